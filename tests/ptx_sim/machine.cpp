@@ -1,0 +1,84 @@
+#include "ptx_sim/machine.hpp"
+
+#include <charconv>
+#include <cstdlib>
+
+#include "ptx_sim/stop.hpp"
+
+namespace ptx_sim {
+namespace {
+
+template <typename T>
+T from_environment(char const* name, T fallback) {
+  char const* const value = std::getenv(name);
+  if (value == nullptr) return fallback;
+  std::string_view const text{value};
+  T number{};
+  auto const [end, error] = std::from_chars(text.begin(), text.end(), number);
+  if (error != std::errc{} || end != text.end()) stop("{} is not a valid number: '{}'", name, text);
+  return number;
+}
+
+}  // namespace
+
+thread_state& this_thread() {
+  thread_local thread_state state;
+  return state;
+}
+
+machine::machine() : calls_until_failure{from_environment<std::int64_t>("PTX_SIM_FAIL_CALL", -1)} {
+  config.devices = from_environment("PTX_SIM_DEVICES", config.devices);
+  config.memory_bytes = from_environment("PTX_SIM_MEMORY_BYTES", config.memory_bytes);
+  config.seed = from_environment("PTX_SIM_SEED", config.seed);
+  config.shadow_checks = from_environment("PTX_SIM_SHADOW_CHECKS", 1) != 0;
+  config.compute_capability =
+      from_environment("PTX_SIM_COMPUTE_CAPABILITY", config.compute_capability);
+  processor.configure(config);
+}
+
+machine& machine::instance() {
+  static auto* const only = new machine;
+  return *only;
+}
+
+void configure(settings const& wanted) {
+  machine& sim = machine::instance();
+  std::scoped_lock const lock{sim.mutex};
+  sim.streams.synchronize_all();
+  sim.config = wanted;
+  sim.processor.configure(wanted);
+  this_thread() = {};
+}
+
+settings current_settings() {
+  machine& sim = machine::instance();
+  std::scoped_lock const lock{sim.mutex};
+  return sim.config;
+}
+
+counters read_counters() {
+  machine& sim = machine::instance();
+  std::scoped_lock const lock{sim.mutex};
+  return sim.totals;
+}
+
+void reset_counters() {
+  machine& sim = machine::instance();
+  std::scoped_lock const lock{sim.mutex};
+  std::uint64_t const live = sim.totals.live_device_bytes;
+  sim.totals = {.peak_device_bytes = live, .live_device_bytes = live};
+}
+
+void fail_call(std::int64_t nth) {
+  machine& sim = machine::instance();
+  std::scoped_lock const lock{sim.mutex};
+  sim.calls_until_failure = nth;
+}
+
+bool failure_pending() {
+  machine& sim = machine::instance();
+  std::scoped_lock const lock{sim.mutex};
+  return sim.calls_until_failure >= 0;
+}
+
+}  // namespace ptx_sim

@@ -1,0 +1,79 @@
+#pragma once
+
+#include <driver_types.h>
+
+#include <list>
+#include <map>
+#include <mutex>
+#include <string_view>
+#include <unordered_map>
+
+#include "ptx_sim/control.hpp"
+#include "ptx_sim/device_memory.hpp"
+#include "ptx_sim/executor.hpp"
+#include "ptx_sim/fat_binary.hpp"
+#include "ptx_sim/streams.hpp"
+
+namespace ptx_sim {
+
+/// What CUDA keeps for each host thread.
+struct thread_state {
+  int device = 0;
+  cudaError_t last_error = cudaSuccess;
+};
+
+thread_state& this_thread();
+
+struct registered_kernel {
+  fat_binary* binary;
+  std::string_view name;
+};
+
+/// Few and small, because CUB sizes some grids by these and each block costs time.
+inline constexpr int multiprocessors = 2;
+inline constexpr int blocks_per_multiprocessor = 2;
+inline constexpr int max_shared_bytes = 48 * 1024;
+
+/// Everything behind the entry points. `mutex` guards the rest.
+struct machine {
+  /// The only one. It is never destroyed, because static destructors may still call CUDA.
+  static machine& instance();
+
+  bool has_device(int device) const { return device >= 0 && device < config.devices; }
+  stream& find_stream(cudaStream_t handle) { return streams.find(handle, this_thread().device); }
+
+  /// Counts one fallible call, and says whether it is the one that `fail_call` chose.
+  bool take_failure() { return calls_until_failure >= 0 && calls_until_failure-- == 0; }
+
+  std::mutex mutex;
+  settings config;
+  counters totals;
+  std::int64_t calls_until_failure = -1;
+  std::map<int, std::size_t> used_bytes;  ///< By device.
+  device_memory memory;
+  executor processor{memory, totals};
+  stream_table streams;
+  std::list<fat_binary> binaries;
+  std::unordered_map<void const*, registered_kernel> kernels;  ///< By the host's stub.
+
+ private:
+  machine();
+};
+
+/// Runs the body of an entry point under the lock, and keeps an error as the thread's last.
+template <typename Body>
+cudaError_t runtime_call(Body const& body) {
+  machine& sim = machine::instance();
+  std::scoped_lock const lock{sim.mutex};
+  cudaError_t const status = sim.config.devices > 0 ? body(sim) : cudaErrorNoDevice;
+  if (status != cudaSuccess) this_thread().last_error = status;
+  return status;
+}
+
+/// The same for an entry point that `fail_call` can make return `injected`.
+template <typename Body>
+cudaError_t fallible_call(Body const& body, cudaError_t injected = cudaErrorUnknown) {
+  return runtime_call([&](machine& sim) { return sim.take_failure() ? injected : body(sim); });
+}
+
+}  // namespace ptx_sim

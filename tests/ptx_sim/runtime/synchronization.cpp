@@ -1,0 +1,100 @@
+// Entry points for streams and events.
+
+#include <cuda_runtime_api.h>
+
+#include "ptx_sim/machine.hpp"
+
+using namespace ptx_sim;
+
+cudaError_t cudaDeviceSynchronize() {
+  return fallible_call([](machine& sim) {
+    ++sim.totals.synchronizations;
+    sim.streams.synchronize_device(this_thread().device);
+    return cudaSuccess;
+  });
+}
+
+cudaError_t cudaStreamCreateWithFlags(cudaStream_t* handle, unsigned flags) {
+  return fallible_call([&](machine& sim) {
+    *handle = sim.streams.create_stream(this_thread().device, (flags & cudaStreamNonBlocking) == 0);
+    return cudaSuccess;
+  });
+}
+
+cudaError_t cudaStreamCreate(cudaStream_t* handle) {
+  return cudaStreamCreateWithFlags(handle, cudaStreamDefault);
+}
+
+cudaError_t cudaStreamDestroy(cudaStream_t handle) {
+  return runtime_call([&](machine& sim) {
+    sim.streams.destroy_stream(handle);
+    return cudaSuccess;
+  });
+}
+
+cudaError_t cudaStreamSynchronize(cudaStream_t handle) {
+  return fallible_call([&](machine& sim) {
+    ++sim.totals.synchronizations;
+    sim.streams.synchronize(sim.find_stream(handle));
+    return cudaSuccess;
+  });
+}
+
+cudaError_t cudaStreamWaitEvent(cudaStream_t handle, cudaEvent_t awaited, unsigned /*flags*/) {
+  return fallible_call([&](machine& sim) {
+    sim.streams.submit(sim.find_stream(handle),
+                       [place = sim.streams.find(awaited).recorded_at] { place.reach(); });
+    return cudaSuccess;
+  });
+}
+
+cudaError_t cudaEventCreateWithFlags(cudaEvent_t* handle, unsigned flags) {
+  return fallible_call([&](machine& sim) {
+    *handle = sim.streams.create_event(this_thread().device, (flags & cudaEventDisableTiming) == 0);
+    return cudaSuccess;
+  });
+}
+
+cudaError_t cudaEventCreate(cudaEvent_t* handle) {
+  return cudaEventCreateWithFlags(handle, cudaEventDefault);
+}
+
+cudaError_t cudaEventDestroy(cudaEvent_t handle) {
+  return runtime_call([&](machine& sim) {
+    sim.streams.destroy_event(handle);
+    return cudaSuccess;
+  });
+}
+
+cudaError_t cudaEventRecord(cudaEvent_t handle, cudaStream_t stream_handle) {
+  return fallible_call([&](machine& sim) {
+    event& marker = sim.streams.find(handle);
+    stream& queue = sim.find_stream(stream_handle);
+    if (marker.device != queue.device()) return cudaErrorInvalidResourceHandle;
+    marker.time = std::make_shared<event::clock::time_point>();
+    sim.streams.submit(queue, [time = marker.time] { *time = event::clock::now(); });
+    marker.recorded_at = queue.end();
+    return cudaSuccess;
+  });
+}
+
+cudaError_t cudaEventSynchronize(cudaEvent_t handle) {
+  return fallible_call([&](machine& sim) {
+    ++sim.totals.synchronizations;
+    sim.streams.find(handle).recorded_at.reach();
+    return cudaSuccess;
+  });
+}
+
+cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t start, cudaEvent_t end) {
+  return fallible_call([&](machine& sim) {
+    event const& first = sim.streams.find(start);
+    event const& last = sim.streams.find(end);
+    for (event const* const marker : {&first, &last}) {
+      if (!marker->timed || !marker->time) return cudaErrorInvalidResourceHandle;
+      if (*marker->time == event::clock::time_point{}) return cudaErrorNotReady;
+    }
+    *milliseconds = std::chrono::duration<float, std::milli>{*last.time - *first.time}.count();
+    return cudaSuccess;
+  });
+}
