@@ -32,7 +32,11 @@ if(PTX_SIM_USE_AVX2)
 endif()
 
 add_executable(ptx_sim_tests
-  tests/cub_test.cu)
+  tests/cub_test.cu
+  tests/instructions_test.cu
+  tests/parser_test.cpp
+  tests/runtime_test.cpp
+  tests/seeded_bugs_test.cu)
 # Two versions of PTX, whatever the product is built for, to test the choice between them.
 set_target_properties(ptx_sim_tests PROPERTIES CUDA_ARCHITECTURES "75-virtual;90-virtual")
 target_link_libraries(ptx_sim_tests PRIVATE ptx_sim GTest::gtest_main GTest::gmock memprof_warnings)

@@ -9,19 +9,20 @@
 #include <thrust/iterator/counting_iterator.h>
 #include <thrust/iterator/discard_iterator.h>
 #include <thrust/iterator/transform_iterator.h>
+#include <unistd.h>
 #include <cub/device/device_radix_sort.cuh>
 #include <cub/device/device_reduce.cuh>
 #include <cub/device/device_scan.cuh>
-#include <cub/device/device_select.cuh>
 
 #include <algorithm>
 #include <cstdint>
+#include <cstdlib>
+#include <functional>
 #include <numeric>
 #include <random>
 #include <vector>
 
-#include "ptx_sim/control.hpp"
-#include "ptx_sim/tests/device_array.hpp"
+#include "ptx_sim/tests/fixture.hpp"
 
 namespace ptx_sim::test {
 namespace {
@@ -71,8 +72,7 @@ struct find_rank {
 class cub_algorithms : public testing::TestWithParam<std::int64_t> {
  protected:
   void SetUp() override {
-    configure({.seed = static_cast<std::uint64_t>(size),
-               .compute_capability = current_settings().compute_capability});
+    pretend({.seed = static_cast<std::uint64_t>(size)});
     std::mt19937_64 random{static_cast<std::uint64_t>(size)};
     std::uint32_t group = 0;
     for (std::int64_t i = 0; i < size; ++i) {
@@ -207,6 +207,16 @@ TEST_P(cub_algorithms, thrust_for_each_with_a_search) {
 
 // One item, either side of a warp, one partial tile, and enough tiles for look-back to wait.
 INSTANTIATE_TEST_SUITE_P(sizes, cub_algorithms, testing::Values(1, 31, 33, 1000, 30'001));
+
+// CUB remembers which PTX it met first, so another version needs another process.
+TEST(older_ptx, gives_the_same_answers) {
+  auto const rerun = [] {
+    setenv("PTX_SIM_COMPUTE_CAPABILITY", "75", 1);
+    dup2(STDERR_FILENO, STDOUT_FILENO);
+    execl("/proc/self/exe", "ptx_sim_tests", "--gtest_filter=sizes/*:instructions.*", nullptr);
+  };
+  EXPECT_EXIT(rerun(), testing::ExitedWithCode(0), "PASSED.* [1-9][0-9]+ tests");
+}
 
 }  // namespace
 }  // namespace ptx_sim::test
