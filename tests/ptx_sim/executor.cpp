@@ -220,8 +220,12 @@ class executor::resident_block {
   std::size_t _warp_count = 0;
 };
 
-executor::executor(device_memory& memory, counters& totals)
-    : _memory{&memory}, _totals{&totals}, _slots(resident_blocks) {}
+executor::executor(device_memory& memory, counters& totals, settings const& wanted)
+    : _memory{&memory},
+      _totals{&totals},
+      _checked{wanted.shadow_checks},
+      _random{wanted.seed},
+      _slots(resident_blocks) {}
 
 executor::~executor() = default;
 

@@ -27,7 +27,7 @@ struct launch {
 /// really can wait for another, as in CUB's look-back, and each seed gives another interleaving.
 class executor {
  public:
-  executor(device_memory& memory, counters& totals);
+  executor(device_memory& memory, counters& totals, settings const& wanted);
   executor(executor const&) = delete;
   executor& operator=(executor const&) = delete;
   ~executor();
@@ -42,7 +42,7 @@ class executor {
 
   device_memory* _memory;
   counters* _totals;
-  bool _checked = true;
+  bool _checked;
   std::mt19937_64 _random;
   stamp _newest_block = 0;
   std::vector<resident_block> _slots;  ///< Kept between launches for their buffers.

@@ -19,6 +19,15 @@ T from_environment(char const* name, T fallback) {
   return number;
 }
 
+settings settings_from_environment() {
+  settings const defaults;
+  return {from_environment("PTX_SIM_DEVICES", defaults.devices),
+          from_environment("PTX_SIM_MEMORY_BYTES", defaults.memory_bytes),
+          from_environment("PTX_SIM_SEED", defaults.seed),
+          from_environment("PTX_SIM_SHADOW_CHECKS", 1) != 0,
+          from_environment("PTX_SIM_COMPUTE_CAPABILITY", defaults.compute_capability)};
+}
+
 }  // namespace
 
 thread_state& this_thread() {
@@ -26,15 +35,9 @@ thread_state& this_thread() {
   return state;
 }
 
-machine::machine() : calls_until_failure{from_environment<std::int64_t>("PTX_SIM_FAIL_CALL", -1)} {
-  config.devices = from_environment("PTX_SIM_DEVICES", config.devices);
-  config.memory_bytes = from_environment("PTX_SIM_MEMORY_BYTES", config.memory_bytes);
-  config.seed = from_environment("PTX_SIM_SEED", config.seed);
-  config.shadow_checks = from_environment("PTX_SIM_SHADOW_CHECKS", 1) != 0;
-  config.compute_capability =
-      from_environment("PTX_SIM_COMPUTE_CAPABILITY", config.compute_capability);
-  processor.configure(config);
-}
+machine::machine()
+    : config{settings_from_environment()},
+      calls_until_failure{from_environment<std::int64_t>("PTX_SIM_FAIL_CALL", -1)} {}
 
 machine& machine::instance() {
   static auto* const only = new machine;

@@ -43,7 +43,10 @@ struct machine {
   stream& find_stream(cudaStream_t handle) { return streams.find(handle, this_thread().device); }
 
   /// Counts one fallible call, and says whether it is the one that `fail_call` chose.
-  bool take_failure() { return calls_until_failure >= 0 && calls_until_failure-- == 0; }
+  bool take_failure() {
+    if (calls_until_failure < 0) return false;
+    return calls_until_failure-- == 0;
+  }
 
   std::mutex mutex;
   settings config;
@@ -51,7 +54,7 @@ struct machine {
   std::int64_t calls_until_failure = -1;
   std::map<int, std::size_t> used_bytes;  ///< By device.
   device_memory memory;
-  executor processor{memory, totals};
+  executor processor{memory, totals, config};
   stream_table streams;
   std::list<fat_binary> binaries;
   std::unordered_map<void const*, registered_kernel> kernels;  ///< By the host's stub.

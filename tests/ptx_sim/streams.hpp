@@ -13,7 +13,7 @@ namespace ptx_sim {
 
 /// A queue of work that runs only when something waits for it.
 ///
-/// That is the latest moment CUDA allows, so code that forgets to wait sees stale data every time.
+/// That is the latest moment CUDA allows, so code that forgets to wait sees stale data.
 class stream : public std::enable_shared_from_this<stream> {
  public:
   /// A place in a stream: all that had been queued when it was taken.

@@ -198,9 +198,9 @@ TEST_P(cub_algorithms, thrust_for_each_with_a_search) {
   thrust::for_each_n(thrust::cuda::par_nosync, thrust::counting_iterator<std::int64_t>{0}, size,
                      find_rank{sorted.data(), size, ranks.data()});
 
-  std::vector<std::int64_t> expected;
-  for (std::int64_t const value : values) {
-    expected.push_back(std::ranges::upper_bound(values, value) - values.begin());
+  std::vector<std::int64_t> expected = values;
+  for (std::int64_t& value : expected) {
+    value = std::ranges::upper_bound(values, value) - values.begin();
   }
   EXPECT_EQ(ranks.to_host(), expected);
 }

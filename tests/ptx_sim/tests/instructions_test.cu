@@ -31,16 +31,16 @@ std::vector<Result> on_device(unsigned blocks, unsigned threads, Function functi
 
 template <typename Function>
 std::vector<unsigned> on_host(unsigned threads, Function function) {
-  std::vector<unsigned> out;
-  for (unsigned i = 0; i < threads; ++i) out.push_back(function(i));
+  std::vector<unsigned> out(threads);
+  for (unsigned i = 0; i < threads; ++i) out[i] = function(i);
   return out;
 }
+
+using results = std::array<std::uint64_t, 14>;
 
 /// Each operator of the language on one pair of values.
 template <typename T>
 struct operators {
-  using results = std::array<std::uint64_t, 14>;
-
   T const* values;
   unsigned count;
 
@@ -49,8 +49,8 @@ struct operators {
     constexpr unsigned bits = sizeof(T) * 8;
     T const a = values[i / count];
     T const b = values[i % count];
-    auto const x = static_cast<std::uint64_t>(a);
-    auto const y = static_cast<std::uint64_t>(b);
+    auto const x = static_cast<std::uint64_t>(+a);
+    auto const y = static_cast<std::uint64_t>(+b);
     auto const wrap = [](auto value) { return static_cast<std::uint64_t>(static_cast<T>(value)); };
     bool const divisible = b != 0 && (a != std::numeric_limits<T>::min() || b != T(-1));
     return {wrap(x + y),
@@ -73,7 +73,6 @@ struct operators {
 template <typename T>
 void expect_operators_to_match_the_host() {
   using limits = std::numeric_limits<T>;
-  using results = typename operators<T>::results;
   std::vector<T> const values{
       0, 1, 2, 31, 63, T(-1), T(-100), limits::min(), limits::max(), T(0x9e3779b97f4a7c15)};
   auto const count = static_cast<unsigned>(values.size());
@@ -200,7 +199,7 @@ TEST_F(instructions, barriers_reduce_over_the_block) {
 }
 
 __global__ void rotate_through_dynamic_shared(unsigned* out) {
-  extern __shared__ unsigned staged[];
+  extern __shared__ unsigned staged[];  // NOLINT(modernize-avoid-c-arrays): CUDA's syntax.
   __shared__ unsigned base;
   unsigned const threads = blockDim.x * blockDim.y * blockDim.z;
   unsigned const rank = (threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x;

@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 #include <cub/device/device_scan.cuh>
 
+#include <array>
 #include <numeric>
 #include <vector>
 
@@ -27,7 +28,7 @@ __global__ void count_threads(int* total, bool atomically) {
 }
 
 __global__ void reverse(int* out, bool with_barrier) {
-  __shared__ int staged[64];
+  __shared__ std::array<int, 64> staged;
   staged[threadIdx.x] = static_cast<int>(threadIdx.x);
   if (with_barrier) __syncthreads();
   out[threadIdx.x] = staged[blockDim.x - 1 - threadIdx.x];
