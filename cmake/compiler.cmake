@@ -1,0 +1,25 @@
+add_library(memprof_warnings INTERFACE)
+target_compile_options(memprof_warnings INTERFACE
+  $<$<COMPILE_LANGUAGE:CXX>:-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Werror>
+  $<$<COMPILE_LANGUAGE:CUDA>:-Werror=all-warnings -Xcompiler=-Wall,-Wextra,-Werror>)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+  # GCC 12 sees overlapping copies in ordinary std::string code (its bug 105329).
+  target_compile_options(memprof_warnings INTERFACE $<$<COMPILE_LANGUAGE:CXX>:-Wno-restrict>)
+endif()
+
+if(MEMPROF_SANITIZE)
+  set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
+  add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${sanitizers};-O1;-g1;-D_GLIBCXX_ASSERTIONS>")
+  add_link_options(${sanitizers})
+endif()
+
+# Everything that the project compiles links this.
+add_library(memprof_options INTERFACE)
+target_link_libraries(memprof_options INTERFACE memprof_warnings)
+target_include_directories(memprof_options INTERFACE
+  ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR})
+
+# Links a program to the library, and after that to the CUDA runtime that its kernels are to call.
+function(memprof_link_program target runtime)
+  target_link_libraries(${target} PRIVATE ${ARGN} memprof memprof_kernels ${runtime})
+endfunction()

@@ -1,0 +1,29 @@
+# Sets MEMPROF_HAS_CUDA, and enables the language if it is true.
+set(MEMPROF_HAS_CUDA OFF)
+set(oldest_nvcc 12.8)  # The first with --compress-mode.
+
+if(MEMPROF_CUDA)
+  find_program(MEMPROF_NVCC NAMES $ENV{CUDACXX} nvcc PATHS /usr/local/cuda/bin)
+endif()
+if(MEMPROF_CUDA AND MEMPROF_NVCC)
+  execute_process(COMMAND ${MEMPROF_NVCC} --version OUTPUT_VARIABLE nvcc_banner)
+  if(nvcc_banner MATCHES "release ([0-9.]+)" AND CMAKE_MATCH_1 VERSION_GREATER_EQUAL oldest_nvcc)
+    set(MEMPROF_HAS_CUDA ON)
+  endif()
+endif()
+if(NOT MEMPROF_HAS_CUDA)
+  message(STATUS "No nvcc ${oldest_nvcc} or later in use: building for the CPU only")
+  return()
+endif()
+
+set(CMAKE_CUDA_COMPILER ${MEMPROF_NVCC})
+set(CMAKE_CUDA_ARCHITECTURES "90;75-virtual" CACHE STRING "Machine code for the H100; PTX for the rest")
+# Each program chooses its runtime: NVIDIA's, or the PTX interpreter.
+set(CMAKE_CUDA_RUNTIME_LIBRARY None)
+enable_language(CUDA)
+find_package(CUDAToolkit REQUIRED)
+set(CMAKE_CUDA_STANDARD 20)
+set(CMAKE_CUDA_EXTENSIONS OFF)
+set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)  # CMake before 3.25.2 does not know it.
+# Uncompressed PTX is what the interpreter reads.
+string(APPEND CMAKE_CUDA_FLAGS " --compress-mode=none --expt-relaxed-constexpr --extended-lambda")

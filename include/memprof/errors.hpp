@@ -1,0 +1,37 @@
+#pragma once
+
+#include <stdexcept>
+
+namespace memprof {
+
+/// Base of everything that the library throws on purpose. The types are API; the texts are not.
+struct error : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+/// The request makes no sense, whatever the input holds.
+struct usage_error : error {
+  using error::error;
+};
+
+/// An input could not be read.
+struct input_error : error {
+  using error::error;
+};
+
+/// A result could not be written.
+struct output_error : error {
+  using error::error;
+};
+
+/// The CUDA back end is absent, or a CUDA call failed.
+struct backend_error : error {
+  using error::error;
+};
+
+/// The two back ends gave different answers under `run_options::verify`.
+struct verify_error : error {
+  using error::error;
+};
+
+}  // namespace memprof

@@ -1,0 +1,52 @@
+#include "io/byte_stream.hpp"
+
+#include <unistd.h>
+
+#include <cerrno>
+
+#include "io/system_error.hpp"
+#include "memprof/errors.hpp"
+
+namespace memprof::io {
+namespace {
+
+class descriptor_reader final : public byte_stream {
+ public:
+  explicit descriptor_reader(int descriptor) : _descriptor{descriptor} {}
+
+  std::size_t read(std::span<char> buffer) override {
+    std::size_t filled = 0;
+    while (filled < buffer.size()) {
+      auto const count = ::read(_descriptor, buffer.data() + filled, buffer.size() - filled);
+      if (count == 0) break;
+      if (count > 0) {
+        filled += static_cast<std::size_t>(count);
+      } else if (errno != EINTR) {
+        throw input_error{"cannot be read: " + last_system_error()};
+      }
+    }
+    return filled;
+  }
+
+ private:
+  int _descriptor;
+};
+
+}  // namespace
+
+peekable_stream::peekable_stream(std::unique_ptr<byte_stream> source, std::size_t head_bytes)
+    : _source{std::move(source)}, _head(head_bytes, '\0') {
+  _head.resize(_source->read(_head));
+}
+
+std::size_t peekable_stream::read(std::span<char> buffer) {
+  auto const from_head = _head.copy(buffer.data(), buffer.size(), _head_read);
+  _head_read += from_head;
+  return from_head + _source->read(buffer.subspan(from_head));
+}
+
+std::unique_ptr<byte_stream> descriptor_stream(int descriptor) {
+  return std::make_unique<descriptor_reader>(descriptor);
+}
+
+}  // namespace memprof::io

@@ -1,0 +1,67 @@
+#include "io/find_files.hpp"
+
+#include <algorithm>
+#include <filesystem>
+#include <set>
+#include <tuple>
+
+namespace memprof::io {
+namespace {
+
+namespace fs = std::filesystem;
+
+class finder {
+ public:
+  void add(std::string const& path) {
+    std::error_code ignored;
+    if (path != "-" && fs::is_directory(path, ignored)) {
+      search(path);
+    } else {
+      _found.push_back({.path = path, .named = true, .error = {}});
+    }
+  }
+
+  std::vector<found_file> sorted() && {
+    std::ranges::sort(_found, [](found_file const& a, found_file const& b) {
+      return std::tie(a.path, b.named) < std::tie(b.path, a.named);
+    });
+    auto const repeats = std::ranges::unique(_found, {}, &found_file::path);
+    _found.erase(repeats.begin(), repeats.end());
+    return std::move(_found);
+  }
+
+ private:
+  void search(fs::path const& root) {
+    // Links are followed, but no folder is searched twice. The order makes that repeatable.
+    std::set<fs::path> waiting{root};
+    while (!waiting.empty()) {
+      auto const folder = waiting.extract(waiting.begin()).value();
+      std::error_code failure;
+      if (!_searched.insert(fs::canonical(folder, failure)).second && !failure) continue;
+      for (fs::directory_iterator entry{folder, failure};
+           !failure && entry != fs::directory_iterator{}; entry.increment(failure)) {
+        std::error_code dangling;
+        auto const status = entry->status(dangling);
+        if (fs::is_directory(status)) {
+          waiting.insert(entry->path());
+        } else if (fs::is_regular_file(status) || dangling) {
+          _found.push_back({.path = entry->path(), .named = false, .error = {}});
+        }
+      }
+      if (failure) _found.push_back({folder, true, "cannot be listed: " + failure.message()});
+    }
+  }
+
+  std::vector<found_file> _found;
+  std::set<fs::path> _searched;
+};
+
+}  // namespace
+
+std::vector<found_file> find_files(std::span<std::string const> paths) {
+  finder files;
+  for (auto const& path : paths) files.add(path);
+  return std::move(files).sorted();
+}
+
+}  // namespace memprof::io

@@ -1,0 +1,71 @@
+#include "io/input_file.hpp"
+
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "io/decompress.hpp"
+#include "io/system_error.hpp"
+#include "memprof/errors.hpp"
+
+namespace memprof::io {
+namespace {
+
+constexpr std::size_t head_bytes = std::size_t{64} << 10;
+constexpr int max_compression_layers = 3;
+
+}  // namespace
+
+void input_file::closer::operator()(std::FILE* file) const {
+  if (file != stdin) std::fclose(file);
+}
+
+input_file::input_file(std::string const& path)
+    : _file{path == "-" ? stdin : std::fopen(path.c_str(), "rbe")} {
+  if (!_file) throw input_error{"cannot be opened: " + last_system_error()};
+  int const descriptor = fileno(_file.get());
+  struct stat status{};
+  if (fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode) &&
+      lseek(descriptor, 0, SEEK_CUR) == 0) {
+    _mappable_bytes = static_cast<std::size_t>(status.st_size);
+  }
+  _contents = std::make_unique<peekable_stream>(descriptor_stream(descriptor), head_bytes);
+  // Upload tools compress what is already compressed.
+  for (int layer = 0; layer < max_compression_layers && is_compressed(head()); ++layer) {
+    _contents = std::make_unique<peekable_stream>(decompress(std::move(_contents)), head_bytes);
+    _mappable_bytes = 0;
+  }
+}
+
+input_file::~input_file() {
+  if (_mapping) munmap(_mapping, _mappable_bytes);
+}
+
+std::string_view input_file::whole(model::column_store& store) {
+  if (_mappable_bytes > 0) {
+    void* const mapping =
+        mmap(nullptr, _mappable_bytes, PROT_READ, MAP_PRIVATE, fileno(_file.get()), 0);
+    if (mapping != MAP_FAILED) {  // Some file systems cannot map; those are read instead.
+      _mapping = mapping;
+      return {static_cast<char const*>(_mapping), _mappable_bytes};
+    }
+  }
+  _gathered = model::column<char>{store};
+  std::size_t filled = 0;
+  while (filled == _gathered.size()) {
+    _gathered.resize(std::max(head_bytes, 2 * filled));
+    filled += read(std::span{_gathered}.subspan(filled));
+  }
+  return {_gathered.data(), filled};
+}
+
+void input_file::release(std::string_view part) const {
+  if (!_mapping) return;
+  // Neighbouring bytes on the same pages stay readable: they are faulted in again.
+  static auto const page = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
+  auto* const base = static_cast<char*>(_mapping);
+  auto const begin = static_cast<std::size_t>(part.data() - base);
+  madvise(base + begin / page * page, (begin % page + part.size()) / page * page, MADV_DONTNEED);
+}
+
+}  // namespace memprof::io

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstdio>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "io/byte_stream.hpp"
+#include "model/column.hpp"
+
+namespace memprof::io {
+
+/// The contents of a file, a pipe or standard input (`-`), decompressed if they are gzip or zstd.
+/// A reader takes them in one of two ways: piece by piece with `read`, or at once with `whole`.
+class input_file {
+ public:
+  /// @throws input_error
+  explicit input_file(std::string const& path);
+  input_file(input_file const&) = delete;
+  input_file& operator=(input_file const&) = delete;
+  ~input_file();
+
+  /// The first 64 KiB, by which formats are recognised.
+  std::string_view head() const { return _contents->head(); }
+
+  /// The next bytes; fewer than `buffer` holds only at the end.
+  std::size_t read(std::span<char> buffer) { return _contents->read(buffer); }
+
+  /// Everything: mapped if the file is plain, else gathered in `store`. Call it once.
+  std::string_view whole(model::column_store& store);
+
+  /// Says that a part of `whole` is done with, so that its pages need not stay resident.
+  void release(std::string_view part) const;
+
+  /// Why the contents ended early, once they have been read that far; otherwise empty.
+  std::string damage() const { return _contents->damage(); }
+
+ private:
+  struct closer {
+    void operator()(std::FILE* file) const;
+  };
+
+  std::unique_ptr<std::FILE, closer> _file;
+  std::unique_ptr<peekable_stream> _contents;
+  std::size_t _mappable_bytes = 0;
+  void* _mapping = nullptr;
+  model::column<char> _gathered;
+};
+
+}  // namespace memprof::io

@@ -1,0 +1,100 @@
+#pragma once
+
+#include <xxhash.h>
+
+#include <cstdint>
+#include <cstring>
+#include <deque>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <vector>
+
+namespace memprof::model {
+
+/// Open addressing from a hash to ids, whose values live elsewhere.
+class id_index {
+ public:
+  /// The id for which `matches` holds; if there is none, registers and returns `fresh`.
+  template <typename Matches>
+  std::uint32_t find_or_add(std::uint64_t full_hash, std::uint32_t fresh, Matches matches) {
+    if (2 * std::size_t{fresh} >= _slots.size()) grow();
+    auto const hash = static_cast<std::uint32_t>(full_hash);
+    auto const mask = _slots.size() - 1;
+    for (auto at = hash & mask;; at = (at + 1) & mask) {
+      auto& entry = _slots[at];
+      if (entry.id == vacant) return (entry = {hash, fresh}).id;
+      if (entry.hash == hash && matches(entry.id)) return entry.id;
+    }
+  }
+
+ private:
+  static constexpr std::uint32_t vacant = UINT32_MAX;
+  struct slot {
+    std::uint32_t hash = 0;
+    std::uint32_t id = vacant;
+  };
+
+  void grow() {
+    std::vector<slot> larger(2 * _slots.size());
+    auto const mask = larger.size() - 1;
+    for (auto const& entry : _slots) {
+      if (entry.id == vacant) continue;
+      auto at = entry.hash & mask;
+      while (larger[at].id != vacant) at = (at + 1) & mask;
+      larger[at] = entry;
+    }
+    _slots = std::move(larger);
+  }
+
+  std::vector<slot> _slots = std::vector<slot>(16);
+};
+
+/// Gives equal records one id. Id 0 is the default record.
+template <typename Record, typename Id>
+  requires std::has_unique_object_representations_v<Record>
+class record_table {
+ public:
+  record_table() { intern({}); }
+
+  Id intern(Record const& record) {
+    auto const id = _index.find_or_add(
+        XXH3_64bits(&record, sizeof record), size(),
+        [&](auto known) { return std::memcmp(&_records[known], &record, sizeof record) == 0; });
+    if (id == size()) _records.push_back(record);
+    return Id{id};
+  }
+
+  Record operator[](Id id) const { return _records[static_cast<std::uint32_t>(id)]; }
+  std::uint32_t size() const { return static_cast<std::uint32_t>(_records.size()); }
+
+ private:
+  std::vector<Record> _records;
+  id_index _index;
+};
+
+enum class string_id : std::uint32_t { empty };  // NOLINT(performance-enum-size): an open set
+
+/// Gives equal strings one id. Views stay valid as the table grows.
+class string_table {
+ public:
+  string_table() { intern(""); }
+
+  string_id intern(std::string_view text) {
+    auto const id = _index.find_or_add(XXH3_64bits(text.data(), text.size()), size(),
+                                       [&](auto known) { return _strings[known] == text; });
+    if (id == size()) _strings.emplace_back(text);
+    return string_id{id};
+  }
+
+  std::string_view operator[](string_id id) const {
+    return _strings[static_cast<std::uint32_t>(id)];
+  }
+  std::uint32_t size() const { return static_cast<std::uint32_t>(_strings.size()); }
+
+ private:
+  std::deque<std::string> _strings;
+  id_index _index;
+};
+
+}  // namespace memprof::model

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string_view>
+
+namespace memprof::model {
+
+/// Everything that can be skipped, repaired or assumed. docs/rules.md lists the names.
+enum class problem : std::uint8_t {
+  allocated_before_trace,
+  counter_mismatch,
+  free_size_mismatch,
+  invalid_event,
+  lost_free,
+  no_addresses,
+  peak_above_capacity,
+  recorder_error,
+  start_raised,
+  stray_free,
+  unread_plane,
+};
+
+struct problem_info {
+  problem id;
+  std::string_view name;
+  bool loses_events;  ///< Makes a trace partial.
+  std::string_view meaning;
+};
+
+inline constexpr auto problem_registry = std::to_array<problem_info>({
+    {problem::allocated_before_trace, "allocated_before_trace", false,
+     "frees of blocks older than the trace; they count in the starting bytes"},
+    {problem::counter_mismatch, "counter_mismatch", false,
+     "events at which the allocator's own counter moved differently from the replay"},
+    {problem::free_size_mismatch, "free_size_mismatch", false,
+     "frees that state another size than their allocation; the allocation's size is used"},
+    {problem::invalid_event, "invalid_event", true,
+     "memory events skipped for an impossible size, counter or time"},
+    {problem::lost_free, "lost_free", false,
+     "allocations at an address still in use; the older block ends there"},
+    {problem::no_addresses, "no_addresses", false,
+     "pools without addresses; their levels are exact, but blocks cannot be named"},
+    {problem::peak_above_capacity, "peak_above_capacity", false,
+     "pools that peak above their capacity, so frees are probably missing"},
+    {problem::recorder_error, "recorder_error", false,
+     "errors that the profiler itself wrote into the file"},
+    {problem::start_raised, "start_raised", false,
+     "pools that free more old bytes than they started with; the start is raised to match"},
+    {problem::stray_free, "stray_free", false,
+     "frees of a block that was already freed; they change nothing"},
+    {problem::unread_plane, "unread_plane", true,
+     "further host planes with memory events; only the first is read"},
+});
+
+class problem_counts {
+ public:
+  void add(problem id, std::int64_t count = 1) { _counts[static_cast<std::size_t>(id)] += count; }
+  std::int64_t operator[](problem id) const { return _counts[static_cast<std::size_t>(id)]; }
+
+  problem_counts& operator+=(problem_counts const& other) {
+    for (auto const& info : problem_registry) add(info.id, other[info.id]);
+    return *this;
+  }
+
+ private:
+  std::array<std::int64_t, problem_registry.size()> _counts{};
+};
+
+}  // namespace memprof::model

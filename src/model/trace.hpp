@@ -1,0 +1,120 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/event_table.hpp"
+#include "model/problems.hpp"
+#include "model/symbols.hpp"
+
+namespace memprof::model {
+
+enum class size_meaning : std::uint8_t { requested, whole_blocks };
+
+/// Numbers that XPlane stores with each memory event.
+enum class allocator_stat : std::uint8_t {
+  address,
+  size,
+  requested,
+  counter,
+  stack_reserved,
+  available,
+  lifetime_peak,
+  fragmentation,
+};
+
+constexpr std::uint8_t bit(allocator_stat stat) {
+  return static_cast<std::uint8_t>(1U << static_cast<unsigned>(stat));
+}
+
+/// What the allocator said of itself after each row of the allocated series.
+struct allocator_stats {
+  explicit allocator_stats(column_store& store)
+      : stack_reserved{store},
+        available{store},
+        lifetime_peak{store},
+        fragmentation{store},
+        unusual_types{store} {}
+
+  optional_column<std::int64_t> stack_reserved;
+  optional_column<std::int64_t> available;
+  optional_column<std::int64_t> lifetime_peak;
+  optional_column<double> fragmentation;
+  /// A `bit` for each number stored with another type than usual. xprof reads those as 0.
+  optional_column<std::uint8_t> unusual_types;
+  bool has_fragmentation = false;
+};
+
+/// A piece of a segment at the time of the dump.
+struct final_block {
+  std::uint64_t address = 0;
+  std::int64_t size = 0;
+  std::int64_t requested = 0;
+  site_id site = 0;
+  enum class status : std::uint8_t { idle, allocated, awaiting_free } state = status::idle;
+};
+
+/// Memory that the allocator held at the time of the dump.
+struct final_segment {
+  std::uint64_t address = 0;
+  std::int64_t size = 0;
+  std::uint64_t stream = 0;
+  bool in_private_pool = false;
+  std::vector<final_block> blocks;
+};
+
+/// One allocator on one device.
+struct pool {
+  pool(std::string pool_name, column_store& store)
+      : name{std::move(pool_name)},
+        allocated{store},
+        awaiting_free{store},
+        reserved{store},
+        notices{store},
+        stats{store} {}
+
+  std::string name;
+  event_table allocated;      ///< Allocations and frees.
+  event_table awaiting_free;  ///< Requests to free, and the frees that complete them.
+  event_table reserved;       ///< Memory taken from the driver and given back.
+  event_table notices;        ///< Failed allocations and marks.
+  allocator_stats stats;
+  size_meaning sizes = size_meaning::whole_blocks;
+  std::optional<std::int64_t> capacity;
+  std::optional<std::vector<final_segment>> final_segments;
+};
+
+struct thread {
+  string_id name{};
+  std::int64_t origin = 0;  ///< Where the thread's own clock starts, in the trace's time.
+};
+
+/// A named stretch of host time.
+struct span {
+  string_id name{};
+  std::uint32_t thread = 0;
+  std::int64_t begin = 0;
+  std::int64_t end = 0;
+  std::int64_t step = no_step;  ///< The step that it starts, if any.
+};
+
+/// One file, from one process. Nothing else reads the source.
+struct trace {
+  std::string host;
+  std::optional<std::int64_t> rank;
+  std::int64_t base_ns = 0;  ///< Time 0, on the file's own clock.
+  symbols names;
+  std::vector<pool> pools;  ///< Sorted by name.
+  std::vector<thread> threads;
+  std::vector<span> spans;
+  problem_counts problems;
+
+  /// A time in this trace as nanoseconds on the file's own clock.
+  std::int64_t clock_ns(std::int64_t time) const {
+    return base_ns + time / 1000 - (time % 1000 < 0 ? 1 : 0);
+  }
+};
+
+}  // namespace memprof::model
