@@ -1,0 +1,188 @@
+#include "kernels/cuda_backend.hpp"
+
+#include <algorithm>
+
+#include "kernels/stages.hpp"
+#include "kernels/uploader.hpp"
+
+namespace memprof::cuda {
+namespace {
+
+owned_stream make_stream(int device) {
+  check(cudaSetDevice(device), "selecting the device");
+  cudaStream_t stream = nullptr;
+  check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "creating a stream");
+  return owned_stream{stream};
+}
+
+class cuda_stages final : public engine::stages {
+ public:
+  explicit cuda_stages(int device) : _stream{make_stream(device)}, _uploader{_stream.get()} {}
+
+  void order(std::span<std::span<std::int64_t const> const> runs,
+             std::span<std::uint32_t> order) override {
+    lap(engine::stage::order);
+    device_buffer<std::int64_t> const keys{order.size(), _stream.get()};
+    std::vector<std::uint32_t> edges{0};
+    for (auto const run : runs) {
+      _uploader.send(keys.data() + edges.back(), run);
+      edges.push_back(edges.back() + static_cast<std::uint32_t>(run.size()));
+    }
+    _uploader.flush();
+    lap(engine::stage::transfer);
+    auto const sorted = order_runs(keys, edges, _stream.get());
+    lap(engine::stage::order);
+    sorted.read(order);
+    lap(engine::stage::transfer);
+  }
+
+  void load(engine::chunk const& events, engine::rules const& how) override {
+    auto* const stream = _stream.get();
+    bool const continues = events.first > 0 && how.pairs != engine::pairing::none;
+    auto carried = continues ? make_carry(_chunk) : carry{};
+    _chunk = {};
+    lap(engine::stage::pair);
+
+    std::vector<std::uint32_t> edges{0};
+    std::vector<segment_counter> counters;
+    for (auto const& part : events.segments) {
+      edges.push_back(edges.back() + static_cast<std::uint32_t>(part.events.rows()));
+      counters.push_back({part.counter_before, part.events.counter.empty() ? 0 : 1});
+    }
+    auto const rows = carried.begin.size() + edges.back();
+    if (rows > max_rows) throw backend_error{"too many open addresses for one chunk on the device"};
+
+    _source = how.levels;
+    _chunk.stream = stream;
+    _chunk.pairs = how.pairs;
+    _chunk.first = events.first;
+    _chunk.last = events.last;
+    _chunk.carried = static_cast<std::uint32_t>(carried.begin.size());
+    _chunk.events = edges.back();
+    _chunk.carried_begin = std::move(carried.begin);
+    _chunk.segment_edges = {edges, stream};
+    _chunk.segment_counters = {counters, stream};
+    _chunk.rows = {rows, stream};
+
+    auto const upload = [&](auto* target, auto column) {
+      for (std::size_t i = 0; i < events.segments.size(); ++i) {
+        _uploader.send(target + edges[i], events.segments[i].events.*column);
+      }
+      _uploader.flush();
+    };
+    auto const assemble = [&](auto device_column, auto host_column) {
+      auto& target = _chunk.rows.*device_column;
+      target.copy_front(carried.rows.*device_column);
+      upload(target.data() + _chunk.carried, host_column);
+    };
+    assemble(&device_rows::kind, &engine::event_columns::kind);
+    assemble(&device_rows::address, &engine::event_columns::address);
+    assemble(&device_rows::size, &engine::event_columns::size);
+    assemble(&device_rows::site, &engine::event_columns::site);
+    if (std::ranges::any_of(counters, [](auto counter) { return counter.recorded != 0; })) {
+      _chunk.counter = {_chunk.events, stream};
+      upload(_chunk.counter.data(), &engine::event_columns::counter);
+    }
+  }
+
+  void sort_by_address() override {
+    if (_chunk.pairs != engine::pairing::none) cuda::sort_by_address(_chunk);
+  }
+  void pair() override { cuda::pair(_chunk); }
+  std::vector<engine::chunk_tally> sum_levels() override {
+    return cuda::sum_levels(_chunk, _source);
+  }
+
+  std::vector<engine::box> boxes(engine::edges ranges, engine::tie winner) override {
+    return find_boxes(_chunk, ranges, winner);
+  }
+  std::vector<engine::live_block> live_blocks(engine::probes after) override {
+    return find_live_blocks(_chunk, after);
+  }
+  std::vector<engine::site_total> live_totals(engine::probes after) override {
+    return find_live_totals(_chunk, after);
+  }
+  std::vector<engine::site_total> flow_totals(engine::edges ranges, engine::flow which) override {
+    return find_flow_totals(_chunk, ranges, which);
+  }
+
+  void read_partners(std::span<position> partners) override {
+    partner_positions(_chunk).read(partners);
+  }
+  void read_levels(std::span<std::int64_t> levels) override { _chunk.levels.read(levels); }
+
+ private:
+  void wait() override { synchronize(_stream.get()); }
+
+  owned_stream _stream;
+  uploader _uploader;
+  device_chunk _chunk;
+  engine::level_source _source{};
+};
+
+class cuda_backend final : public engine::backend {
+ public:
+  explicit cuda_backend(int device) : _device{device} {
+    check(cudaSetDevice(device), "selecting the device");
+    // By default the pool gives its memory back at every synchronisation, and each stage has one.
+    cudaMemPool_t pool = nullptr;
+    check(cudaDeviceGetDefaultMemPool(&pool, device), "finding the memory pool");
+    std::uint64_t keep_all = UINT64_MAX;
+    check(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &keep_all),
+          "configuring the memory pool");
+
+    std::size_t free_bytes = 0;
+    std::size_t total_bytes = 0;
+    check(cudaMemGetInfo(&free_bytes, &total_bytes), "asking for free memory");
+    _chunk_events =
+        std::clamp(free_bytes / bytes_per_event, std::size_t{1024}, engine::max_chunk_events);
+  }
+
+  std::string_view name() const override { return "cuda"; }
+  std::size_t default_chunk_events() const override { return _chunk_events; }
+  bool batches_series() const override { return true; }
+  std::unique_ptr<engine::stages> make_stages() const override {
+    return std::make_unique<cuda_stages>(_device);
+  }
+
+ private:
+  /// About twice what the stages hold at once, which leaves room for the carry.
+  static constexpr std::size_t bytes_per_event = 256;
+
+  int _device;
+  std::size_t _chunk_events = 0;
+};
+
+int count_devices() {
+  int count = 0;  // Without a driver, the call leaves it unwritten.
+  auto const status = cudaGetDeviceCount(&count);
+  if (status == cudaErrorInsufficientDriver) {
+    throw backend_error{"no GPU: the NVIDIA driver is missing, or too old for CUDA " +
+                        std::to_string(CUDART_VERSION / 1000)};
+  }
+  if (status == cudaErrorNoDevice) throw backend_error{"no GPU: the NVIDIA driver sees no device"};
+  check(status, "looking for devices");
+  return count;
+}
+
+}  // namespace
+
+bool is_built() { return true; }
+
+std::vector<device_description> list_devices() {
+  std::vector<device_description> devices;
+  for (int index = 0, count = count_devices(); index < count; ++index) {
+    cudaDeviceProp properties{};
+    check(cudaGetDeviceProperties(&properties, index), "describing a device");
+    devices.push_back(
+        {index, properties.name, properties.major, properties.minor, properties.totalGlobalMem});
+  }
+  return devices;
+}
+
+std::unique_ptr<engine::backend> make_backend(int device) {
+  count_devices();  // For its clearer messages.
+  return std::make_unique<cuda_backend>(device);
+}
+
+}  // namespace memprof::cuda

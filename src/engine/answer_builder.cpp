@@ -1,0 +1,99 @@
+#include "engine/answer_builder.hpp"
+
+#include <algorithm>
+
+#include "engine/ordering.hpp"
+
+namespace memprof::engine {
+
+answer_builder::answer_builder(series_view const& series, ordering order, rules const& how,
+                               query const& wanted, model::column_store& store)
+    : _series{&series}, _rules{&how} {
+  _answer.order = std::move(order);
+  _answer.partners = model::column<position>{store};
+  _answer.levels = model::column<std::int64_t>{store};
+  for (auto const when : wanted.live_sets) {
+    _live_sets.push_back({.follows_peak = when.what == moment::kind::peak,
+                          .after = {.at = last_event_before(when)}});
+  }
+  auto const events = static_cast<std::size_t>(_answer.order.events);
+  if (events == 0) return;
+
+  auto const clock = clock_of(series, how.order);
+  if (wanted.boxes.count > 0) {
+    _box_cuts = box_cuts(_answer.order, clock, wanted.boxes);
+    _answer.boxes.resize(_box_cuts.size() + 1);
+  }
+  if (wanted.flow_cuts) {
+    for (auto const time : *wanted.flow_cuts) {
+      _flow_cuts.push_back(events_before(_answer.order, clock, time));
+    }
+  }
+  if (wanted.partners) _answer.partners.resize(events);
+  if (wanted.levels) _answer.levels.resize(events);
+
+  if (auto const& columns = series.events; !columns.counter.empty()) {
+    auto const row = _answer.order.row(0);
+    auto const as_free = how.pairs == pairing::none ? outcome::closed : outcome::closed_older;
+    auto const first = opens_block(columns.kind[row]) ? outcome::opened : as_free;
+    _answer.counter_start =
+        columns.counter[row] - level_change(how.pairs, first, columns.size[row], 0);
+  }
+}
+
+position answer_builder::last_event_before(moment when) const {
+  auto const events = _answer.order.events;
+  switch (when.what) {
+    case moment::kind::after_events: return std::clamp<position>(when.value, 0, events) - 1;
+    case moment::kind::at_key:
+      if (when.value == INT64_MAX) return events - 1;
+      return events_before(_answer.order, clock_of(*_series, _rules->order), when.value + 1) - 1;
+    default: return no_position;
+  }
+}
+
+std::int64_t answer_builder::counter_before(position at) const {
+  auto const counter = _series->events.counter;
+  return at == 0 || counter.empty() ? _answer.counter_start : counter[order().row(at - 1)];
+}
+
+void answer_builder::begin_piece(chunk_tally const& counts, box whole) {
+  bool const summed = _rules->levels == level_source::sum;
+  _answer.counts += counts;
+  _piece_base = summed ? _answer.end_level : 0;
+  _answer.end_level = level_of(whole.end_level);
+
+  // A sum's start competes for the peak; a counter has no value before its first event.
+  point const top{whole.top.at, level_of(whole.top.level)};
+  bool const contested = summed || _answer.peak.at != no_position;
+  if (contested && higher(_answer.peak, top, _rules->tied_peak) != top) return;
+  _answer.peak = top;
+  for (auto& live : _live_sets) {
+    if (live.follows_peak) live = {.follows_peak = true, .after = top};
+  }
+}
+
+void answer_builder::add_box(std::size_t index, box part) {
+  auto& whole = _answer.boxes[index];
+  point const top{part.top.at, level_of(part.top.level)};
+  whole.top = whole.top.at == no_position ? top : higher(whole.top, top, tie::first);
+  whole.end_level = level_of(part.end_level);
+}
+
+answer answer_builder::finish() && {
+  for (auto& live : _live_sets) {
+    std::ranges::sort(live.blocks);
+    _answer.live_sets.push_back(
+        {live.after, std::move(live.totals).sorted(), std::move(live.blocks)});
+  }
+  _answer.begun = std::move(_begun).sorted();
+  _answer.ended = std::move(_ended).sorted();
+  std::int64_t level = 0;
+  for (auto& each : _answer.boxes) {
+    if (each.top.at == no_position) each = {{no_position, level}, level};
+    level = each.end_level;
+  }
+  return std::move(_answer);
+}
+
+}  // namespace memprof::engine

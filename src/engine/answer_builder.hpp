@@ -1,0 +1,60 @@
+#pragma once
+
+#include <vector>
+
+#include "engine/cuts.hpp"
+#include "engine/replay.hpp"
+#include "engine/site_totals.hpp"
+
+namespace memprof::engine {
+
+/// A live set whose blocks arrive chunk by chunk, as they end.
+struct open_live_set {
+  bool follows_peak = false;
+  point after;
+  site_totals totals{};
+  std::vector<position> blocks{};
+};
+
+/// One series' answer between chunks: the running sum, the best peak and the unfinished box.
+class answer_builder {
+ public:
+  answer_builder(series_view const& series, ordering order, rules const& how, query const& wanted,
+                 model::column_store& store);
+
+  series_view const& series() const { return *_series; }
+  ordering const& order() const { return _answer.order; }
+  std::int64_t counter_before(position at) const;
+
+  /// Starts on the next piece, given its tally and its box. Levels passed from here on are the
+  /// back end's, whose sums start from 0 in each piece.
+  void begin_piece(chunk_tally const& counts, box whole);
+  std::int64_t level_of(std::int64_t piece_level) const { return _piece_base + piece_level; }
+
+  cuts const& box_edges() const { return _box_cuts; }
+  void add_box(std::size_t index, box part);
+
+  cuts const& flow_edges() const { return _flow_cuts; }
+  site_totals& flows(flow which) { return which == flow::begun ? _begun : _ended; }
+
+  std::span<open_live_set> live_sets() { return _live_sets; }
+  std::span<position> partners() { return _answer.partners; }
+  std::span<std::int64_t> levels() { return _answer.levels; }
+
+  answer finish() &&;
+
+ private:
+  position last_event_before(moment when) const;
+
+  series_view const* _series;
+  rules const* _rules;
+  answer _answer;
+  std::int64_t _piece_base = 0;
+  cuts _box_cuts;
+  cuts _flow_cuts;
+  site_totals _begun;
+  site_totals _ended;
+  std::vector<open_live_set> _live_sets;
+};
+
+}  // namespace memprof::engine

@@ -1,0 +1,109 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "engine/records.hpp"
+#include "engine/rules.hpp"
+#include "engine/stage_times.hpp"
+
+namespace memprof::engine {
+
+inline constexpr std::size_t max_chunk_events = std::size_t{1} << 30;
+
+/// The hot columns of some events, all of one length.
+struct event_columns {
+  std::span<event_kind const> kind;
+  std::span<std::uint64_t const> address;
+  std::span<std::int64_t const> size;
+  std::span<site_id const> site;
+  std::span<std::int64_t const> counter;  ///< May be empty.
+
+  std::size_t rows() const { return kind.size(); }
+};
+
+/// Consecutive events of one series, in replay order. Never empty.
+struct segment {
+  event_columns events;
+  std::int64_t counter_before = 0;
+};
+
+/// What a back end holds at one time: several whole series, or one piece of a long one.
+/// Its events have the positions `first`, `first + 1` and so on, through all segments.
+struct chunk {
+  std::span<segment const> segments;
+  position first = 0;  ///< Above 0, the chunk continues the one before it.
+  bool last = true;    ///< False if the next chunk continues this one.
+};
+
+/// Ranges that tile a chunk: increasing indices into it, from 0 to its length.
+using edges = std::span<std::uint32_t const>;
+/// Positions of events, not decreasing. They may lie in earlier chunks of the same series.
+using probes = std::span<position const>;
+
+/// The stages, on one chunk at a time. Call `load`, `sort_by_address`, `pair` and `sum_levels` in
+/// that order, then any of the questions. Open blocks and the addresses seen so far carry over to a
+/// continuing chunk; the driver in replay.hpp carries everything else.
+class stages {
+ public:
+  virtual ~stages() = default;
+
+  /// Sorts each run stably by key. `order` receives, run after run, indices within the run.
+  virtual void order(std::span<std::span<std::int64_t const> const> runs,
+                     std::span<std::uint32_t> order) = 0;
+
+  /// Takes a chunk, whose columns must stay in place until the next.
+  virtual void load(chunk const& events, rules const& how) = 0;
+  virtual void sort_by_address() = 0;
+  virtual void pair() = 0;
+  /// Finds the level after each event; a sum starts from 0 in each segment. One tally per segment.
+  virtual std::vector<chunk_tally> sum_levels() = 0;
+
+  /// One box for each range.
+  virtual std::vector<box> boxes(edges ranges, tie winner) = 0;
+
+  /// The blocks live just after each probe, in any order. A block is reported by the chunk in which
+  /// it ends, or by the last chunk if it never does; so a peak needs no second pass.
+  virtual std::vector<live_block> live_blocks(probes after) = 0;
+  /// The same blocks, totalled by (probe, site), in any order.
+  virtual std::vector<site_total> live_totals(probes after) = 0;
+
+  /// The blocks that begin or end in each range, totalled by (range, site), in any order.
+  virtual std::vector<site_total> flow_totals(edges ranges, flow which) = 0;
+
+  /// For each event, where the block that it ends began: a position, `before_trace` or
+  /// `no_position`.
+  virtual void read_partners(std::span<position> partners) = 0;
+  virtual void read_levels(std::span<std::int64_t> levels) = 0;
+
+  /// Makes `lap` measure, at the cost of waiting for the device after each stage.
+  void measure_into(stage_times* times) { _times = times; }
+
+  void lap(stage finished) {
+    if (!_times) return;
+    wait();
+    _times->lap(finished);
+  }
+
+ private:
+  virtual void wait() {}
+
+  stage_times* _times = nullptr;
+};
+
+class backend {
+ public:
+  virtual ~backend() = default;
+
+  virtual std::string_view name() const = 0;
+  virtual std::size_t default_chunk_events() const = 0;
+  /// True if series should share chunks; false if each should have a thread to itself.
+  virtual bool batches_series() const = 0;
+  /// @throws backend_error, as may every stage
+  virtual std::unique_ptr<stages> make_stages() const = 0;
+};
+
+}  // namespace memprof::engine

@@ -1,0 +1,239 @@
+#include "engine/cpu/cpu_backend.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "engine/cpu/hash_pairing.hpp"
+#include "engine/cpu/run_sorter.hpp"
+#include "engine/site_totals.hpp"
+
+namespace memprof::engine {
+namespace {
+
+using cpu::block;
+using cpu::paired_event;
+
+class cpu_stages final : public stages {
+ public:
+  void order(std::span<std::span<std::int64_t const> const> runs,
+             std::span<std::uint32_t> order) override {
+    for (auto const keys : runs) {
+      _sorter.sort(keys, order.first(keys.size()));
+      order = order.subspan(keys.size());
+    }
+  }
+
+  void load(chunk const& events, rules const& how) override {
+    _chunk = events;
+    _pairs = how.pairs;
+    _source = how.levels;
+    _offsets.assign(1, 0);
+    for (auto const& part : events.segments)
+      _offsets.push_back(_offsets.back() + part.events.rows());
+    _paired.resize(_offsets.back());
+    _levels.resize(_offsets.back());
+  }
+
+  void sort_by_address() override {}  // The hash table needs no order.
+
+  void pair() override {
+    _never_ended.resize(0);
+    _never_ended_offsets.assign(1, 0);
+    for_each_segment([&](segment const& part, std::size_t offset) {
+      if (_chunk.first == 0) _pairing.restart();
+      _pairing.pair(part.events, position_of(offset), _pairs,
+                    std::span{_paired}.subspan(offset, part.events.rows()));
+      if (_chunk.last) _pairing.list_open(_never_ended);
+      _never_ended_offsets.push_back(_never_ended.size());
+    });
+  }
+
+  std::vector<chunk_tally> sum_levels() override {
+    std::vector<chunk_tally> tallies;
+    for_each_segment([&](segment const& part, std::size_t offset) {
+      tallies.push_back(sum_segment(part, offset));
+      if (_source == level_source::counter)
+        std::ranges::copy(part.events.counter, &_levels[offset]);
+    });
+    return tallies;
+  }
+
+  std::vector<box> boxes(edges ranges, tie winner) override {
+    std::vector<box> found;
+    for (std::size_t range = 0; range + 1 < ranges.size(); ++range) {
+      auto const levels = std::span{_levels}.first(ranges[range + 1]).subspan(ranges[range]);
+      auto highest = levels.front();
+      for (auto const level : levels) highest = std::max(highest, level);
+      auto const* const top = winner == tie::first
+                                  ? &*std::ranges::find(levels, highest)
+                                  : &*std::find(levels.rbegin(), levels.rend(), highest);
+      found.push_back({{_chunk.first + (top - _levels.data()), highest}, levels.back()});
+    }
+    return found;
+  }
+
+  std::vector<live_block> live_blocks(probes after) override {
+    std::vector<live_block> found;
+    for_each_live(after,
+                  [&](std::uint32_t probe, block live) { found.push_back({probe, live.begin}); });
+    return found;
+  }
+
+  std::vector<site_total> live_totals(probes after) override {
+    site_totals totals;
+    for_each_live(after, [&](std::uint32_t probe, block live) {
+      totals.add({probe, live.site, 1, live.size});
+    });
+    return std::move(totals).unsorted();
+  }
+
+  std::vector<site_total> flow_totals(edges ranges, flow which) override {
+    site_totals totals;
+    std::uint32_t range = 0;
+    for_each_segment([&](segment const& part, std::size_t offset) {
+      auto const& events = part.events;
+      auto const takes_part = [which](outcome what) { return is_in_flow(what, which); };
+      for (auto const i : select(offset, events.rows(), takes_part)) {
+        auto const& paired = _paired[offset + i];
+        while (ranges[range + 1] <= offset + i) ++range;
+        if (which == flow::begun) {
+          totals.add({range, events.site[i], 1, events.size[i]});
+        } else if (paired.what == outcome::closed_older) {
+          totals.add({range, older_site, 1, events.size[i]});
+        } else {
+          totals.add({range, paired.site, 1, paired.size});
+        }
+      }
+    });
+    return std::move(totals).unsorted();
+  }
+
+  void read_partners(std::span<position> partners) override {
+    std::ranges::transform(_paired, partners.begin(), [](paired_event const& event) {
+      if (event.what == outcome::closed_older) return before_trace;
+      return ends_known_block(event.what) ? event.begin : no_position;
+    });
+  }
+
+  void read_levels(std::span<std::int64_t> levels) override {
+    std::ranges::copy(_levels, levels.begin());
+  }
+
+ private:
+  static constexpr std::size_t outcome_count = 6;
+
+  position position_of(std::size_t index) const {
+    return _chunk.first + static_cast<position>(index);
+  }
+
+  template <typename Visit>
+  void for_each_segment(Visit visit) const {
+    for (std::size_t i = 0; i < _chunk.segments.size(); ++i) visit(_chunk.segments[i], _offsets[i]);
+  }
+
+  /// The events, counted from `offset`, whose outcome passes `test`. Filtering first, without a
+  /// branch, is faster than a test in the loop that does the work.
+  template <typename Test>
+  std::span<std::uint32_t const> select(std::size_t offset, std::size_t count, Test test) {
+    std::array<std::size_t, outcome_count> passes{};
+    for (std::size_t what = 0; what < outcome_count; ++what) {
+      passes[what] = test(static_cast<outcome>(what)) ? 1 : 0;
+    }
+    _selected.resize(count);
+    std::size_t kept = 0;
+    for (std::uint32_t i = 0; i < count; ++i) {
+      _selected[kept] = i;
+      kept += passes[static_cast<std::size_t>(_paired[offset + i].what)];
+    }
+    return std::span{_selected}.first(kept);
+  }
+
+  chunk_tally sum_segment(segment const& part, std::size_t offset) {
+    // A change is linear in both sizes, so a table of factors replaces a branch on the outcome.
+    std::array<std::int64_t, outcome_count> own{};
+    std::array<std::int64_t, outcome_count> ended{};
+    for (std::size_t what = 0; what < outcome_count; ++what) {
+      own[what] = level_change(_pairs, static_cast<outcome>(what), 1, 0);
+      ended[what] = level_change(_pairs, static_cast<outcome>(what), 0, 1);
+    }
+    auto const size = part.events.size;
+    auto const counter = part.events.counter;
+    auto const* const paired = &_paired[offset];
+    auto* const levels = &_levels[offset];
+    chunk_tally counts;
+    std::uint32_t plain_allocs = 0;
+    std::int64_t level = 0;
+    for (std::size_t i = 0; i < size.size(); ++i) {
+      auto const what = static_cast<std::size_t>(paired[i].what);
+      levels[i] = level += own[what] * size[i] + ended[what] * paired[i].size;
+      auto const plain_alloc = static_cast<unsigned>(paired[i].what == outcome::opened);
+      auto const plain_free = static_cast<unsigned>(paired[i].what == outcome::closed) &
+                              static_cast<unsigned>(paired[i].size == size[i]);
+      plain_allocs += plain_alloc;
+      if ((plain_alloc | plain_free) == 0) [[unlikely]] {
+        counts += tally_of(paired[i].what, size[i], paired[i].size);
+      }
+    }
+    counts.allocs += plain_allocs;
+    auto drift = part.counter_before;
+    for (std::size_t i = 0; i < counter.size(); ++i) {
+      counts.counter_mismatches += counter[i] - levels[i] != drift ? 1U : 0U;
+      drift = counter[i] - levels[i];
+    }
+    return counts;
+  }
+
+  template <typename Visit>
+  void for_each_live(probes after, Visit visit) {
+    // A block is live at the last few of the probes that precede its end.
+    auto const report = [&](block live, std::size_t probes_before_end) {
+      for (auto probe = probes_before_end; probe > 0 && after[probe - 1] >= live.begin; --probe) {
+        visit(static_cast<std::uint32_t>(probe - 1), live);
+      }
+    };
+    auto const first =
+        static_cast<std::size_t>(std::max<position>(after.front() - _chunk.first, 0));
+    std::size_t passed = 0;
+    for (auto const selected : select(first, _paired.size() - first, ends_known_block)) {
+      auto const& event = _paired[first + selected];
+      while (passed < after.size() && after[passed] < position_of(first + selected)) ++passed;
+      report({event.begin, event.size, event.site}, passed);
+    }
+    for (std::size_t part = 0; part < _chunk.segments.size(); ++part) {
+      auto const beyond = std::ranges::lower_bound(after, position_of(_offsets[part + 1]));
+      for (auto i = _never_ended_offsets[part]; i < _never_ended_offsets[part + 1]; ++i) {
+        report(_never_ended[i], static_cast<std::size_t>(beyond - after.begin()));
+      }
+    }
+  }
+
+  cpu::run_sorter _sorter;
+  cpu::hash_pairing _pairing;
+  chunk _chunk;
+  pairing _pairs{};
+  level_source _source{};
+  std::vector<std::size_t> _offsets;
+  model::column<paired_event> _paired;
+  model::column<std::int64_t> _levels;
+  model::column<block> _never_ended;
+  std::vector<std::size_t> _never_ended_offsets;
+  model::column<std::uint32_t> _selected;
+};
+
+class hashing_backend final : public backend {
+ public:
+  std::string_view name() const override { return "cpu"; }
+  /// Small enough that a chunk stays in cache from stage to stage.
+  std::size_t default_chunk_events() const override { return std::size_t{1} << 16; }
+  bool batches_series() const override { return false; }
+  std::unique_ptr<stages> make_stages() const override { return std::make_unique<cpu_stages>(); }
+};
+
+}  // namespace
+
+backend const& cpu_backend() {
+  static hashing_backend const instance;
+  return instance;
+}
+
+}  // namespace memprof::engine

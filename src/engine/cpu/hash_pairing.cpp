@@ -1,0 +1,104 @@
+#include "engine/cpu/hash_pairing.hpp"
+
+#include <algorithm>
+#include <array>
+
+namespace memprof::engine::cpu {
+namespace {
+
+constexpr auto seen = address_table::seen;
+
+/// Events between checks of the table's load.
+constexpr std::size_t batch = 1024;
+/// Far enough ahead to hide a miss to main memory.
+constexpr std::size_t prefetch_distance = 32;
+
+void put(address_table::slot& slot, block own) {
+  slot.begin = own.begin;
+  slot.size = own.size;
+  slot.site = own.site;
+}
+
+}  // namespace
+
+void hash_pairing::restart() {
+  _table.clear();
+  _buried.clear();
+}
+
+paired_event hash_pairing::stack(address_table::slot& slot, block own) {
+  _buried[slot.address].push_back({slot.begin, slot.size, slot.site});
+  put(slot, own);
+  ++slot.state;
+  return {no_position, 0, 0, outcome::opened};
+}
+
+void hash_pairing::unstack(address_table::slot& slot) {
+  auto& beneath = _buried[slot.address];
+  put(slot, beneath.back());
+  beneath.pop_back();
+  --slot.state;
+}
+
+template <pairing Pairs>
+paired_event hash_pairing::apply(address_table::slot& slot, bool opens, block own) {
+  paired_event result{slot.begin, slot.size, slot.site, outcome::closed};
+  if constexpr (Pairs == pairing::first_wins) {
+    if (opens && slot.state > seen) return {no_position, 0, 0, outcome::ignored};
+  } else if constexpr (Pairs == pairing::lifo) {
+    if (opens && slot.state > seen) return stack(slot, own);
+    if (!opens && slot.state > seen + 1) {
+      unstack(slot);
+      return result;
+    }
+  }
+  // No branch on the kind: whether the next event is a free cannot be predicted.
+  static constexpr std::array outcomes{outcome::closed_older, outcome::opened,  // vacant
+                                       outcome::stray,        outcome::opened,  // seen
+                                       outcome::closed,       outcome::reopened};
+  auto const opening = static_cast<std::uint32_t>(opens);
+  result.what = outcomes[2 * slot.state + opening];
+  put(slot, own);
+  slot.state = seen + opening;
+  return result;
+}
+
+template <pairing Pairs>
+void hash_pairing::pair_by(event_columns const& events, position first,
+                           std::span<paired_event> out) {
+  auto const [kind, address, size, site, counter] = events;
+  auto const count = events.rows();
+  for (std::size_t begin = 0; begin < count; begin += batch) {
+    auto const end = std::min(count, begin + batch);
+    _table.reserve(end - begin);
+    for (auto i = begin; i < end; ++i) {
+      _table.prefetch(address[std::min(i + prefetch_distance, count - 1)]);
+      out[i] = apply<Pairs>(_table.find_or_claim(address[i]), opens_block(kind[i]),
+                            {first + static_cast<position>(i), size[i], site[i]});
+    }
+  }
+}
+
+void hash_pairing::pair(event_columns const& events, position first, pairing pairs,
+                        std::span<paired_event> out) {
+  switch (pairs) {
+    case pairing::replace:
+    case pairing::last_wins: pair_by<pairing::replace>(events, first, out); break;
+    case pairing::first_wins: pair_by<pairing::first_wins>(events, first, out); break;
+    case pairing::lifo: pair_by<pairing::lifo>(events, first, out); break;
+    case pairing::none:
+      for (std::size_t i = 0; i < out.size(); ++i) {
+        out[i] = {no_position, events.size[i], events.site[i],
+                  opens_block(events.kind[i]) ? outcome::opened : outcome::closed};
+      }
+  }
+}
+
+void hash_pairing::list_open(model::column<block>& open) const {
+  for (auto const& slot : _table.slots()) {
+    if (slot.state > seen) open.push_back({slot.begin, slot.size, slot.site});
+  }
+  for (auto const& [address, beneath] : _buried) open.append(beneath);
+}
+
+}  // namespace memprof::engine::cpu

@@ -1,0 +1,106 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "engine/backend.hpp"
+#include "model/column.hpp"
+
+namespace memprof::engine {
+
+/// One series of one pool, in file order.
+struct series_view {
+  event_columns events;
+  std::span<std::int64_t const> time;
+  /// Only for `order_key::thread_clock`: each row's time on its own thread's clock.
+  std::span<std::int64_t const> thread_time{};
+};
+
+/// A state of a series, between two events.
+struct moment {
+  enum class kind : std::uint8_t { peak, after_events, at_key } what = kind::peak;
+  std::int64_t value = 0;
+
+  static moment peak() { return {}; }
+  static moment end() { return after_events(INT64_MAX); }
+  static moment after_events(std::int64_t count) { return {kind::after_events, count}; }
+  /// After all events up to and including this time.
+  static moment at_time(std::int64_t time) { return {kind::at_key, time}; }
+};
+
+/// How the box filter divides a series.
+struct box_plan {
+  enum class unit : std::uint8_t { events, time } by = unit::events;
+  std::int64_t count = 0;
+};
+
+/// What to work out for each series, beyond its tally, peak and end.
+struct query {
+  std::vector<moment> live_sets{};
+  bool list_live_blocks = false;
+  /// If set, flows by (interval, site). Each cut is the first time of the next interval.
+  std::optional<std::vector<std::int64_t>> flow_cuts{};
+  box_plan boxes{};
+  bool partners = false;
+  bool levels = false;
+};
+
+struct live_set {
+  point after;                     ///< The last event before the moment; `no_position` if none.
+  std::vector<site_total> totals;  ///< Sorted by site.
+  std::vector<position> blocks;    ///< Where each began, sorted; only if asked for.
+
+  bool operator==(live_set const&) const = default;
+};
+
+/// The rows that take part in a replay, in its order.
+struct ordering {
+  std::int64_t events = 0;
+  model::column<std::int64_t> rows;  ///< Empty if that is every row, in file order.
+
+  std::size_t row(position at) const {
+    auto const index = static_cast<std::size_t>(at);
+    return rows.empty() ? index : static_cast<std::size_t>(rows[index]);
+  }
+
+  bool operator==(ordering const&) const = default;
+};
+
+/// Summed levels start from 0. Starting bytes are a constant, which moves no maximum.
+struct answer {
+  ordering order;
+  tally counts;
+  std::int64_t counter_start = 0;  ///< The first counter, less the first event; else 0.
+  point peak;                      ///< At `no_position` if the start is highest.
+  std::int64_t end_level = 0;
+  std::vector<live_set> live_sets;  ///< One for each moment of the query.
+  std::vector<site_total> begun;    ///< Sorted by (interval, site), as is `ended`.
+  std::vector<site_total> ended;    ///< Under the site that began the block.
+  /// One for each box, or each event if those are fewer. A box of time without events has its
+  /// top at `no_position`, and the level that it inherits.
+  std::vector<box> boxes;
+  model::column<position> partners;  ///< By position: see `stages::read_partners`.
+  model::column<std::int64_t> levels;
+
+  bool operator==(answer const&) const = default;
+};
+
+struct replay_settings {
+  std::size_t chunk_events = 0;  ///< 0 leaves it to the back end.
+  stage_times* times = nullptr;  ///< Set it to measure; series then take turns on one thread.
+  model::column_store* store = &model::memory_store();
+};
+
+/// Runs every stage that `wanted` needs. The answers depend on neither `device` nor `settings`.
+/// @throws backend_error
+std::vector<answer> replay(backend const& device, std::span<series_view const> series,
+                           rules const& how, query const& wanted,
+                           replay_settings const& settings = {});
+
+/// Whatever answers queries: the analyses neither know nor care which back end does.
+using replayer =
+    std::function<std::vector<answer>(std::span<series_view const>, rules const&, query const&)>;
+
+}  // namespace memprof::engine
