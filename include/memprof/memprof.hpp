@@ -1,0 +1,57 @@
+#pragma once
+
+#include <functional>
+#include <iosfwd>
+#include <string>
+#include <string_view>
+
+#include "memprof/errors.hpp"
+#include "memprof/options.hpp"
+#include "memprof/results.hpp"
+
+/// Where accelerator memory went.
+///
+/// A query reports a file that cannot be read as a failed trace, and goes on with the others.
+/// It throws `usage_error` for a request that cannot be met, `input_error` if the paths hold no
+/// trace at all, `backend_error` if a requested back end fails, and `verify_error`.
+namespace memprof {
+
+std::string_view version();
+
+/// Each pool's start, peak and end, and what holds the peak.
+result<pool_summary> analyze(job const& input, analyze_options const& options = {});
+/// What was live at one moment.
+result<pool_live> live(job const& input, live_options const& options = {});
+/// Live bytes over time. Sampling keeps the highest point of each box, and so the peak.
+result<pool_timeline> timeline(job const& input, timeline_options const& options = {});
+/// Allocations paired with their frees.
+result<pool_blocks> blocks(job const& input, blocks_options const& options = {});
+/// Allocations, frees and net growth by site.
+result<pool_sites> sites(job const& input, sites_options const& options = {});
+
+/// One trace in another tool's format.
+export_result export_trace(job const& input, export_options const& options = {});
+
+hardware devices();
+/// Times each stage on the CPU, and on CUDA if it can run.
+bench_result bench(job const& input, bench_options const& options = {});
+
+enum class output_format : std::uint8_t { text, json, csv };
+
+void write(std::ostream& out, result<pool_summary> const& answer, output_format format);
+void write(std::ostream& out, result<pool_live> const& answer, output_format format);
+void write(std::ostream& out, result<pool_timeline> const& answer, output_format format);
+void write(std::ostream& out, result<pool_blocks> const& answer, output_format format);
+void write(std::ostream& out, result<pool_sites> const& answer, output_format format);
+void write(std::ostream& out, hardware const& answer, output_format format);
+void write(std::ostream& out, bench_result const& answer, output_format format);
+
+/// Runs `writer` on a stream to `path`, or to standard output if that is empty or `-`.
+/// An existing file is replaced only once everything is written.
+/// @throws output_error
+void save(std::string const& path, std::function<void(std::ostream&)> const& writer);
+
+/// `text` with everything that a terminal would act on spelled out.
+std::string printable(std::string_view text);
+
+}  // namespace memprof

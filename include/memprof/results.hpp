@@ -1,0 +1,185 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+// Answers, as plain values. docs/output.md describes each field; what is unknown is `nullopt`.
+
+namespace memprof {
+
+enum class row_kind : std::uint8_t {
+  site,
+  other,           ///< The rows beyond `top`.
+  unknown_origin,  ///< Bytes whose allocation the trace does not hold.
+};
+
+struct site_row {
+  std::string site;
+  row_kind kind = row_kind::site;
+  std::int64_t bytes = 0;
+  std::optional<std::int64_t> blocks;
+};
+
+struct sample {
+  std::int64_t time_ns = 0;
+  std::int64_t bytes = 0;
+};
+
+struct pool_summary {
+  std::string name;
+  std::int64_t allocs = 0;
+  std::int64_t frees = 0;
+  std::int64_t start_bytes = 0;
+  std::int64_t peak_bytes = 0;
+  std::int64_t end_bytes = 0;
+  bool sizes_are_requested = false;  ///< Otherwise they are whole blocks, padding included.
+  std::optional<std::int64_t> peak_time_ns;
+  std::optional<std::int64_t> peak_step;
+  std::optional<std::int64_t> peak_reserved_bytes;
+  std::optional<std::int64_t> counter_peak_bytes;
+  std::optional<std::int64_t> lifetime_peak_bytes;
+  std::optional<std::int64_t> capacity_bytes;
+  std::optional<std::int64_t> stack_bytes_at_peak;
+  std::optional<double> fragmentation_at_peak;
+  std::vector<site_row> at_peak;
+
+  std::optional<std::int64_t> first_time_ns;
+  std::optional<std::int64_t> last_time_ns;
+  std::vector<std::int64_t> chart;  ///< The highest level in each of some equal spans of time.
+};
+
+enum class block_fate : std::uint8_t { freed, still_live, free_lost };
+
+/// Its text belongs to the `block_list` that holds it.
+struct block {
+  std::optional<std::uint64_t> address;
+  std::int64_t bytes = 0;
+  std::optional<std::int64_t> requested_bytes;
+  std::optional<std::int64_t> alloc_time_ns;  ///< Unknown for a block older than the trace.
+  std::optional<std::int64_t> free_time_ns;
+  std::optional<std::int64_t> step;
+  block_fate fate = block_fate::still_live;
+  std::string_view site;
+  std::string_view shape;
+  std::string_view type;
+  std::string_view region;
+};
+
+struct block_list {
+  std::vector<block> blocks;
+  std::int64_t omitted_blocks = 0;  ///< Beyond `top`.
+  std::int64_t omitted_bytes = 0;
+  std::shared_ptr<void const> text_owner;
+};
+
+struct pool_live {
+  std::string name;
+  std::optional<std::int64_t> time_ns;  ///< Of the last event before the moment.
+  std::int64_t live_bytes = 0;
+  std::int64_t unknown_origin_bytes = 0;
+  std::vector<site_row> sites;
+  std::optional<block_list> listed;
+};
+
+struct pool_timeline {
+  std::string name;
+  std::vector<sample> samples;
+};
+
+struct pool_blocks {
+  std::string name;
+  block_list listed;
+};
+
+struct flow_row {
+  std::string site;
+  row_kind kind = row_kind::site;
+  std::int64_t allocs = 0;
+  std::int64_t frees = 0;
+  std::int64_t allocated_bytes = 0;
+  std::int64_t freed_bytes = 0;
+
+  std::int64_t net_bytes() const { return allocated_bytes - freed_bytes; }
+};
+
+struct pool_sites {
+  std::string name;
+  std::vector<flow_row> sites;
+};
+
+enum class trace_status : std::uint8_t {
+  complete,  ///< No memory event was lost; repairs may still be counted.
+  partial,
+  failed,
+};
+
+struct problem_count {
+  std::string_view name;
+  std::string_view meaning;
+  std::int64_t count = 0;
+};
+
+/// How reading one file went.
+struct trace_info {
+  std::string path;
+  std::string format;  ///< Empty if it was not recognised.
+  std::string host;
+  std::optional<std::int64_t> rank;
+  trace_status status = trace_status::complete;
+  std::string error;   ///< Names the file and the cause.
+  std::string remark;  ///< Why there is nothing to show, if there is not.
+  std::vector<problem_count> problems;
+  std::int64_t start_ns = 0;  ///< On the file's own clock.
+};
+
+template <typename Pool>
+struct trace_result : trace_info {
+  std::vector<Pool> pools;
+};
+
+template <typename Pool>
+struct result {
+  std::string backend;
+  std::vector<trace_result<Pool>> traces;  ///< Sorted by path.
+};
+
+struct export_result {
+  std::string backend;
+  trace_info trace;
+  std::string document;  ///< Empty if the trace failed.
+};
+
+struct gpu {
+  int index = 0;
+  std::string name;
+  std::string compute_capability;
+  std::int64_t memory_bytes = 0;
+};
+
+struct hardware {
+  std::int64_t cpu_threads = 0;
+  bool cuda_built = false;
+  std::vector<gpu> gpus;
+  std::string why_no_gpu;
+};
+
+struct stage_timing {
+  std::string_view stage;
+  std::optional<double> cpu_seconds;
+  std::optional<double> cuda_seconds;
+};
+
+struct bench_result {
+  std::string input;
+  std::int64_t events = 0;
+  std::int64_t pools = 0;
+  std::string gpu;  ///< Empty if CUDA did not run.
+  std::string why_no_gpu;
+  std::vector<stage_timing> stages;
+};
+
+}  // namespace memprof

@@ -1,0 +1,83 @@
+# One library for each layer, linked only to the layers that it may include.
+
+add_library(memprof_model STATIC
+  model/column_store.cpp
+  model/event_table.cpp)
+target_link_libraries(memprof_model PUBLIC memprof_options xxhash)
+
+add_library(memprof_io STATIC
+  io/byte_stream.cpp
+  io/decompress.cpp
+  io/find_files.cpp
+  io/input_file.cpp
+  io/output_file.cpp)
+target_link_libraries(memprof_io PUBLIC memprof_model PRIVATE isal zstd)
+
+add_library(memprof_engine STATIC
+  engine/answer_builder.cpp
+  engine/chunk_runner.cpp
+  engine/cpu/address_table.cpp
+  engine/cpu/cpu_backend.cpp
+  engine/cpu/hash_pairing.cpp
+  engine/cpu/run_sorter.cpp
+  engine/cuts.cpp
+  engine/ordering.cpp
+  engine/replay.cpp
+  engine/workload.cpp)
+target_link_libraries(memprof_engine PUBLIC memprof_model PRIVATE TBB::tbb)
+
+add_library(memprof_readers STATIC
+  readers/formats.cpp
+  readers/xplane/event_graph.cpp
+  readers/xplane/line_decoder.cpp
+  readers/xplane/reader.cpp
+  readers/xplane/space.cpp
+  readers/xplane/trace_builder.cpp
+  readers/xplane/vocabulary.cpp)
+target_link_libraries(memprof_readers PUBLIC memprof_io PRIVATE fmt::fmt protozero TBB::tbb)
+
+add_library(memprof_analysis STATIC
+  analysis/block_lister.cpp
+  analysis/blocks.cpp
+  analysis/labels.cpp
+  analysis/live.cpp
+  analysis/pool_replay.cpp
+  analysis/sites.cpp
+  analysis/subject.cpp
+  analysis/summary.cpp
+  analysis/timeline.cpp
+  analysis/upstream/xprof.cpp)
+target_link_libraries(memprof_analysis PUBLIC memprof_engine PRIVATE fmt::fmt)
+
+add_library(memprof_writers STATIC
+  writers/csv.cpp
+  writers/escape.cpp
+  writers/json.cpp
+  writers/text_common.cpp
+  writers/text_hardware.cpp
+  writers/text_layout.cpp
+  writers/text_queries.cpp
+  writers/text_summary.cpp
+  writers/xprof.cpp)
+target_link_libraries(memprof_writers PUBLIC memprof_analysis PRIVATE fmt::fmt)
+
+# The public API. A program also links a CUDA runtime: memprof_cuda_runtime, or the interpreter.
+add_library(memprof STATIC
+  job/backend_switch.cpp
+  job/hardware.cpp
+  job/job_runner.cpp
+  job/output.cpp
+  job/queries.cpp
+  job/units.cpp)
+target_link_libraries(memprof
+  PUBLIC memprof_options
+  PRIVATE memprof_readers memprof_writers memprof_kernels fmt::fmt TBB::tbb Threads::Threads)
+target_compile_definitions(memprof PRIVATE MEMPROF_VERSION="${PROJECT_VERSION}")
+
+add_library(memprof_cli OBJECT
+  cli/command_line.cpp
+  cli/main.cpp)
+target_link_libraries(memprof_cli PUBLIC memprof PRIVATE CLI11::CLI11)
+
+add_executable(memprof-gpu)
+memprof_link_program(memprof-gpu memprof_cuda_runtime memprof_cli)

@@ -1,0 +1,108 @@
+#include "analysis/block_lister.hpp"
+
+#include <algorithm>
+
+namespace memprof::analysis {
+namespace {
+constexpr std::int64_t beyond_all_events = model::magnitude_limit + 1;
+}
+
+block_lister::block_lister(replayed_pool const& replayed)
+    : _replayed{replayed}, _ends(replayed.answer.partners.size(), engine::no_position) {
+  for (engine::position at = 0; auto const begin : replayed.answer.partners) {
+    if (begin >= 0) _ends[static_cast<std::size_t>(begin)] = at;
+    ++at;
+  }
+}
+
+std::vector<lifetime> block_lister::all() const {
+  std::vector<lifetime> lives;
+  if (!_replayed.table().has_addresses) return lives;
+  for (engine::position at = 0; auto const begin : _replayed.answer.partners) {
+    if (begin == engine::before_trace) lives.push_back({begin, at});
+    ++at;
+  }
+  for (engine::position at = 0; at < _replayed.answer.order.events; ++at) {
+    if (opens_block(_replayed.table().kind[_replayed.row(at)])) lives.push_back(begun_at(at));
+  }
+  return lives;
+}
+
+std::int64_t block_lister::begin_time(lifetime life) const {
+  return life.begin >= 0 ? _replayed.table().time[_replayed.row(life.begin)] : -beyond_all_events;
+}
+
+std::int64_t block_lister::end_time(lifetime life) const {
+  return life.end >= 0 ? _replayed.table().time[_replayed.row(life.end)] : beyond_all_events;
+}
+
+std::string_view block_lister::site(lifetime life) {
+  if (life.begin < 0) return older_label;
+  auto const id = _replayed.table().site[describing_row(life)];
+  auto const [entry, is_new] = _site_labels.try_emplace(id);
+  if (is_new) entry->second = keep(site_label(_replayed.trace->names, id));
+  return entry->second;
+}
+
+std::string_view block_lister::op(lifetime life) const {
+  if (life.begin < 0) return {};
+  auto const& names = _replayed.trace->names;
+  return names.strings[names.sites[_replayed.table().site[describing_row(life)]].op];
+}
+
+block block_lister::describe(lifetime life) {
+  auto const& table = _replayed.table();
+  auto const& names = _replayed.trace->names;
+  auto const row = describing_row(life);
+  block result;
+  result.address = table.address[row];
+  result.bytes = table.size[row];
+  result.site = site(life);
+  if (!table.requested.empty()) result.requested_bytes = table.requested[row];
+  if (life.end >= 0) {
+    result.free_time_ns = _replayed.time_ns(life.end);
+    result.fate = opens_block(table.kind[_replayed.row(life.end)]) ? block_fate::free_lost
+                                                                   : block_fate::freed;
+  }
+  if (life.begin < 0) return result;  // A free's other fields describe whoever freed it.
+
+  result.alloc_time_ns = _replayed.time_ns(life.begin);
+  if (table.step[row] != model::no_step) result.step = table.step[row];
+  // TensorFlow writes placeholders where an allocation is not for a tensor.
+  auto const known = [&](model::string_id id) {
+    auto const text = names.strings[id];
+    return text == "(null)" || text == "INVALID" ? std::string_view{} : keep(text);
+  };
+  auto const tensor = names.tensors[table.tensor[row]];
+  result.shape = known(tensor.shape);
+  result.type = known(tensor.type);
+  result.region = known(tensor.region);
+  return result;
+}
+
+block_list block_lister::list(std::vector<lifetime> lives, blocks_options::order sort,
+                              std::size_t top) {
+  if (sort == blocks_options::order::size) {
+    std::ranges::stable_sort(lives, std::greater{}, [&](lifetime life) { return bytes(life); });
+  } else if (sort == blocks_options::order::lifetime && !lives.empty()) {
+    // Only the part of a life that the trace shows counts.
+    auto const first = begin_time({.begin = 0});
+    auto const last = end_time({.end = _replayed.answer.order.events - 1});
+    std::ranges::stable_sort(lives, std::greater{}, [&](lifetime life) {
+      return std::min(end_time(life), last) - std::max(begin_time(life), first);
+    });
+  }
+  block_list result;
+  result.text_owner = _text;
+  for (auto const life : lives) {
+    if (top == 0 || result.blocks.size() < top) {
+      result.blocks.push_back(describe(life));
+    } else {
+      ++result.omitted_blocks;
+      result.omitted_bytes += bytes(life);
+    }
+  }
+  return result;
+}
+
+}  // namespace memprof::analysis

@@ -1,0 +1,75 @@
+#include <algorithm>
+
+#include "analysis/block_lister.hpp"
+#include "analysis/questions.hpp"
+
+namespace memprof::analysis {
+namespace {
+
+/// The moment of the pool's earliest failed allocation.
+std::optional<engine::moment> first_oom(model::pool const& pool) {
+  auto const place = [](model::event_table const& table, std::size_t row) {
+    return std::pair{table.time[row], table.position[row]};
+  };
+  std::optional<std::pair<std::int64_t, std::int64_t>> failure;
+  for (std::size_t row = 0; row < pool.notices.rows(); ++row) {
+    if (pool.notices.kind[row] != model::event_kind::oom) continue;
+    if (!failure || place(pool.notices, row) < *failure) failure = place(pool.notices, row);
+  }
+  if (!failure) return std::nullopt;
+  std::int64_t earlier = 0;
+  for (std::size_t row = 0; row < pool.allocated.rows(); ++row) {
+    earlier += place(pool.allocated, row) < *failure ? 1 : 0;
+  }
+  return engine::moment::after_events(earlier);
+}
+
+void add_live_sets(subject const& asked, engine::moment when, live_options const& options,
+                   std::vector<pool_live>& pools) {
+  engine::query const wanted{.live_sets = {when},
+                             .list_live_blocks = options.list_blocks,
+                             .partners = options.list_blocks};
+  for (auto const& replayed : replay_pools(asked, wanted, options.rows.by)) {
+    auto const& live = replayed.answer.live_sets.front();
+    auto& pool = pools.emplace_back();
+    pool.name = replayed.pool->name;
+    pool.time_ns = replayed.time_ns(live.after.at);
+    pool.live_bytes = replayed.bytes(live.after.level);
+    pool.sites = replayed.breakdown(live, options.rows.top);
+    for (auto const& row : pool.sites) {
+      if (row.kind == row_kind::unknown_origin) pool.unknown_origin_bytes += row.bytes;
+    }
+    if (!options.list_blocks) continue;
+    block_lister lister{replayed};
+    std::vector<lifetime> lives(live.blocks.size());
+    std::ranges::transform(live.blocks, lives.begin(),
+                           [&](auto begin) { return lister.begun_at(begin); });
+    pool.listed = lister.list(std::move(lives), blocks_options::order::size, options.rows.top);
+  }
+}
+
+}  // namespace
+
+std::vector<pool_live> find_live(subject const& asked, live_options const& options) {
+  std::vector<pool_live> pools;
+  switch (options.at) {
+    case live_options::moment::peak:
+      add_live_sets(asked, engine::moment::peak(), options, pools);
+      break;
+    case live_options::moment::end:
+      add_live_sets(asked, engine::moment::end(), options, pools);
+      break;
+    case live_options::moment::time:
+      add_live_sets(asked, engine::moment::at_time(asked.latest(options.time)), options, pools);
+      break;
+    case live_options::moment::oom:
+      for (auto const* pool : asked.pools) {
+        if (auto const when = first_oom(*pool)) {
+          add_live_sets({asked.trace, {pool}, asked.replay, asked.problems}, *when, options, pools);
+        }
+      }
+  }
+  return pools;
+}
+
+}  // namespace memprof::analysis

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "analysis/labels.hpp"
+#include "analysis/subject.hpp"
+#include "memprof/results.hpp"
+
+namespace memprof::analysis {
+
+/// A pool's allocated series under the default rules, with its starting bytes recovered.
+struct replayed_pool {
+  replayed_pool(model::trace const& source, model::pool const& one, grouping by)
+      : trace{&source}, pool{&one}, groups{source.names, one.allocated, by} {}
+
+  model::trace const* trace;
+  model::pool const* pool;
+  grouper groups;
+  engine::answer answer;
+  std::int64_t start_bytes = 0;
+
+  model::event_table const& table() const { return pool->allocated; }
+  std::size_t row(engine::position at) const { return answer.order.row(at); }
+  std::int64_t bytes(std::int64_t level) const { return start_bytes + level; }
+
+  /// When an event happened. The start counts as the time of the first.
+  std::optional<std::int64_t> time_ns(engine::position at) const;
+
+  /// A live set by group, largest first. The rows sum to the live bytes.
+  std::vector<site_row> breakdown(engine::live_set const& live, std::size_t top) const;
+};
+
+/// Replays every pool of `asked`, and counts its problems.
+std::vector<replayed_pool> replay_pools(subject const& asked, engine::query const& wanted,
+                                        grouping by = grouping::site);
+
+}  // namespace memprof::analysis

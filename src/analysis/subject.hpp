@@ -1,0 +1,27 @@
+#pragma once
+
+#include <vector>
+
+#include "engine/replay.hpp"
+#include "memprof/options.hpp"
+#include "model/trace.hpp"
+
+namespace memprof::analysis {
+
+/// What a question is asked of: some pools of one trace.
+struct subject {
+  model::trace const& trace;
+  std::vector<model::pool const*> pools;
+  engine::replayer replay;
+  model::problem_counts& problems;  ///< Receives what the replay finds.
+
+  /// The first and the last picosecond that `when` stands for, in the trace's time.
+  std::int64_t earliest(time_point when) const;
+  std::int64_t latest(time_point when) const;
+};
+
+/// The engine's view of a table. `groups`, if given, stands in for the sites.
+engine::series_view view_of(model::event_table const& table,
+                            std::span<model::site_id const> groups = {});
+
+}  // namespace memprof::analysis

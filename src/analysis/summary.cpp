@@ -1,0 +1,68 @@
+#include <algorithm>
+
+#include "analysis/pool_replay.hpp"
+#include "analysis/questions.hpp"
+
+namespace memprof::analysis {
+namespace {
+
+constexpr std::int64_t chart_columns = 64;
+
+std::vector<std::int64_t> chart_of(replayed_pool const& replayed) {
+  std::vector<std::int64_t> chart;
+  std::int64_t inherited = 0;
+  for (auto const& box : replayed.answer.boxes) {
+    chart.push_back(replayed.bytes(std::max(inherited, box.top.level)));
+    inherited = box.end_level;
+  }
+  return chart;
+}
+
+std::int64_t counter_peak(replayed_pool const& replayed) {
+  auto const& answer = replayed.answer;
+  if (answer.counts.counter_mismatches == 0) return answer.counter_start + answer.peak.level;
+  return std::max(answer.counter_start, std::ranges::max(replayed.table().counter));
+}
+
+void add_allocator_figures(replayed_pool const& replayed, pool_summary& summary) {
+  auto const& stats = replayed.pool->stats;
+  summary.capacity_bytes = replayed.pool->capacity;
+  if (replayed.table().has_counter) summary.counter_peak_bytes = counter_peak(replayed);
+  if (!stats.lifetime_peak.empty()) {
+    summary.lifetime_peak_bytes = std::ranges::max(stats.lifetime_peak.stored());
+  }
+  if (replayed.answer.peak.at == engine::no_position) return;
+  auto const row = replayed.row(replayed.answer.peak.at);
+  if (auto const step = replayed.table().step[row]; step != model::no_step)
+    summary.peak_step = step;
+  if (!stats.stack_reserved.empty()) summary.stack_bytes_at_peak = stats.stack_reserved[row];
+  if (stats.has_fragmentation) summary.fragmentation_at_peak = stats.fragmentation[row];
+}
+
+}  // namespace
+
+std::vector<pool_summary> summarize(subject const& asked, analyze_options const& options) {
+  engine::query const wanted{.live_sets = {engine::moment::peak()},
+                             .boxes = {engine::box_plan::unit::time, chart_columns}};
+  std::vector<pool_summary> summaries;
+  for (auto const& replayed : replay_pools(asked, wanted, options.rows.by)) {
+    auto const& answer = replayed.answer;
+    auto& summary = summaries.emplace_back();
+    summary.name = replayed.pool->name;
+    summary.allocs = answer.counts.allocs;
+    summary.frees = answer.order.events - answer.counts.allocs;
+    summary.start_bytes = replayed.start_bytes;
+    summary.peak_bytes = replayed.bytes(answer.peak.level);
+    summary.end_bytes = replayed.bytes(answer.end_level);
+    summary.sizes_are_requested = replayed.pool->sizes == model::size_meaning::requested;
+    summary.peak_time_ns = replayed.time_ns(answer.peak.at);
+    summary.at_peak = replayed.breakdown(answer.live_sets.front(), options.rows.top);
+    summary.first_time_ns = replayed.time_ns(0);
+    summary.last_time_ns = replayed.time_ns(answer.order.events - 1);
+    summary.chart = chart_of(replayed);
+    add_allocator_figures(replayed, summary);
+  }
+  return summaries;
+}
+
+}  // namespace memprof::analysis

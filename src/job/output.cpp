@@ -1,0 +1,49 @@
+#include "io/output_file.hpp"
+#include "memprof/memprof.hpp"
+#include "writers/escape.hpp"
+#include "writers/writers.hpp"
+
+namespace memprof {
+namespace {
+
+void write_as(std::ostream& out, auto const& answer, output_format format) {
+  switch (format) {
+    case output_format::text: writers::write_text(out, answer); break;
+    case output_format::json: writers::write_json(out, answer); break;
+    case output_format::csv: writers::write_csv(out, answer); break;
+  }
+}
+
+}  // namespace
+
+void write(std::ostream& out, result<pool_summary> const& answer, output_format format) {
+  write_as(out, answer, format);
+}
+void write(std::ostream& out, result<pool_live> const& answer, output_format format) {
+  write_as(out, answer, format);
+}
+void write(std::ostream& out, result<pool_timeline> const& answer, output_format format) {
+  write_as(out, answer, format);
+}
+void write(std::ostream& out, result<pool_blocks> const& answer, output_format format) {
+  write_as(out, answer, format);
+}
+void write(std::ostream& out, result<pool_sites> const& answer, output_format format) {
+  write_as(out, answer, format);
+}
+void write(std::ostream& out, hardware const& answer, output_format format) {
+  write_as(out, answer, format);
+}
+void write(std::ostream& out, bench_result const& answer, output_format format) {
+  write_as(out, answer, format);
+}
+
+void save(std::string const& path, std::function<void(std::ostream&)> const& writer) {
+  io::write_output(path, writer);
+}
+
+std::string printable(std::string_view text) { return writers::for_terminal(text); }
+
+std::string_view version() { return MEMPROF_VERSION; }
+
+}  // namespace memprof

@@ -1,0 +1,69 @@
+#include <sstream>
+
+#include "analysis/questions.hpp"
+#include "analysis/upstream/xprof.hpp"
+#include "job/job_runner.hpp"
+#include "memprof/memprof.hpp"
+#include "writers/writers.hpp"
+
+namespace memprof {
+namespace {
+
+/// `if_empty` is the remark for a trace that has pools, but none to show.
+template <typename Pool, typename Options>
+result<Pool> ask_each(job const& input, Options const& options,
+                      std::vector<Pool> (*question)(analysis::subject const&, Options const&),
+                      std::string_view if_empty = {}) {
+  jobs::job_runner runner{input};
+  result<Pool> answer;
+  for (std::size_t index = 0; index < runner.trace_count(); ++index) {
+    std::vector<Pool> pools;
+    auto info = runner.ask(index, [&](analysis::subject const& asked, trace_info& trace) {
+      pools = question(asked, options);
+      if (pools.empty() && !asked.pools.empty()) trace.remark = if_empty;
+    });
+    answer.traces.push_back({std::move(info), std::move(pools)});
+  }
+  answer.backend = runner.finish();
+  return answer;
+}
+
+}  // namespace
+
+result<pool_summary> analyze(job const& input, analyze_options const& options) {
+  return ask_each(input, options, analysis::summarize);
+}
+
+result<pool_live> live(job const& input, live_options const& options) {
+  return ask_each(input, options, analysis::find_live, "The file records no failed allocation.");
+}
+
+result<pool_timeline> timeline(job const& input, timeline_options const& options) {
+  return ask_each(input, options, analysis::sample_timelines);
+}
+
+result<pool_blocks> blocks(job const& input, blocks_options const& options) {
+  return ask_each(input, options, analysis::find_blocks);
+}
+
+result<pool_sites> sites(job const& input, sites_options const& options) {
+  return ask_each(input, options, analysis::total_sites);
+}
+
+export_result export_trace(job const& input, export_options const& options) {
+  jobs::job_runner runner{input};
+  if (runner.trace_count() != 1) {
+    throw usage_error{"export takes one trace, but " + std::to_string(runner.trace_count()) +
+                      " were found"};
+  }
+  export_result answer;
+  answer.trace = runner.ask(0, [&](analysis::subject const& asked, trace_info& /*trace*/) {
+    std::ostringstream document;
+    writers::write_xprof(document, analysis::xprof::memory_profile(asked, options.samples));
+    answer.document = std::move(document).str();
+  });
+  answer.backend = runner.finish();
+  return answer;
+}
+
+}  // namespace memprof

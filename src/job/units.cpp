@@ -1,0 +1,88 @@
+#include <algorithm>
+#include <array>
+#include <cctype>
+#include <charconv>
+
+#include "memprof/errors.hpp"
+#include "memprof/options.hpp"
+
+namespace memprof {
+namespace {
+
+struct unit {
+  std::string_view name;  ///< In lower case.
+  std::int64_t factor;
+};
+
+constexpr auto size_units = std::to_array<unit>({
+    {"", 1},
+    {"b", 1},
+    {"k", 1LL << 10},
+    {"kib", 1LL << 10},
+    {"kb", 1'000},
+    {"m", 1LL << 20},
+    {"mib", 1LL << 20},
+    {"mb", 1'000'000},
+    {"g", 1LL << 30},
+    {"gib", 1LL << 30},
+    {"gb", 1'000'000'000},
+    {"t", 1LL << 40},
+    {"tib", 1LL << 40},
+    {"tb", 1'000'000'000'000},
+});
+
+constexpr auto time_units = std::to_array<unit>({
+    {"ps", 1},
+    {"ns", 1'000},
+    {"us", 1'000'000},
+    {"ms", 1'000'000'000},
+    {"s", 1'000'000'000'000},
+});
+
+std::string_view take_digits(std::string_view& text) {
+  auto const digits = text.substr(0, text.find_first_not_of("0123456789"));
+  text.remove_prefix(digits.size());
+  return digits;
+}
+
+/// A decimal number times its unit, rounded down. Exact: no floating point.
+template <std::size_t Size>
+std::optional<std::int64_t> parse_quantity(std::string_view text,
+                                           std::array<unit, Size> const& units) {
+  auto const whole = take_digits(text);
+  std::string_view fraction;
+  if (text.starts_with('.')) fraction = take_digits(text = text.substr(1));
+  if (text.starts_with(' ')) text.remove_prefix(1);
+  auto const found = std::ranges::find_if(units, [&](unit const& each) {
+    return std::ranges::equal(text, each.name, {}, [](unsigned char c) { return std::tolower(c); });
+  });
+  if (found == units.end() || (whole.empty() && fraction.empty())) return std::nullopt;
+
+  std::int64_t value = 0;
+  if (!whole.empty() && std::from_chars(whole.begin(), whole.end(), value).ec != std::errc{})
+    return std::nullopt;
+  std::int64_t part = 0;
+  for (auto digit = fraction.size(); digit-- > 0;)
+    part = (part + (fraction[digit] - '0') * found->factor) / 10;
+  if (value > (INT64_MAX - part) / found->factor) return std::nullopt;
+  return value * found->factor + part;
+}
+
+}  // namespace
+
+std::int64_t parse_size(std::string_view text) {
+  if (auto const bytes = parse_quantity(text, size_units)) return *bytes;
+  throw usage_error{"'" + std::string{text} + "' is not a size, such as 4096, 512MiB or 1.5GB"};
+}
+
+time_point parse_time(std::string_view text) {
+  std::int64_t nanoseconds = 0;
+  auto const [end, failure] = std::from_chars(text.begin(), text.end(), nanoseconds);
+  if (failure == std::errc{} && end == text.end()) return {time_point::clock::file_ns, nanoseconds};
+  if (auto const picoseconds = parse_quantity(text, time_units))
+    return {time_point::clock::trace_ps, *picoseconds};
+  throw usage_error{"'" + std::string{text} +
+                    "' is not a time, such as 12.5ms from the start, or a time_ns from the output"};
+}
+
+}  // namespace memprof

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <string_view>
+
+#include "io/input_file.hpp"
+#include "model/trace.hpp"
+
+namespace memprof::readers {
+
+struct format {
+  std::string_view name;
+  /// Judges by the first bytes, which may stop anywhere.
+  bool (*recognises)(std::string_view head);
+  /// @throws input_error with the cause alone; the caller names the file
+  model::trace (*read)(io::input_file& file, model::column_store& store);
+  /// What to tell someone whose file holds no memory events.
+  std::string_view recording_advice;
+};
+
+/// Null if no reader knows the file.
+format const* recognise(std::string_view head);
+
+/// Why a file that no reader knows cannot be read.
+std::string explain_unrecognised(io::input_file const& file);
+
+/// Whether a name suggests a trace, so that such a file in a folder is never passed over.
+bool is_named_like_a_trace(std::string_view path);
+
+}  // namespace memprof::readers

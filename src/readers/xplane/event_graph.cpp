@@ -1,0 +1,184 @@
+#include "readers/xplane/event_graph.hpp"
+
+#include <algorithm>
+#include <functional>
+#include <numeric>
+#include <span>
+
+#include "memprof/errors.hpp"
+
+namespace memprof::readers::xplane {
+namespace {
+
+/// Calls `visit` on each run of consecutive items with an equal key.
+template <typename T, typename Key, typename Visit>
+void for_each_run(std::span<T> items, Key key, Visit visit) {
+  for (auto begin = items.begin(); begin != items.end();) {
+    auto const end =
+        std::find_if(begin, items.end(), [&](T& item) { return key(item) != key(*begin); });
+    visit(std::span<T>{begin, end});
+    begin = end;
+  }
+}
+
+}  // namespace
+
+/// Each node's neighbours, stored back to back.
+class event_graph::adjacency {
+ public:
+  adjacency(std::size_t nodes, std::vector<edge> const& edges, node_id edge::* from,
+            node_id edge::* to)
+      : _starts(nodes + 2), _neighbours(edges.size()) {
+    for (auto const& each : edges) ++_starts[each.*from + 2];
+    std::partial_sum(_starts.begin(), _starts.end(), _starts.begin());
+    for (auto const& each : edges) _neighbours[_starts[each.*from + 1]++] = each.*to;
+  }
+
+  /// Calls `enter` on all that can be reached from `start`, going on only where it returns true.
+  template <typename Enter>
+  void walk(node_id start, Enter enter) const {
+    std::vector<node_id> waiting{start};
+    while (!waiting.empty()) {
+      auto const node = waiting.back();
+      waiting.pop_back();
+      for (auto i = _starts[node]; i < _starts[node + 1]; ++i) {
+        if (enter(_neighbours[i])) waiting.push_back(_neighbours[i]);
+      }
+    }
+  }
+
+  /// Gives `start`'s label to its descendants, stopping at those that have one.
+  template <typename Label>
+  void spread(node_id start, std::vector<Label>& labels, Label none) const {
+    walk(start, [&](node_id node) {
+      if (labels[node] != none) return false;
+      labels[node] = labels[start];
+      return true;
+    });
+  }
+
+ private:
+  std::vector<std::size_t> _starts;
+  std::vector<node_id> _neighbours;
+};
+
+node_id event_graph::add(model::span const& span, event_role role, link_details const& links,
+                         node_id parent, model::string_id function) {
+  if (_spans.size() >= no_node - 2) throw input_error{"over the limit of 2^32 linked host events"};
+  auto const node = static_cast<node_id>(_spans.size());
+  _spans.push_back(span);
+  _levels.push_back(links.root_level);
+  _functions.push_back(function);
+  if (parent != no_node) _edges.emplace_back(parent, node);
+  if (links.produces) _producers.push_back({*links.produces, node});
+  if (links.consumes) _consumers.push_back({*links.consumes, node});
+  if (links.root_level > 0) _markers.push_back({node, links.run});
+  if (links.run && role == event_role::input_pipeline) _input_runs.insert(*links.run);
+  if (links.run && links.iteration) {
+    if (role == event_role::executor) _executors.push_back({{*links.run, *links.iteration}, node});
+    if (role == event_role::iterator) _iterators.push_back({{*links.run, *links.iteration}, node});
+  }
+  return node;
+}
+
+void event_graph::link_contexts() {
+  constexpr std::size_t too_common = 64;
+  std::ranges::sort(_producers);
+  std::ranges::stable_sort(_consumers, {}, &keyed_node::key);
+  for_each_run(std::span{_producers}, std::mem_fn(&keyed_node::key), [&](auto producers) {
+    auto const consumers =
+        std::ranges::equal_range(_consumers, producers.front().key, {}, &keyed_node::key);
+    if (producers.size() >= too_common && consumers.size() >= too_common) return;
+    for (auto const& producer : producers) {
+      for (auto const& consumer : consumers) _edges.emplace_back(producer.node, consumer.node);
+    }
+  });
+}
+
+void event_graph::link_iterators() {
+  for (auto const& iterator : _iterators) {
+    auto const executors = std::ranges::equal_range(_executors, iterator.key, {}, &keyed_node::key);
+    if (!executors.empty()) _edges.emplace_back(executors.back().node, iterator.node);
+  }
+}
+
+bool event_graph::starts_before(node_id a, node_id b) const {
+  // Of two that start together, the longer comes first.
+  return std::pair{_spans[a].begin, _spans[b].end} < std::pair{_spans[b].begin, _spans[a].end};
+}
+
+std::vector<node_id> event_graph::link_loop_iterations() {
+  auto const earlier = [this](node_id a, node_id b) { return starts_before(a, b); };
+  std::vector<node_id> roots;
+  auto const run_of = [](keyed_node const& executor) { return executor.key.first; };
+  for_each_run(std::span{_executors}, run_of, [&](auto run) {
+    bool const loops = run.front().key.second != 0 || run.back().key.second != 0;
+    if (!loops || _input_runs.contains(run_of(run.front()))) return;
+    for_each_run(run, std::mem_fn(&keyed_node::key), [&](auto iteration) {
+      auto const root = std::ranges::min(iteration, earlier, &keyed_node::node).node;
+      roots.push_back(root);
+      for (auto const& other : iteration) {
+        if (other.node != root) _edges.emplace_back(root, other.node);
+      }
+    });
+  });
+  std::ranges::stable_sort(roots, earlier);
+  return roots;
+}
+
+std::vector<node_id> event_graph::marked_roots() const {
+  std::vector<node_id> roots;
+  for (auto const& [node, run] : _markers) {
+    if (!run || !_input_runs.contains(*run)) roots.push_back(node);
+  }
+  std::ranges::stable_sort(roots, [this](node_id a, node_id b) {
+    return _levels[a] != _levels[b] ? _levels[a] > _levels[b] : starts_before(a, b);
+  });
+  return roots;
+}
+
+bool event_graph::has_ancestor_of_its_level(node_id root, adjacency const& parents) const {
+  bool found = false;
+  std::unordered_set<node_id> seen{root};
+  parents.walk(root, [&](node_id ancestor) {
+    if (found || !seen.insert(ancestor).second) return false;
+    found = _levels[ancestor] == _levels[root];
+    return true;
+  });
+  return found;
+}
+
+inheritance event_graph::resolve(std::vector<model::thread> const& threads, bool number_steps) && {
+  for (auto& span : _spans) {
+    span.begin += threads[span.thread].origin;
+    span.end += threads[span.thread].origin;
+  }
+  std::ranges::stable_sort(_executors, {}, &keyed_node::key);
+  link_contexts();
+  link_iterators();
+  // If there are loops, their iterations are the only steps.
+  auto roots = number_steps ? link_loop_iterations() : std::vector<node_id>{};
+  bool const by_markers = number_steps && roots.empty();
+  if (by_markers) roots = marked_roots();
+
+  adjacency const children{_spans.size(), _edges, &edge::first, &edge::second};
+  adjacency const parents{_spans.size(), _edges, &edge::second, &edge::first};
+  inheritance result{std::vector(_spans.size(), model::no_step), _functions, {}};
+  for (auto const root : roots) {
+    bool const numbered = result.steps[root] != model::no_step;
+    if (by_markers && (numbered || has_ancestor_of_its_level(root, parents))) continue;
+    auto const step = std::ssize(result.step_roots);
+    result.step_roots.emplace_back(_spans[root]).step = step;
+    if (numbered) continue;  // An inner loop's iteration uses up its number all the same.
+    result.steps[root] = step;
+    children.spread(root, result.steps, model::no_step);
+  }
+  for (node_id node = 0; node < _spans.size(); ++node) {
+    if (_functions[node] != model::string_id::empty) {
+      children.spread(node, result.functions, model::string_id::empty);
+    }
+  }
+  return result;
+}
+
+}  // namespace memprof::readers::xplane

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <cstdint>
+#include <unordered_set>
+#include <vector>
+
+#include "model/trace.hpp"
+#include "readers/xplane/line_decoder.hpp"
+
+namespace memprof::readers::xplane {
+
+using node_id = std::uint32_t;
+inline constexpr node_id no_node = UINT32_MAX;
+
+/// What each node inherits from its ancestors, across threads.
+struct inheritance {
+  std::vector<std::int64_t> steps;
+  std::vector<model::string_id> functions;
+  std::vector<model::span> step_roots;
+};
+
+/// Which host event caused which. TensorFlow numbers steps by spreading ids down this graph.
+///
+/// Only events with links are nodes: any other has one parent and merely passes things on.
+/// TensorFlow also adds thread-pool regions, but after a line's real events, so none is ever the
+/// ancestor of a memory event.
+class event_graph {
+ public:
+  /// `function` is the jitted function that encloses the event on its own thread.
+  node_id add(model::span const& span, event_role role, link_details const& links, node_id parent,
+              model::string_id function);
+
+  inheritance resolve(std::vector<model::thread> const& threads, bool number_steps) &&;
+
+ private:
+  struct keyed_node {
+    context key;
+    node_id node;
+    auto operator<=>(keyed_node const&) const = default;
+  };
+  struct marker {
+    node_id node;
+    std::optional<std::int64_t> run;
+  };
+  using edge = std::pair<node_id, node_id>;
+  class adjacency;
+
+  void link_contexts();
+  void link_iterators();
+  std::vector<node_id> link_loop_iterations();
+  bool starts_before(node_id a, node_id b) const;
+  std::vector<node_id> marked_roots() const;
+  bool has_ancestor_of_its_level(node_id root, adjacency const& parents) const;
+
+  std::vector<model::span> _spans;
+  std::vector<std::int64_t> _levels;
+  std::vector<model::string_id> _functions;
+  std::vector<edge> _edges;  ///< Parent, child.
+  std::vector<keyed_node> _producers;
+  std::vector<keyed_node> _consumers;
+  std::vector<keyed_node> _executors;  ///< By run and iteration, as are `_iterators`.
+  std::vector<keyed_node> _iterators;
+  std::vector<marker> _markers;
+  std::unordered_set<std::int64_t> _input_runs;
+};
+
+}  // namespace memprof::readers::xplane

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string_view>
+
+#include "io/input_file.hpp"
+#include "model/trace.hpp"
+
+/// XSpace files (`*.xplane.pb`), which the TensorFlow and JAX profilers write.
+namespace memprof::readers::xplane {
+
+bool recognises(std::string_view head);
+
+model::trace read(io::input_file& file, model::column_store& store);
+
+}  // namespace memprof::readers::xplane

@@ -1,0 +1,136 @@
+#include "readers/xplane/space.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "memprof/errors.hpp"
+#include "readers/xplane/long_message.hpp"
+#include "readers/xplane/reader.hpp"
+#include "readers/xplane/schema.hpp"
+
+namespace memprof::readers::xplane {
+namespace {
+
+named_id read_table_entry(std::string_view bytes) {
+  named_id entry;
+  for (protozero::pbf_reader fields{bytes.data(), bytes.size()}; fields.next();) {
+    if (fields.tag_and_type() == key::map_key) {
+      entry.id = fields.get_uint64();
+    } else if (fields.tag_and_type() == key::map_value) {
+      auto const metadata = fields.get_view();
+      for (long_message inner{{metadata.data(), metadata.size()}}; inner.next();) {
+        if (inner.key() == key::metadata_name) entry.name = inner.value();
+      }
+    } else {
+      fields.skip();
+    }
+  }
+  return entry;
+}
+
+plane read_plane(std::string_view bytes) {
+  plane result;
+  for (long_message fields{bytes}; fields.next();) {
+    switch (fields.key()) {
+      case key::plane_name: result.name = fields.value(); break;
+      case key::plane_line: result.lines.push_back(fields.value()); break;
+      case key::plane_event_name:
+        result.event_names.push_back(read_table_entry(fields.value()));
+        break;
+      case key::plane_stat_name:
+        result.stat_names.push_back(read_table_entry(fields.value()));
+        break;
+      default: break;
+    }
+  }
+  return result;
+}
+
+bool has_any(std::vector<named_id> const& table, std::initializer_list<std::string_view> names) {
+  return std::ranges::find_first_of(table, names, {}, &named_id::name) != table.end();
+}
+
+bool is_printable(std::string_view text) {
+  return !text.empty() && std::ranges::all_of(text, [](char c) { return c >= ' ' && c <= '~'; });
+}
+
+bool starts_like_a_plane(std::string_view bytes) {
+  for (long_message fields{bytes}; fields.next_of_prefix();) {
+    if (fields.key() == key::plane_name) return is_printable(fields.value());
+    if (fields.key() == key::plane_line) {
+      long_message line{fields.value()};
+      return line.next_of_prefix() &&
+             (line.key() == key::line_id || line.key() == key::line_name ||
+              line.key() == key::line_timestamp_ns || line.key() == key::line_event);
+    }
+    if (fields.key() != key::plane_id) break;
+  }
+  return false;
+}
+
+}  // namespace
+
+bool recognises(std::string_view head) {
+  // There is no magic number, so the first plane must look like one.
+  try {
+    for (long_message fields{head}; fields.next_of_prefix();) {
+      if (fields.key() == key::space_plane) {
+        if (fields.value().empty()) continue;
+        return starts_like_a_plane(fields.value());
+      }
+      bool const is_text = fields.key() == key::space_error || fields.key() == key::space_warning ||
+                           fields.key() == key::space_hostname;
+      if (!is_text || fields.missing() > 0) return false;
+      // A profile of nothing holds only the host's name.
+      if (fields.key() == key::space_hostname && fields.rest().empty())
+        return is_printable(fields.value());
+    }
+    return false;
+  } catch (protozero::exception const&) {
+    return false;
+  }
+}
+
+space outline(std::string_view bytes) {
+  space result;
+  bool all_store_steps = true;
+  bool has_functional_loop = false;
+  auto const next = [](long_message& fields) {
+    try {
+      return fields.next_of_prefix();
+    } catch (protozero::end_of_buffer_exception const&) {
+      throw input_error{"truncated: the file ends inside a field's header"};
+    }
+  };
+  for (long_message fields{bytes}; next(fields);) {
+    if (fields.missing() > 0) {
+      throw input_error{
+          fmt::format("truncated: the file ends after {} bytes, at least {} too early",
+                      bytes.size(), fields.missing())};
+    }
+    if (fields.key() == key::space_error) ++result.errors;
+    if (fields.key() == key::space_hostname && result.hostname.empty())
+      result.hostname = fields.value();
+    if (fields.key() != key::space_plane) continue;
+
+    auto found = read_plane(fields.value());
+    bool const on_host = found.name.starts_with("/host:");
+    if (on_host || found.name.starts_with("/device:")) {
+      all_store_steps = all_store_steps && has_any(found.stat_names, {"group_id"});
+    }
+    has_functional_loop =
+        has_functional_loop || has_any(found.event_names, {"WhileOp-EvalCond", "WhileOp-StartBody",
+                                                           "ForOp", "ParallelForOp", "ForeverOp"});
+    if (found.name == "/host:CPU" && !result.host) {
+      result.host = std::move(found);
+    } else if (on_host && !found.lines.empty() &&
+               has_any(found.event_names, {"MemoryAllocation", "MemoryDeallocation"})) {
+      ++result.other_planes_with_memory;
+    }
+  }
+  result.needs_step_ids = !all_store_steps && !has_functional_loop;
+  return result;
+}
+
+}  // namespace memprof::readers::xplane

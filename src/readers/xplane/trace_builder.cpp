@@ -1,0 +1,205 @@
+#include "readers/xplane/trace_builder.hpp"
+
+#include <algorithm>
+
+#include "memprof/errors.hpp"
+
+namespace memprof::readers::xplane {
+namespace {
+
+using model::frame_id;
+using model::string_id;
+
+/// For each of two terms of a sum that must stay within the model's limit.
+constexpr std::int64_t half_limit = model::magnitude_limit / 2;
+
+constexpr bool in_range(std::int64_t value) { return value > -half_limit && value < half_limit; }
+
+}  // namespace
+
+trace_builder::trace_builder(model::trace& target, std::size_t lines, model::column_store& store)
+    : _trace{target},
+      _store{store},
+      _null_text{target.names.strings.intern("(null)")},
+      _timestamps_ns(lines),
+      _has_memory(lines) {
+  _trace.threads.resize(lines);
+}
+
+void trace_builder::append(line_piece const& piece) {
+  if (std::exchange(_line, piece.line) != piece.line) _open.clear();
+  if (piece.name) _trace.threads[_line].name = _trace.names.strings.intern(*piece.name);
+  if (piece.timestamp_ns) _timestamps_ns[_line] = *piece.timestamp_ns;
+  if (!piece.memory.empty()) _has_memory[_line] = true;
+
+  auto const* memory = piece.memory.data();
+  auto const* links = piece.links.data();
+  for (auto const& event : piece.events) {
+    auto const span = enter(event, event.has_links ? links++ : nullptr);
+    if (event.is_memory()) add_memory_event(event, *memory++, span);
+    if (!event.is_async && (event.has_links || !event.is_memory())) _open.push_back(span);
+    ++_position;
+  }
+}
+
+trace_builder::open_span trace_builder::enter(host_event const& event, link_details const* links) {
+  open_span span;
+  if (!event.is_async) {
+    while (!_open.empty() && (event.begin < _open.back().begin || event.end > _open.back().end)) {
+      _open.pop_back();
+    }
+    if (!_open.empty()) span = _open.back();
+  }
+  span.begin = event.begin;
+  span.end = event.end;
+  span.stack = {};
+  if (!event.is_memory()) {
+    span.frame = event.frame;
+    if (event.role == event_role::jitted_function) span.function = event.frame;
+    if (event.role != event_role::python_call) span.runtime_span = event.frame;
+  }
+  if (links) {
+    span.node = _graph.add({name_of(event.frame), _line, event.begin, event.end}, event.role,
+                           *links, span.node, name_of(span.function));
+  }
+  return span;
+}
+
+model::stack_id trace_builder::current_stack() {
+  auto known = _open.size();
+  while (known > 0 && _open[known - 1].stack == model::stack_id::empty) --known;
+  auto stack = known > 0 ? _open[known - 1].stack : model::stack_id::empty;
+  for (auto& span : std::span{_open}.subspan(known)) {
+    span.stack = stack = _trace.names.stacks.intern({span.frame, stack});
+  }
+  return stack;
+}
+
+model::site trace_builder::site_of(string_id op, host_event const& event, open_span const& around) {
+  model::site site{.stack = event.is_async ? model::stack_id::empty : current_stack()};
+  if (op != string_id::empty && op != _null_text) {
+    site.op = op;
+  } else if (around.function != frame_id::none) {
+    site.scope = name_of(around.function);
+  } else {
+    // The Python tracer gives no paths, so the user's frames cannot be told from JAX's own.
+    site.scope =
+        name_of(around.runtime_span != frame_id::none ? around.runtime_span : around.frame);
+  }
+  return site;
+}
+
+string_id trace_builder::intern(text const& value) {
+  return value.written.empty() ? value.referenced : _trace.names.strings.intern(value.written);
+}
+
+string_id trace_builder::type_name(std::optional<std::int64_t> type) {
+  if (!type) return string_id::empty;
+  auto const key = static_cast<std::uint64_t>(*type);
+  if (_type_names[key] == string_id::empty) {
+    _type_names.set(key, _trace.names.strings.intern(data_type_name(*type)));
+  }
+  return _type_names[key];
+}
+
+std::size_t trace_builder::pool_of(memory_details const& details) {
+  auto const name = details.device_index
+                        ? _trace.names.strings.intern(std::to_string(*details.device_index))
+                        : intern(details.allocator);
+  auto const [entry, is_new] = _pool_by_name.try_emplace(name, _trace.pools.size());
+  if (is_new) {
+    _trace.pools.emplace_back(std::string{_trace.names.strings[name]}, _store)
+        .allocated.has_counter = true;
+    _nodes.emplace_back(_store);
+  }
+  return entry->second;
+}
+
+void trace_builder::add_memory_event(host_event const& event, memory_details const& details,
+                                     open_span const& around) {
+  auto const counter = details.counter.value_or(0);
+  auto const available = details.available.value_or(0);
+  if (details.size < 0 || !in_range(details.size) || !in_range(counter) || !in_range(available) ||
+      !in_range(details.stack_reserved) || !in_range(event.begin)) [[unlikely]] {
+    _trace.problems.add(model::problem::invalid_event);
+    return;
+  }
+  auto const index = pool_of(details);
+  auto& pool = _trace.pools[index];
+  auto& table = pool.allocated;
+  auto const op = intern(details.op);
+  auto const row = table.append({
+      .kind =
+          event.role == event_role::allocation ? model::event_kind::alloc : model::event_kind::free,
+      .time = event.begin,
+      .address = details.address,
+      .size = details.size,
+      .site = _trace.names.sites.intern(site_of(op, event, around)),
+      .position = _position,
+      .thread = _line,
+  });
+  _nodes[index].push_back(around.node);
+  table.counter.push_back(counter);
+  table.has_counter = table.has_counter && details.counter.has_value();
+  table.requested.set(row, details.requested);
+  table.step.set(row, details.step.value_or(model::no_step));
+  table.tensor.set(
+      row, _trace.names.tensors.intern(
+               {op, intern(details.region), type_name(details.data_type), intern(details.shape)}));
+  pool.stats.stack_reserved.set(row, details.stack_reserved);
+  pool.stats.available.set(row, available);
+  pool.stats.lifetime_peak.set(row, details.lifetime_peak);
+  pool.stats.fragmentation.set(row, details.fragmentation.value_or(0));
+  pool.stats.unusual_types.set(row, details.unusual_types);
+  pool.stats.has_fragmentation = pool.stats.has_fragmentation || details.fragmentation.has_value();
+  if (details.available && details.counter) {
+    pool.capacity =
+        std::max(pool.capacity.value_or(0), counter + details.stack_reserved + available);
+  }
+}
+
+void trace_builder::set_clocks() {
+  // Lines may start at an epoch time, which picoseconds cannot hold, so the earliest is the base.
+  std::optional<std::int64_t> base;
+  for (std::size_t line = 0; line < _timestamps_ns.size(); ++line) {
+    if (_has_memory[line]) base = std::min(base.value_or(INT64_MAX), _timestamps_ns[line]);
+  }
+  _trace.base_ns = base.value_or(0);
+  constexpr auto limit_ns = half_limit / 1000;
+  if (_trace.base_ns < INT64_MIN / 2 || _trace.base_ns > INT64_MAX / 2) {
+    throw input_error{"damaged: a thread's start time is impossible"};
+  }
+  for (std::size_t line = 0; line < _timestamps_ns.size(); ++line) {
+    auto const start =
+        std::clamp(_timestamps_ns[line], _trace.base_ns - limit_ns, _trace.base_ns + limit_ns);
+    if (_has_memory[line] && start != _timestamps_ns[line]) {
+      throw input_error{"damaged: threads with memory events start more than 13 days apart"};
+    }
+    _trace.threads[line].origin = (start - _trace.base_ns) * 1000;
+  }
+}
+
+void trace_builder::finish(bool number_steps) && {
+  set_clocks();
+  auto inherited = std::move(_graph).resolve(_trace.threads, number_steps);
+  _trace.spans = std::move(inherited.step_roots);
+  for (std::size_t index = 0; index < _trace.pools.size(); ++index) {
+    auto& table = _trace.pools[index].allocated;
+    for (std::size_t row = 0; row < table.rows(); ++row) {
+      table.time[row] += _trace.threads[table.thread[row]].origin;
+      auto const node = _nodes[index][row];
+      if (node == no_node) continue;
+      if (inherited.steps[node] != model::no_step) table.step.set(row, inherited.steps[node]);
+      if (inherited.functions[node] == string_id::empty) continue;
+      // With several devices, JAX allocates on worker threads, away from the function's own span.
+      auto site = _trace.names.sites[table.site[row]];
+      if (site.op != string_id::empty || is_jitted_function(_trace.names.strings[site.scope]))
+        continue;
+      site.scope = inherited.functions[node];
+      table.site[row] = _trace.names.sites.intern(site);
+    }
+  }
+  std::ranges::sort(_trace.pools, {}, &model::pool::name);
+}
+
+}  // namespace memprof::readers::xplane

@@ -1,0 +1,135 @@
+#include <functional>
+#include <iterator>
+#include <ostream>
+#include <ranges>
+
+#include "writers/escape.hpp"
+#include "writers/fields.hpp"
+#include "writers/writers.hpp"
+
+namespace memprof::writers {
+namespace {
+
+void append_cell(std::string& line, std::string_view text) { append_csv_cell(line, text); }
+
+template <typename Number>
+  requires std::is_arithmetic_v<Number>
+void append_cell(std::string& line, Number number) {
+  fmt::format_to(std::back_inserter(line), "{}", number);
+}
+
+template <typename T>
+void append_cell(std::string& line, std::optional<T> const& maybe) {
+  if (maybe) append_cell(line, *maybe);
+}
+
+/// A table whose rows are several records side by side.
+template <typename... Records>
+class csv_table {
+ public:
+  explicit csv_table(std::ostream& out) : _out{out} {
+    write([&](std::string_view name, auto const& /*value*/) { _line += name; }, Records{}...);
+  }
+
+  void add(Records const&... records) {
+    write([&](std::string_view /*name*/, auto const& value) { append_cell(_line, value); },
+          records...);
+  }
+
+ private:
+  void write(auto append, Records const&... records) {
+    _line.clear();
+    auto const cell = [&](std::string_view name, auto const& value) {
+      append(name, value);
+      _line += ',';
+    };
+    (for_each_field(records, cell), ...);
+    _line.back() = '\n';
+    _out << _line;
+  }
+
+  std::ostream& _out;
+  std::string _line;
+};
+
+template <typename Pool, typename Visit>
+void for_each_pool(result<Pool> const& answer, Visit visit) {
+  for (auto const& trace : answer.traces) {
+    for (auto const& pool : trace.pools)
+      visit(origin{trace.path, trace.rank, name_of(trace.status), pool.name}, pool);
+  }
+}
+
+template <typename Pool, typename RecordsOf>
+void write_records(std::ostream& out, result<Pool> const& answer, RecordsOf records_of) {
+  using record = std::ranges::range_value_t<std::invoke_result_t<RecordsOf, Pool const&>>;
+  csv_table<origin, record> table{out};
+  for_each_pool(answer, [&](origin const& from, Pool const& pool) {
+    for (auto const& each : std::invoke(records_of, pool)) table.add(from, each);
+  });
+}
+
+/// A row that stands for many blocks, so that the `bytes` column sums to the whole.
+block stand_in(std::string_view label, std::int64_t bytes) {
+  block row;
+  row.bytes = bytes;
+  row.site = label;
+  return row;
+}
+
+void add_blocks(csv_table<origin, block>& table, origin const& from, block_list const& list) {
+  for (auto const& each : list.blocks) table.add(from, each);
+  if (list.omitted_blocks == 0) return;
+  table.add(from,
+            stand_in(fmt::format("other ({} more)", list.omitted_blocks), list.omitted_bytes));
+}
+
+}  // namespace
+
+void write_csv(std::ostream& out, result<pool_summary> const& answer) {
+  write_records(out, answer, [](pool_summary const& pool) { return std::span{&pool, 1}; });
+}
+
+void write_csv(std::ostream& out, result<pool_live> const& answer) {
+  bool by_block = false;
+  for_each_pool(answer,
+                [&](origin const&, pool_live const& pool) { by_block = pool.listed.has_value(); });
+  if (!by_block) {
+    write_records(out, answer, &pool_live::sites);
+    return;
+  }
+  csv_table<origin, block> table{out};
+  for_each_pool(answer, [&](origin const& from, pool_live const& pool) {
+    add_blocks(table, from, *pool.listed);
+    for (auto const& row : pool.sites) {
+      if (row.kind == row_kind::unknown_origin) table.add(from, stand_in(row.site, row.bytes));
+    }
+  });
+}
+
+void write_csv(std::ostream& out, result<pool_timeline> const& answer) {
+  write_records(out, answer, &pool_timeline::samples);
+}
+
+void write_csv(std::ostream& out, result<pool_blocks> const& answer) {
+  csv_table<origin, block> table{out};
+  for_each_pool(answer, [&](origin const& from, pool_blocks const& pool) {
+    add_blocks(table, from, pool.listed);
+  });
+}
+
+void write_csv(std::ostream& out, result<pool_sites> const& answer) {
+  write_records(out, answer, &pool_sites::sites);
+}
+
+void write_csv(std::ostream& out, hardware const& answer) {
+  csv_table<gpu> table{out};
+  for (auto const& device : answer.gpus) table.add(device);
+}
+
+void write_csv(std::ostream& out, bench_result const& answer) {
+  csv_table<stage_timing> table{out};
+  for (auto const& timing : answer.stages) table.add(timing);
+}
+
+}  // namespace memprof::writers

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+// Text from a trace is arbitrary bytes, and must stay text wherever it is shown.
+
+namespace memprof::writers {
+
+/// Control characters, direction overrides and invalid UTF-8 become `\xNN`.
+std::string for_terminal(std::string_view text);
+
+/// Appends a quoted JSON string. Invalid UTF-8 becomes U+FFFD.
+void append_json_string(std::string& out, std::string_view text);
+
+/// Appends a cell, printable, quoted if need be, and never something a spreadsheet would evaluate.
+void append_csv_cell(std::string& out, std::string_view text);
+
+/// One word for a POSIX shell.
+std::string for_shell(std::string_view text);
+
+}  // namespace memprof::writers

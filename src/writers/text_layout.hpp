@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstdint>
+#include <iosfwd>
+#include <span>
+#include <string>
+#include <vector>
+
+// The pieces that text output is made of.
+
+namespace memprof::writers {
+
+/// `643.5 KiB`
+std::string format_bytes(std::int64_t bytes);
+/// `5.544 ms`
+std::string format_duration(std::int64_t nanoseconds);
+/// `1,234`
+std::string format_count(std::int64_t count);
+/// `1 block`, `2 blocks`
+std::string format_count(std::int64_t count, std::string_view noun);
+/// `12.5%`
+std::string format_share(std::int64_t part, std::int64_t whole);
+
+/// A bar whose full `width` stands for `whole`.
+std::string bar(std::int64_t part, std::int64_t whole, int width);
+
+/// Columns of `levels` from 0 to their maximum, with both axes labelled.
+void draw_chart(std::ostream& out, std::span<std::int64_t const> levels,
+                std::string_view first_time, std::string_view last_time);
+
+/// An indented table. Cells are made printable here, so they may come straight from a trace.
+class text_table {
+ public:
+  /// A heading that starts with `<` aligns its column left; the others align right.
+  explicit text_table(std::vector<std::string> headings);
+
+  void add(std::vector<std::string> cells);
+  void print(std::ostream& out) const;
+
+ private:
+  std::vector<bool> _left;
+  std::vector<std::size_t> _widths;
+  std::vector<std::vector<std::string>> _rows;
+};
+
+}  // namespace memprof::writers

@@ -1,0 +1,102 @@
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "writers/text_common.hpp"
+#include "writers/writers.hpp"
+
+namespace memprof::writers {
+namespace {
+
+using summary_trace = trace_result<pool_summary>;
+
+void print_overview(std::ostream& out, summary_trace const& trace) {
+  text_table table{{"<pool", "start", "peak", "end", "peak at", "allocs", "frees"}};
+  for (auto const& pool : trace.pools) {
+    table.add({pool_title(pool.name), format_bytes(pool.start_bytes), format_bytes(pool.peak_bytes),
+               format_bytes(pool.end_bytes), format_time(trace, pool.peak_time_ns),
+               format_count(pool.allocs), format_count(pool.frees)});
+  }
+  out << '\n';
+  table.print(out);
+}
+
+void print_allocator_figures(std::ostream& out, pool_summary const& pool) {
+  std::vector<std::string> figures;
+  if (pool.peak_reserved_bytes)
+    figures.push_back("reserved up to " + format_bytes(*pool.peak_reserved_bytes));
+  if (pool.capacity_bytes) {
+    figures.push_back(fmt::format("capacity {} (peak is {})", format_bytes(*pool.capacity_bytes),
+                                  format_share(pool.peak_bytes, *pool.capacity_bytes)));
+  }
+  if (pool.lifetime_peak_bytes)
+    figures.push_back("lifetime peak " + format_bytes(*pool.lifetime_peak_bytes));
+  if (pool.stack_bytes_at_peak)
+    figures.push_back("plus " + format_bytes(*pool.stack_bytes_at_peak) + " of stack at the peak");
+  if (pool.fragmentation_at_peak) {
+    figures.push_back(
+        fmt::format("fragmentation {:.1f}% at the peak", 100 * *pool.fragmentation_at_peak));
+  }
+  if (!figures.empty()) out << fmt::format("  {}\n", fmt::join(figures, ", "));
+  if (pool.counter_peak_bytes && *pool.counter_peak_bytes != pool.peak_bytes) {
+    out << fmt::format(
+        "  Caution: the allocator's own counter peaks at {} bytes, the replay at {}.\n",
+        format_count(*pool.counter_peak_bytes), format_count(pool.peak_bytes));
+  }
+}
+
+void print_pool(std::ostream& out, summary_trace const& trace, pool_summary const& pool) {
+  auto when = pool.peak_bytes == pool.start_bytes ? "at the start"
+                                                  : "at " + format_time(trace, pool.peak_time_ns);
+  if (pool.peak_step) when += fmt::format(", in step {}", *pool.peak_step);
+  out << fmt::format("\n{}: peak {}{} {}\n", pool_title(pool.name), format_bytes(pool.peak_bytes),
+                     pool.sizes_are_requested ? " requested" : "", when);
+  out << fmt::format("  start {}, end {}; {}, {}\n", format_bytes(pool.start_bytes),
+                     format_bytes(pool.end_bytes), format_count(pool.allocs, "allocation"),
+                     format_count(pool.frees, "free"));
+  print_allocator_figures(out, pool);
+  if (!pool.chart.empty()) {
+    out << '\n';
+    draw_chart(out, pool.chart, format_time(trace, pool.first_time_ns),
+               format_time(trace, pool.last_time_ns));
+  }
+  if (!pool.at_peak.empty()) out << '\n';
+  print_breakdown(out, pool.at_peak, pool.peak_bytes);
+}
+
+/// Suggests what to ask next about the highest pool.
+void print_next_command(std::ostream& out, result<pool_summary> const& answer) {
+  summary_trace const* trace = nullptr;
+  pool_summary const* highest = nullptr;
+  for (auto const& each : answer.traces) {
+    for (auto const& pool : each.pools) {
+      if (highest && pool.peak_bytes <= highest->peak_bytes) continue;
+      trace = &each;
+      highest = &pool;
+    }
+  }
+  if (!highest) return;
+  auto target = for_shell(trace->path);
+  if (trace->pools.size() > 1) target += " --pool " + for_shell(highest->name);
+  if (2 * (highest->end_bytes - highest->start_bytes) >
+      highest->peak_bytes - highest->start_bytes) {
+    out << "\nNext, see which sites keep what they allocate:\n  memprof-gpu sites " << target
+        << '\n';
+  } else {
+    out << "\nNext, list the blocks at the highest peak:\n  memprof-gpu live " << target
+        << " --at peak --blocks\n";
+  }
+}
+
+}  // namespace
+
+void write_text(std::ostream& out, result<pool_summary> const& answer) {
+  print_traces(out, answer, [&](summary_trace const& trace) {
+    if (trace.pools.size() > 1) print_overview(out, trace);
+    for (auto const& pool : trace.pools) print_pool(out, trace, pool);
+  });
+  print_next_command(out, answer);
+}
+
+}  // namespace memprof::writers

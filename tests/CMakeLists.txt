@@ -1,0 +1,5 @@
+if(MEMPROF_HAS_CUDA)
+  add_subdirectory(ptx_sim)
+  add_executable(memprof-gpu-sim)
+  memprof_link_program(memprof-gpu-sim ptx_sim memprof_cli)
+endif()
