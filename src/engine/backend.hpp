@@ -39,7 +39,7 @@ struct chunk {
   bool last = true;    ///< False if the next chunk continues this one.
 };
 
-/// Ranges that tile a chunk: increasing indices into it, from 0 to its length.
+/// Ranges that tile a chunk, each within one segment: increasing indices, from 0 to its length.
 using edges = std::span<std::uint32_t const>;
 /// Positions of events, not decreasing. They may lie in earlier chunks of the same series.
 using probes = std::span<position const>;

@@ -21,7 +21,7 @@ void address_table::grow() {
   auto const old = std::exchange(_slots, {});
   allocate(64 - _shift + 1);
   for (auto const& entry : old) {
-    if (entry.state != vacant) find_or_claim(entry.address) = entry;
+    if (entry.state != vacant) find_or_claim(home(entry.address), entry.address) = entry;
   }
 }
 

@@ -31,12 +31,27 @@ class address_table {
     while (2 * (_used + count) > _slots.size()) grow();
   }
 
-  void prefetch(std::uint64_t address) const { __builtin_prefetch(&_slots[home(address)], 1); }
+  /// Where a search starts: the first of the two slots in a cache line.
+  std::size_t home(std::uint64_t address) const {
+    // Addresses are strided; one multiplication alone maps some strides to a few slots.
+    auto const mixed = address * 0x9E3779B97F4A7C15;
+    return (mixed ^ mixed >> 32) * 0xD6E8FEB86659FD93 >> _shift & ~std::size_t{1};
+  }
+
+  // GCC drops calls to a function that only prefetches, unless it is inlined first.
+  [[gnu::always_inline]] void prefetch(std::size_t home) const {
+    __builtin_prefetch(&_slots[home], 1);
+  }
+
+  /// Once the home line has arrived: fetches the next one too if the search will go on there.
+  [[gnu::always_inline]] void prefetch_overflow(std::size_t home, std::uint64_t address) const {
+    prefetch((home + 2 * (is_taken(home, address) & is_taken(home + 1, address))) & _mask);
+  }
 
   /// The address's slot. If that is `vacant`, the caller must give it another state.
-  slot& find_or_claim(std::uint64_t address) {
-    auto at = home(address);
-    while (_slots[at].address != address && _slots[at].state != vacant) at = (at + 1) & _mask;
+  slot& find_or_claim(std::size_t home, std::uint64_t address) {
+    auto at = home + is_taken(home, address);  // The likely collision costs no branch.
+    while (is_taken(at, address) != 0) at = (at + 1) & _mask;
     auto& found = _slots[at];
     _used += found.state == vacant ? 1 : 0;
     found.address = address;
@@ -46,10 +61,10 @@ class address_table {
   std::span<slot const> slots() const { return _slots; }
 
  private:
-  std::size_t home(std::uint64_t address) const {
-    // Addresses are strided; one multiplication alone maps some strides to a few slots.
-    auto const mixed = address * 0x9E3779B97F4A7C15;
-    return (mixed ^ mixed >> 32) * 0xD6E8FEB86659FD93 >> _shift;
+  /// 1 if another address has the slot, else 0.
+  std::size_t is_taken(std::size_t at, std::uint64_t address) const {
+    return static_cast<std::size_t>(_slots[at].address != address) &
+           static_cast<std::size_t>(_slots[at].state != vacant);
   }
 
   void allocate(unsigned bits);

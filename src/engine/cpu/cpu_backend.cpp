@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "engine/cpu/hash_pairing.hpp"
 #include "engine/cpu/run_sorter.hpp"
@@ -12,6 +13,48 @@ namespace {
 
 using cpu::block;
 using cpu::paired_event;
+
+/// A function of the outcome as a table. Outcomes follow no pattern, so a branch would mispredict.
+class by_outcome {
+ public:
+  explicit by_outcome(auto function) {
+    for (std::size_t what = 0; what < _values.size(); ++what) {
+      _values[what] = static_cast<std::int64_t>(function(static_cast<outcome>(what)));
+    }
+  }
+
+  std::int64_t operator[](outcome what) const { return _values[static_cast<std::size_t>(what)]; }
+
+ private:
+  std::array<std::int64_t, static_cast<std::size_t>(outcome::stray) + 1> _values{};
+};
+
+/// Totals of one group in an array, since sites are numbered densely.
+class dense_totals {
+ public:
+  void add(site_id site, std::int64_t bytes) {
+    std::size_t const index = site + 1;  // `older_site` wraps to 0.
+    if (index >= _amounts.size()) _amounts.resize(index + 1);
+    if (_amounts[index].blocks++ == 0) _sites.push_back(site);
+    _amounts[index].bytes += bytes;
+  }
+
+  void drain(std::uint32_t group, std::vector<site_total>& totals) {
+    for (auto const site : _sites) {
+      auto const [blocks, bytes] = std::exchange(_amounts[site + 1], {});
+      totals.push_back({group, site, blocks, bytes});
+    }
+    _sites.clear();
+  }
+
+ private:
+  struct amount {
+    std::int64_t blocks = 0;
+    std::int64_t bytes = 0;
+  };
+  std::vector<amount> _amounts;
+  std::vector<site_id> _sites;
+};
 
 class cpu_stages final : public stages {
  public:
@@ -88,24 +131,28 @@ class cpu_stages final : public stages {
   }
 
   std::vector<site_total> flow_totals(edges ranges, flow which) override {
-    site_totals totals;
-    std::uint32_t range = 0;
-    for_each_segment([&](segment const& part, std::size_t offset) {
-      auto const& events = part.events;
-      auto const takes_part = [which](outcome what) { return is_in_flow(what, which); };
-      for (auto const i : select(offset, events.rows(), takes_part)) {
-        auto const& paired = _paired[offset + i];
-        while (ranges[range + 1] <= offset + i) ++range;
+    auto const takes_part = by_outcome([which](outcome what) { return is_in_flow(what, which); });
+    std::vector<site_total> totals;
+    std::size_t part = 0;
+    for (std::uint32_t range = 0; range + 1 < ranges.size(); ++range) {
+      while (_offsets[part + 1] <= ranges[range]) ++part;
+      auto const events = _chunk.segments[part].events;
+      auto const offset = _offsets[part];
+      auto const selected =
+          select(ranges[range], ranges[range + 1],
+                 [&](paired_event const& event) { return takes_part[event.what]; });
+      for (auto const i : selected) {
         if (which == flow::begun) {
-          totals.add({range, events.site[i], 1, events.size[i]});
-        } else if (paired.what == outcome::closed_older) {
-          totals.add({range, older_site, 1, events.size[i]});
+          _sums.add(events.site[i - offset], events.size[i - offset]);
+        } else if (_paired[i].what == outcome::closed_older) {
+          _sums.add(older_site, events.size[i - offset]);
         } else {
-          totals.add({range, paired.site, 1, paired.size});
+          _sums.add(_paired[i].site, _paired[i].size);
         }
       }
-    });
-    return std::move(totals).unsorted();
+      _sums.drain(range, totals);
+    }
+    return totals;
   }
 
   void read_partners(std::span<position> partners) override {
@@ -120,8 +167,6 @@ class cpu_stages final : public stages {
   }
 
  private:
-  static constexpr std::size_t outcome_count = 6;
-
   position position_of(std::size_t index) const {
     return _chunk.first + static_cast<position>(index);
   }
@@ -131,50 +176,43 @@ class cpu_stages final : public stages {
     for (std::size_t i = 0; i < _chunk.segments.size(); ++i) visit(_chunk.segments[i], _offsets[i]);
   }
 
-  /// The events, counted from `offset`, whose outcome passes `test`. Filtering first, without a
-  /// branch, is faster than a test in the loop that does the work.
+  /// The events in a range for which `test` gives 1. Filtering first, without a branch, is faster
+  /// than a test in the loop that does the work.
   template <typename Test>
-  std::span<std::uint32_t const> select(std::size_t offset, std::size_t count, Test test) {
-    std::array<std::size_t, outcome_count> passes{};
-    for (std::size_t what = 0; what < outcome_count; ++what) {
-      passes[what] = test(static_cast<outcome>(what)) ? 1 : 0;
+  std::span<std::uint32_t const> select(std::size_t begin, std::size_t end, Test test) {
+    _selected.resize(end - begin);
+    auto* kept = _selected.data();
+    for (auto i = begin; i < end; ++i) {
+      *kept = static_cast<std::uint32_t>(i);
+      kept += test(_paired[i]);
     }
-    _selected.resize(count);
-    std::size_t kept = 0;
-    for (std::uint32_t i = 0; i < count; ++i) {
-      _selected[kept] = i;
-      kept += passes[static_cast<std::size_t>(_paired[offset + i].what)];
-    }
-    return std::span{_selected}.first(kept);
+    return {_selected.data(), kept};
   }
 
   chunk_tally sum_segment(segment const& part, std::size_t offset) {
-    // A change is linear in both sizes, so a table of factors replaces a branch on the outcome.
-    std::array<std::int64_t, outcome_count> own{};
-    std::array<std::int64_t, outcome_count> ended{};
-    for (std::size_t what = 0; what < outcome_count; ++what) {
-      own[what] = level_change(_pairs, static_cast<outcome>(what), 1, 0);
-      ended[what] = level_change(_pairs, static_cast<outcome>(what), 0, 1);
-    }
+    // A change is linear in the two sizes.
+    auto const own = by_outcome([&](outcome what) { return level_change(_pairs, what, 1, 0); });
+    auto const ended = by_outcome([&](outcome what) { return level_change(_pairs, what, 0, 1); });
+    auto const is_opened = by_outcome([](outcome what) { return what == outcome::opened; });
+    auto const is_closed = by_outcome([](outcome what) { return what == outcome::closed; });
     auto const size = part.events.size;
-    auto const counter = part.events.counter;
     auto const* const paired = &_paired[offset];
     auto* const levels = &_levels[offset];
-    chunk_tally counts;
-    std::uint32_t plain_allocs = 0;
     std::int64_t level = 0;
+    std::int64_t plain_allocs = 0;
+    chunk_tally counts;
     for (std::size_t i = 0; i < size.size(); ++i) {
-      auto const what = static_cast<std::size_t>(paired[i].what);
-      levels[i] = level += own[what] * size[i] + ended[what] * paired[i].size;
-      auto const plain_alloc = static_cast<unsigned>(paired[i].what == outcome::opened);
-      auto const plain_free = static_cast<unsigned>(paired[i].what == outcome::closed) &
-                              static_cast<unsigned>(paired[i].size == size[i]);
-      plain_allocs += plain_alloc;
-      if ((plain_alloc | plain_free) == 0) [[unlikely]] {
-        counts += tally_of(paired[i].what, size[i], paired[i].size);
+      auto const event = paired[i];
+      levels[i] = level += own[event.what] * size[i] + ended[event.what] * event.size;
+      plain_allocs += is_opened[event.what];
+      auto const same_size = static_cast<std::int64_t>(event.size == size[i]);
+      if (is_opened[event.what] + (is_closed[event.what] & same_size) == 0) [[unlikely]] {
+        counts += tally_of(event.what, size[i], event.size);
       }
     }
-    counts.allocs += plain_allocs;
+    counts.allocs += static_cast<std::uint32_t>(plain_allocs);
+
+    auto const counter = part.events.counter;
     auto drift = part.counter_before;
     for (std::size_t i = 0; i < counter.size(); ++i) {
       counts.counter_mismatches += counter[i] - levels[i] != drift ? 1U : 0U;
@@ -191,13 +229,16 @@ class cpu_stages final : public stages {
         visit(static_cast<std::uint32_t>(probe - 1), live);
       }
     };
+    auto const ends_block = by_outcome(ends_known_block);
+    auto const spans_probes = [&, last = after.back()](paired_event const& event) {
+      return ends_block[event.what] & static_cast<std::int64_t>(event.begin <= last);
+    };
     auto const first =
         static_cast<std::size_t>(std::max<position>(after.front() - _chunk.first, 0));
     std::size_t passed = 0;
-    for (auto const selected : select(first, _paired.size() - first, ends_known_block)) {
-      auto const& event = _paired[first + selected];
-      while (passed < after.size() && after[passed] < position_of(first + selected)) ++passed;
-      report({event.begin, event.size, event.site}, passed);
+    for (auto const i : select(first, _paired.size(), spans_probes)) {
+      while (passed < after.size() && after[passed] < position_of(i)) ++passed;
+      report({_paired[i].begin, _paired[i].size, _paired[i].site}, passed);
     }
     for (std::size_t part = 0; part < _chunk.segments.size(); ++part) {
       auto const beyond = std::ranges::lower_bound(after, position_of(_offsets[part + 1]));
@@ -218,6 +259,7 @@ class cpu_stages final : public stages {
   model::column<block> _never_ended;
   std::vector<std::size_t> _never_ended_offsets;
   model::column<std::uint32_t> _selected;
+  dense_totals _sums;
 };
 
 class hashing_backend final : public backend {

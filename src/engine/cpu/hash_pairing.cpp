@@ -11,7 +11,7 @@ constexpr auto seen = address_table::seen;
 /// Events between checks of the table's load.
 constexpr std::size_t batch = 1024;
 /// Far enough ahead to hide a miss to main memory.
-constexpr std::size_t prefetch_distance = 32;
+constexpr std::size_t lead = 32;
 
 void put(address_table::slot& slot, block own) {
   slot.begin = own.begin;
@@ -26,11 +26,10 @@ void hash_pairing::restart() {
   _buried.clear();
 }
 
-paired_event hash_pairing::stack(address_table::slot& slot, block own) {
+void hash_pairing::stack(address_table::slot& slot, block own) {
   _buried[slot.address].push_back({slot.begin, slot.size, slot.site});
   put(slot, own);
   ++slot.state;
-  return {no_position, 0, 0, outcome::opened};
 }
 
 void hash_pairing::unstack(address_table::slot& slot) {
@@ -41,15 +40,17 @@ void hash_pairing::unstack(address_table::slot& slot) {
 }
 
 template <pairing Pairs>
-paired_event hash_pairing::apply(address_table::slot& slot, bool opens, block own) {
-  paired_event result{slot.begin, slot.size, slot.site, outcome::closed};
+outcome hash_pairing::apply(address_table::slot& slot, bool opens, block own) {
   if constexpr (Pairs == pairing::first_wins) {
-    if (opens && slot.state > seen) return {no_position, 0, 0, outcome::ignored};
+    if (opens && slot.state > seen) return outcome::ignored;
   } else if constexpr (Pairs == pairing::lifo) {
-    if (opens && slot.state > seen) return stack(slot, own);
+    if (opens && slot.state > seen) {
+      stack(slot, own);
+      return outcome::opened;
+    }
     if (!opens && slot.state > seen + 1) {
       unstack(slot);
-      return result;
+      return outcome::closed;
     }
   }
   // No branch on the kind: whether the next event is a free cannot be predicted.
@@ -57,24 +58,35 @@ paired_event hash_pairing::apply(address_table::slot& slot, bool opens, block ow
                                        outcome::stray,        outcome::opened,  // seen
                                        outcome::closed,       outcome::reopened};
   auto const opening = static_cast<std::uint32_t>(opens);
-  result.what = outcomes[2 * slot.state + opening];
+  auto const what = outcomes[2 * slot.state + opening];
   put(slot, own);
   slot.state = seen + opening;
-  return result;
+  return what;
 }
 
 template <pairing Pairs>
 void hash_pairing::pair_by(event_columns const& events, position first,
                            std::span<paired_event> out) {
-  auto const [kind, address, size, site, counter] = events;
+  auto const kind = events.kind;
+  auto const address = events.address;
+  auto const size = events.size;
+  auto const site = events.site;
   auto const count = events.rows();
+  std::array<std::size_t, batch + 2 * lead> homes;
   for (std::size_t begin = 0; begin < count; begin += batch) {
-    auto const end = std::min(count, begin + batch);
-    _table.reserve(end - begin);
-    for (auto i = begin; i < end; ++i) {
-      _table.prefetch(address[std::min(i + prefetch_distance, count - 1)]);
-      out[i] = apply<Pairs>(_table.find_or_claim(address[i]), opens_block(kind[i]),
-                            {first + static_cast<position>(i), size[i], site[i]});
+    auto const length = std::min(count - begin, batch);
+    auto const address_at = [&](std::size_t k) { return address[std::min(begin + k, count - 1)]; };
+    _table.reserve(length);
+    for (std::size_t k = 0; k < length + 2 * lead; ++k) homes[k] = _table.home(address_at(k));
+    for (std::size_t k = 0, i = begin; k < length; ++k, ++i) {
+      _table.prefetch(homes[k + 2 * lead]);
+      _table.prefetch_overflow(homes[k + lead], address_at(k + lead));
+      auto& slot = _table.find_or_claim(homes[k], address[i]);
+      out[i].begin = slot.begin;
+      out[i].size = slot.size;
+      out[i].site = slot.site;
+      out[i].what = apply<Pairs>(slot, opens_block(kind[i]),
+                                 {first + static_cast<position>(i), size[i], site[i]});
     }
   }
 }

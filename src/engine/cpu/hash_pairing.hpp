@@ -39,8 +39,8 @@ class hash_pairing {
   template <pairing Pairs>
   void pair_by(event_columns const& events, position first, std::span<paired_event> out);
   template <pairing Pairs>
-  paired_event apply(address_table::slot& slot, bool opens, block own);
-  paired_event stack(address_table::slot& slot, block own);
+  outcome apply(address_table::slot& slot, bool opens, block own);
+  void stack(address_table::slot& slot, block own);
   void unstack(address_table::slot& slot);
 
   address_table _table;
