@@ -75,8 +75,13 @@ target_link_libraries(memprof
 target_compile_definitions(memprof PRIVATE MEMPROF_VERSION="${PROJECT_VERSION}")
 
 add_library(memprof_cli OBJECT
-  cli/command_line.cpp
-  cli/main.cpp)
+  cli/export_command.cpp
+  cli/flags.cpp
+  cli/hardware_commands.cpp
+  cli/invocation.cpp
+  cli/main.cpp
+  cli/parse.cpp
+  cli/query_commands.cpp)
 target_link_libraries(memprof_cli PUBLIC memprof PRIVATE CLI11::CLI11)
 
 add_executable(memprof-gpu)

@@ -1,0 +1,44 @@
+#include "cli/flags.hpp"
+
+#include <charconv>
+
+namespace memprof::cli {
+
+std::size_t flag_list::parse_count(std::string_view text, int least) {
+  std::int64_t count = 0;
+  auto const [end, failure] = std::from_chars(text.begin(), text.end(), count);
+  if (failure != std::errc{} || end != text.end() || count < least) {
+    throw usage_error{"'" + std::string{text} + "' is not a whole number from " +
+                      std::to_string(least) + " up"};
+  }
+  return static_cast<std::size_t>(count);
+}
+
+void flag_list::top(std::optional<std::size_t>& target) {
+  count("--top", target, 0, "Rows to show; 0 for all (the default in JSON and CSV)");
+}
+
+void flag_list::by(grouping& target) {
+  choice("--by", target,
+         {{"site", grouping::site},
+          {"stack", grouping::stack},
+          {"op", grouping::op},
+          {"file", grouping::file},
+          {"shape", grouping::shape},
+          {"step", grouping::step}},
+         "What a row is; default: site");
+}
+
+void flag_list::window(time_window& target) {
+  add("--from", "TIME", "12.5ms from the start, or a time_ns from the output",
+      [&target](auto const& text) { target.from = parse_time(text); });
+  add("--until", "TIME", "Likewise; both ends are included",
+      [&target](auto const& text) { target.until = parse_time(text); });
+}
+
+void flag_list::sampling(std::optional<std::size_t>& target, std::string help) {
+  count("--samples", target, 1, std::move(help));
+  add("--all", "", "Every event", [&target](auto const&) { target = 0; }).excludes = "--samples";
+}
+
+}  // namespace memprof::cli

@@ -1,0 +1,91 @@
+#pragma once
+
+#include <algorithm>
+#include <functional>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "memprof/errors.hpp"
+#include "memprof/options.hpp"
+
+namespace memprof::cli {
+
+/// One option of a command.
+struct flag {
+  std::string name;
+  std::string value_type;  ///< As help shows it; empty if it takes no value.
+  std::string help;
+  /// @throws usage_error
+  std::function<void(std::string const&)> take;
+  bool required = false;
+  bool repeatable = false;
+  std::string group = "Options";
+  std::string excludes{};  ///< An earlier flag that cannot be given with this one.
+};
+
+/// A command's options, each bound to the variable that it sets.
+class flag_list {
+ public:
+  flag& add(std::string name, std::string value_type, std::string help,
+            std::function<void(std::string const&)> take) {
+    return _flags.emplace_back(
+        flag{std::move(name), std::move(value_type), std::move(help), std::move(take)});
+  }
+
+  flag& on(std::string name, bool& target, std::string help) {
+    return add(std::move(name), "", std::move(help), [&target](auto const&) { target = true; });
+  }
+
+  flag& text(std::string name, std::string value_type, std::string& target, std::string help) {
+    return add(std::move(name), std::move(value_type), std::move(help),
+               [&target](auto const& text) { target = text; });
+  }
+
+  flag& texts(std::string name, std::string value_type, std::vector<std::string>& target,
+              std::string help) {
+    auto& added = add(std::move(name), std::move(value_type), std::move(help),
+                      [&target](auto const& text) { target.push_back(text); });
+    added.repeatable = true;
+    return added;
+  }
+
+  flag& count(std::string name, auto& target, int least, std::string help) {
+    return add(std::move(name), "N", std::move(help),
+               [&target, least](auto const& text) { target = parse_count(text, least); });
+  }
+
+  flag& size(std::string name, auto& target, std::string help) {
+    return add(std::move(name), "SIZE", std::move(help),
+               [&target](auto const& text) { target = parse_size(text); });
+  }
+
+  template <typename Enum>
+  flag& choice(std::string name, Enum& target,
+               std::vector<std::pair<std::string, Enum>> const& known, std::string help) {
+    std::string names;
+    for (auto const& each : known) names += (names.empty() ? "" : "|") + each.first;
+    return add(
+        std::move(name), names, std::move(help), [&target, known, names](std::string const& text) {
+          auto const found = std::ranges::find(known, text, &std::pair<std::string, Enum>::first);
+          if (found == known.end()) throw usage_error{"'" + text + "' is not one of " + names};
+          target = found->second;
+        });
+  }
+
+  void top(std::optional<std::size_t>& target);
+  void by(grouping& target);
+  void window(time_window& target);
+  /// `--samples N`, or `--all` for 0.
+  void sampling(std::optional<std::size_t>& target, std::string help);
+
+  std::vector<flag> const& all() const { return _flags; }
+
+ private:
+  static std::size_t parse_count(std::string_view text, int least);
+
+  std::vector<flag> _flags;
+};
+
+}  // namespace memprof::cli

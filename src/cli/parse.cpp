@@ -1,0 +1,82 @@
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <filesystem>
+
+#include "cli/commands.hpp"
+
+namespace memprof::cli {
+namespace {
+
+void add_flag(CLI::App& parser, flag const& each) {
+  auto const take = [&each](std::string const& text) {
+    try {
+      each.take(text);
+    } catch (usage_error const& failure) {
+      throw usage_error{each.name + ": " + failure.what()};
+    }
+  };
+  bool const positional = !each.name.starts_with('-');
+  CLI::Option* option = nullptr;
+  if (each.repeatable) {
+    auto const take_all = [take](std::vector<std::string> const& texts) {
+      std::ranges::for_each(texts, take);
+    };
+    option = parser.add_option_function<std::vector<std::string>>(each.name, take_all, each.help);
+    option->allow_extra_args(positional);
+  } else if (each.value_type.empty()) {
+    option = parser.add_flag_callback(each.name, [take] { take(""); }, each.help);
+  } else {
+    option = parser.add_option_function<std::string>(each.name, take, each.help);
+  }
+  option->type_name(each.value_type)->required(each.required)->group(each.group);
+  if (!each.excludes.empty()) option->excludes(each.excludes);
+}
+
+/// Puts the command first: the one that is named, even after some flags, or else `analyze`.
+void lead_with_command(std::span<command const> commands, std::vector<std::string>& arguments) {
+  auto const& first = arguments.front();
+  if (first == "-h" || first == "--help" || first == "--version") return;
+  auto const named = std::ranges::find_first_of(arguments, commands, {}, {}, &command::name);
+  if (named == arguments.begin()) return;
+  if (named != arguments.end() && first.starts_with('-') && !std::filesystem::exists(*named)) {
+    std::rotate(arguments.begin(), named, named + 1);
+  } else {
+    arguments.insert(arguments.begin(), "analyze");
+  }
+}
+
+}  // namespace
+
+command const* parse(std::span<command const> commands, std::vector<std::string> arguments) {
+  if (arguments.empty()) throw usage_error{"no path or command was given"};
+  CLI::App app{"Where accelerator memory went: the peak, what held it, and when.", "memprof-gpu"};
+  app.set_version_flag("--version", "memprof-gpu " + std::string{version()});
+  app.footer(
+      "`memprof-gpu PATH...` means analyze; `memprof-gpu COMMAND --help` explains a command.\n"
+      "Exit codes: 0 answered, 1 --verify failed, 2 usage, 3 unreadable input, 4 output or GPU "
+      "failed.");
+  app.require_subcommand(1);
+  app.get_formatter()->column_width(34);
+
+  command const* chosen = nullptr;
+  for (auto const& each : commands) {
+    auto& parser = *app.add_subcommand(each.name, each.about);
+    parser.footer("Example:\n  memprof-gpu " + each.name + " " + each.example);
+    parser.callback([&] { chosen = &each; });
+    for (auto const& option : each.flags.all()) add_flag(parser, option);
+  }
+
+  lead_with_command(commands, arguments);
+  std::ranges::reverse(arguments);
+  try {
+    app.parse(arguments);
+  } catch (CLI::Success const& done) {
+    app.exit(done);
+    return nullptr;
+  } catch (CLI::ParseError const& failure) {
+    throw usage_error{failure.what()};
+  }
+  return chosen;
+}
+
+}  // namespace memprof::cli

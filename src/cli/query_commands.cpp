@@ -1,0 +1,111 @@
+#include <memory>
+
+#include "cli/commands.hpp"
+
+namespace memprof::cli {
+namespace {
+
+/// A query's options, and the one whose default depends on the output format.
+template <typename Options>
+struct settings {
+  Options options;
+  std::optional<std::size_t> length;
+};
+
+void add_query_flags(command& query, invocation& call) {
+  call.add_format_flag(query.flags);
+  call.add_output_flags(query.flags);
+  call.add_job_flags(query.flags);
+}
+
+void set_moment(live_options& options, std::string const& text) {
+  using moment = live_options::moment;
+  options.at = moment::time;
+  if (text == "peak") options.at = moment::peak;
+  if (text == "oom") options.at = moment::oom;
+  if (text == "end") options.at = moment::end;
+  if (options.at == moment::time) options.time = parse_time(text);
+}
+
+}  // namespace
+
+command analyze_command(invocation& call) {
+  command query{"analyze", "Each pool's peak, and what holds it", "logs/ --by shape --top 5"};
+  auto const given = std::make_shared<settings<analyze_options>>();
+  query.flags.by(given->options.rows.by);
+  query.flags.top(given->length);
+  add_query_flags(query, call);
+  query.run = [&call, given] {
+    given->options.rows.top = call.for_text_or_data(given->length, 10, 0);
+    call.report(analyze(call.input(), given->options));
+  };
+  return query;
+}
+
+command live_command(invocation& call) {
+  command query{"live", "What was live at one moment", "run.xplane.pb --at 12.5ms --blocks"};
+  auto const given = std::make_shared<settings<live_options>>();
+  query.flags.add("--at", "peak|oom|end|TIME", "Default: peak. TIME is like 12.5ms, or a time_ns",
+                  [given](auto const& text) { set_moment(given->options, text); });
+  query.flags.on("--blocks", given->options.list_blocks, "Block by block, not grouped");
+  query.flags.by(given->options.rows.by);
+  query.flags.top(given->length);
+  add_query_flags(query, call);
+  query.run = [&call, given] {
+    given->options.rows.top = call.for_text_or_data(given->length, 20, 0);
+    call.report(live(call.input(), given->options));
+  };
+  return query;
+}
+
+command timeline_command(invocation& call) {
+  command query{"timeline", "Live bytes over time; the peak is always among the samples",
+                "run.xplane.pb --samples 500 --format csv -o memory.csv"};
+  auto const given = std::make_shared<settings<timeline_options>>();
+  query.flags.sampling(given->length, "At most this many; default: 30 in text, else 1000");
+  add_query_flags(query, call);
+  query.run = [&call, given] {
+    given->options.samples = call.for_text_or_data(given->length, 30, given->options.samples);
+    call.report(timeline(call.input(), given->options));
+  };
+  return query;
+}
+
+command blocks_command(invocation& call) {
+  command query{"blocks", "Allocations paired with their frees",
+                "run.xplane.pb --min-size 1MiB --name MatMul --sort lifetime"};
+  auto const given = std::make_shared<settings<blocks_options>>();
+  using order = blocks_options::order;
+  query.flags.choice("--sort", given->options.sort,
+                     {{"size", order::size}, {"time", order::time}, {"lifetime", order::lifetime}},
+                     "Default: size");
+  query.flags.size("--min-size", given->options.min_bytes, "Like 4096, 512KiB or 1.5GB");
+  query.flags.size("--max-size", given->options.max_bytes, "Likewise");
+  query.flags.text("--name", "TEXT", given->options.name,
+                   "Only sites or operators that contain this");
+  query.flags.window(given->options.window);
+  query.flags.top(given->length);
+  add_query_flags(query, call);
+  query.run = [&call, given] {
+    given->options.top = call.for_text_or_data(given->length, 20, 0);
+    call.report(blocks(call.input(), given->options));
+  };
+  return query;
+}
+
+command sites_command(invocation& call) {
+  command query{"sites", "Allocations, frees and net growth by site",
+                "run.xplane.pb --by op --from 2ms"};
+  auto const given = std::make_shared<settings<sites_options>>();
+  query.flags.by(given->options.rows.by);
+  query.flags.top(given->length);
+  query.flags.window(given->options.window);
+  add_query_flags(query, call);
+  query.run = [&call, given] {
+    given->options.rows.top = call.for_text_or_data(given->length, 20, 0);
+    call.report(sites(call.input(), given->options));
+  };
+  return query;
+}
+
+}  // namespace memprof::cli
