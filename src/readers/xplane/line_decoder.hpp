@@ -16,7 +16,7 @@ struct text {
 };
 
 struct memory_details {
-  std::uint64_t address = 0;
+  std::optional<std::uint64_t> address;
   std::int64_t size = 0;
   std::int64_t requested = 0;
   std::optional<std::int64_t> counter;

@@ -108,8 +108,10 @@ std::size_t trace_builder::pool_of(memory_details const& details) {
                         : intern(details.allocator);
   auto const [entry, is_new] = _pool_by_name.try_emplace(name, _trace.pools.size());
   if (is_new) {
-    _trace.pools.emplace_back(std::string{_trace.names.strings[name]}, _store)
-        .allocated.has_counter = true;
+    auto& table =
+        _trace.pools.emplace_back(std::string{_trace.names.strings[name]}, _store).allocated;
+    table.has_counter = true;
+    table.has_addresses = false;
     _nodes.emplace_back(_store);
   }
   return entry->second;
@@ -132,7 +134,7 @@ void trace_builder::add_memory_event(host_event const& event, memory_details con
       .kind =
           event.role == event_role::allocation ? model::event_kind::alloc : model::event_kind::free,
       .time = event.begin,
-      .address = details.address,
+      .address = details.address.value_or(0),
       .size = details.size,
       .site = _trace.names.sites.intern(site_of(op, event, around)),
       .position = _position,
@@ -141,6 +143,7 @@ void trace_builder::add_memory_event(host_event const& event, memory_details con
   _nodes[index].push_back(around.node);
   table.counter.push_back(counter);
   table.has_counter = table.has_counter && details.counter.has_value();
+  table.has_addresses = table.has_addresses || details.address.has_value();
   table.requested.set(row, details.requested);
   table.step.set(row, details.step.value_or(model::no_step));
   table.tensor.set(
