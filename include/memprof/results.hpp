@@ -134,6 +134,7 @@ struct trace_info {
   std::string remark;  ///< Why there is nothing to show, if there is not.
   std::vector<problem_count> problems;
   std::int64_t start_ns = 0;  ///< On the file's own clock.
+  bool has_clock = true;      ///< If not, every `time_ns` is the index of an event or an operator.
 };
 
 template <typename Pool>

@@ -63,6 +63,11 @@ grouper::grouper(model::symbols const& names, model::event_table const& table, g
   }
 }
 
+std::string grouper::label_of_site(model::site_id site) const {
+  if (_by == grouping::step) return "before the trace";
+  return label(_by == grouping::shape ? 0 : site);
+}
+
 std::string grouper::label(model::site_id group) const {
   auto const& names = *_names;
   switch (_by) {

@@ -23,6 +23,8 @@ class grouper {
   /// Empty if the groups are the table's sites.
   std::span<model::site_id const> groups() const { return _groups; }
   std::string label(model::site_id group) const;
+  /// For a block of which only the site is known.
+  std::string label_of_site(model::site_id site) const;
 
  private:
   model::symbols const* _names;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <tuple>
+#include <unordered_map>
 
 #include "analysis/top_rows.hpp"
 
@@ -11,14 +12,33 @@ namespace {
 
 using model::problem;
 
-void recover_start(replayed_pool& replayed, model::problem_counts& problems) {
-  auto const& answer = replayed.answer;
-  // The least that keeps the bytes of unknown origin from going negative.
-  auto needed = answer.counts.older_bytes;
-  if (!replayed.table().has_addresses) {
-    for (auto const level : answer.levels) needed = std::max(needed, -level);
+/// A block that is live at the dump, but that the trace does not leave open, was live all along.
+void find_untouched(replayed_pool& replayed, engine::live_set const& at_end,
+                    model::problem_counts& problems) {
+  std::unordered_map<std::uint64_t, std::int64_t> open;
+  for (auto const begin : at_end.blocks) {
+    auto const row = replayed.row(begin);
+    open.emplace(replayed.table().address[row], replayed.table().size[row]);
   }
-  auto const stated = replayed.table().has_counter ? answer.counter_start : needed;
+  std::int64_t confirmed = 0;
+  for (auto const& segment : *replayed.pool->final_segments) {
+    for (auto const& block : segment.blocks) {
+      if (block.state == model::final_block::status::idle) continue;
+      auto const found = open.find(block.address);
+      if (found == open.end()) {
+        replayed.untouched.push_back(&block);
+      } else if (std::exchange(found->second, -1) == block.requested) {
+        ++confirmed;
+      }
+    }
+  }
+  problems.add(problem::absent_from_dump, std::ssize(open) - confirmed);
+}
+
+void recover_start(replayed_pool& replayed, model::problem_counts& problems) {
+  auto needed = least_start(replayed.table(), replayed.answer);
+  for (auto const* block : replayed.untouched) needed += block->requested;
+  auto const stated = replayed.table().has_counter ? replayed.answer.counter_start : needed;
   if (stated < needed) problems.add(problem::start_raised);
   replayed.start_bytes = std::max(stated, needed);
 }
@@ -56,6 +76,11 @@ std::vector<site_row> replayed_pool::breakdown(engine::live_set const& live,
     add(by_label[groups.label(total.site)], {{}, row_kind::site, total.bytes, total.blocks});
     unexplained -= total.bytes;
   }
+  for (auto const* block : untouched) {
+    if (block->site == 0) continue;
+    add(by_label[groups.label_of_site(block->site)], {{}, row_kind::site, block->requested, 1});
+    unexplained -= block->requested;
+  }
   std::vector<site_row> rows;
   rows.reserve(by_label.size() + 1);
   for (auto const& [label, sum] : by_label)
@@ -78,24 +103,25 @@ std::vector<replayed_pool> replay_pools(subject const& asked, engine::query cons
   for (auto const* pool : asked.pools) {
     pools.emplace_back(asked.trace, *pool, by);
   }
-  for (bool const addressed : {true, false}) {
-    std::vector<replayed_pool*> batch;
-    std::vector<engine::series_view> views;
-    for (auto& each : pools) {
-      if (each.table().has_addresses != addressed) continue;
-      batch.push_back(&each);
-      views.push_back(view_of(each.table(), each.groups.groups()));
-    }
-    if (batch.empty()) continue;
-    auto query = wanted;
-    query.levels = query.levels || !addressed;
-    auto answers = asked.replay(
-        views, {.pairs = addressed ? engine::pairing::replace : engine::pairing::none}, query);
-    for (std::size_t i = 0; i < batch.size(); ++i) {
-      batch[i]->answer = std::move(answers[i]);
-      recover_start(*batch[i], asked.problems);
-      count_problems(*batch[i], asked.problems);
-    }
+  std::vector<series> all;
+  all.reserve(pools.size());
+  for (auto const& each : pools) all.push_back({each.pool, &each.table(), each.groups.groups()});
+
+  auto query = wanted;
+  bool const has_dump = std::ranges::any_of(
+      asked.pools, [](auto const* pool) { return pool->final_segments.has_value(); });
+  if (has_dump) {
+    query.live_sets.push_back(engine::moment::end());
+    query.list_live_blocks = true;
+  }
+  auto answers = replay_series(asked, all, query);
+  for (std::size_t i = 0; i < pools.size(); ++i) {
+    auto& replayed = pools[i];
+    replayed.answer = std::move(answers[i]);
+    if (replayed.pool->final_segments)
+      find_untouched(replayed, replayed.answer.live_sets.back(), asked.problems);
+    recover_start(replayed, asked.problems);
+    count_problems(replayed, asked.problems);
   }
   return pools;
 }

@@ -19,6 +19,8 @@ struct replayed_pool {
   grouper groups;
   engine::answer answer;
   std::int64_t start_bytes = 0;
+  /// Blocks of the final segments that were live through the whole trace.
+  std::vector<model::final_block const*> untouched;
 
   model::event_table const& table() const { return pool->allocated; }
   std::size_t row(engine::position at) const { return answer.order.row(at); }

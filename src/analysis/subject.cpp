@@ -1,8 +1,20 @@
 #include "analysis/subject.hpp"
 
 #include <algorithm>
+#include <map>
 
 namespace memprof::analysis {
+namespace {
+
+engine::order_key key_of(model::event_order order) {
+  switch (order) {
+    case model::event_order::time_then_frees: return engine::order_key::time_then_frees;
+    case model::event_order::file: return engine::order_key::file;
+    default: return engine::order_key::time;
+  }
+}
+
+}  // namespace
 
 std::int64_t subject::earliest(time_point when) const {
   // Clamped to just beyond any event, so that nothing overflows.
@@ -14,6 +26,34 @@ std::int64_t subject::earliest(time_point when) const {
 
 std::int64_t subject::latest(time_point when) const {
   return earliest(when) + (when.on == time_point::clock::file_ns ? 999 : 0);
+}
+
+std::vector<engine::answer> replay_series(subject const& asked, std::span<series const> all,
+                                          engine::query const& wanted) {
+  std::map<std::pair<engine::order_key, engine::pairing>, std::vector<std::size_t>> by_rules;
+  for (std::size_t i = 0; i < all.size(); ++i) {
+    auto const pairs =
+        all[i].table->has_addresses ? engine::pairing::replace : engine::pairing::none;
+    by_rules[{key_of(all[i].pool->order), pairs}].push_back(i);
+  }
+  std::vector<engine::answer> answers(all.size());
+  for (auto const& [rules, members] : by_rules) {
+    std::vector<engine::series_view> views;
+    views.reserve(members.size());
+    for (auto const i : members) views.push_back(view_of(*all[i].table, all[i].groups));
+    auto query = wanted;
+    query.levels = query.levels || rules.second == engine::pairing::none;
+    auto batch = asked.replay(views, {.order = rules.first, .pairs = rules.second}, query);
+    for (std::size_t k = 0; k < members.size(); ++k) answers[members[k]] = std::move(batch[k]);
+  }
+  return answers;
+}
+
+std::int64_t least_start(model::event_table const& table, engine::answer const& answer) {
+  auto least = answer.counts.older_bytes;
+  if (table.has_addresses) return least;
+  for (auto const level : answer.levels) least = std::max(least, -level);
+  return least;
 }
 
 engine::series_view view_of(model::event_table const& table,

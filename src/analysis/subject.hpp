@@ -20,6 +20,20 @@ struct subject {
   std::int64_t latest(time_point when) const;
 };
 
+/// One series to replay under the default rules.
+struct series {
+  model::pool const* pool;
+  model::event_table const* table;
+  std::span<model::site_id const> groups{};  ///< If given, they stand in for the sites.
+};
+
+/// Replays as many as possible together. Series without addresses also get their `levels`.
+std::vector<engine::answer> replay_series(subject const& asked, std::span<series const> all,
+                                          engine::query const& wanted);
+
+/// The least start that keeps the bytes of unknown origin from going negative.
+std::int64_t least_start(model::event_table const& table, engine::answer const& answer);
+
 /// The engine's view of a table. `groups`, if given, stands in for the sites.
 engine::series_view view_of(model::event_table const& table,
                             std::span<model::site_id const> groups = {});

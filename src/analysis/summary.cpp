@@ -39,6 +39,31 @@ void add_allocator_figures(replayed_pool const& replayed, pool_summary& summary)
   if (stats.has_fragmentation) summary.fragmentation_at_peak = stats.fragmentation[row];
 }
 
+std::optional<std::int64_t> peak_reserved(model::pool const& pool, engine::answer const& answer) {
+  if (!pool.stats.reserved.empty()) return std::ranges::max(pool.stats.reserved.stored());
+  auto start = least_start(pool.reserved, answer);
+  if (pool.reserved.has_counter) {
+    start = std::max(start, answer.counter_start);
+  } else if (pool.final_segments) {
+    std::int64_t end = 0;
+    for (auto const& segment : *pool.final_segments) end += segment.size;
+    start = std::max(start, end - answer.end_level);
+  } else if (pool.reserved.rows() == 0) {
+    return std::nullopt;
+  }
+  return start + answer.peak.level;
+}
+
+void add_other_series(subject const& asked, std::span<pool_summary> summaries) {
+  std::vector<series> reserved;
+  reserved.reserve(asked.pools.size());
+  for (auto const* pool : asked.pools) reserved.push_back({pool, &pool->reserved});
+  auto const answers = replay_series(asked, reserved, {});
+  for (std::size_t i = 0; i < summaries.size(); ++i) {
+    summaries[i].peak_reserved_bytes = peak_reserved(*asked.pools[i], answers[i]);
+  }
+}
+
 }  // namespace
 
 std::vector<pool_summary> summarize(subject const& asked, analyze_options const& options) {
@@ -62,6 +87,7 @@ std::vector<pool_summary> summarize(subject const& asked, analyze_options const&
     summary.chart = chart_of(replayed);
     add_allocator_figures(replayed, summary);
   }
+  add_other_series(asked, summaries);
   return summaries;
 }
 

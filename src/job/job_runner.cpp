@@ -94,6 +94,7 @@ void job_runner::read_and_ask(trace_info& info, question const& asked) {
   info.host = trace.host;
   info.rank = trace.rank;
   info.start_ns = trace.base_ns;
+  info.has_clock = trace.clock == model::clock_kind::time;
   if (trace.pools.empty())
     info.remark = fmt::format("No memory events. {}", format->recording_advice);
 

@@ -8,6 +8,7 @@ namespace memprof::model {
 
 /// Everything that can be skipped, repaired or assumed. docs/rules.md lists the names.
 enum class problem : std::uint8_t {
+  absent_from_dump,
   allocated_before_trace,
   counter_mismatch,
   free_size_mismatch,
@@ -29,6 +30,8 @@ struct problem_info {
 };
 
 inline constexpr auto problem_registry = std::to_array<problem_info>({
+    {problem::absent_from_dump, "absent_from_dump", false,
+     "blocks left open by the trace but gone at the dump: recording stopped earlier"},
     {problem::allocated_before_trace, "allocated_before_trace", false,
      "frees of blocks older than the trace; they count in the starting bytes"},
     {problem::counter_mismatch, "counter_mismatch", false,

@@ -13,6 +13,17 @@ namespace memprof::model {
 
 enum class size_meaning : std::uint8_t { requested, whole_blocks };
 
+enum class event_order : std::uint8_t {
+  time,
+  time_then_frees,  ///< A static plan applies an instant's frees before its allocations.
+  file,             ///< Times must then never decrease.
+};
+
+enum class clock_kind : std::uint8_t {
+  time,
+  index,  ///< The file has no clock. Each event, or each operator of a plan, takes a nanosecond.
+};
+
 /// Numbers that XPlane stores with each memory event.
 enum class allocator_stat : std::uint8_t {
   address,
@@ -32,12 +43,14 @@ constexpr std::uint8_t bit(allocator_stat stat) {
 /// What the allocator said of itself after each row of the allocated series.
 struct allocator_stats {
   explicit allocator_stats(column_store& store)
-      : stack_reserved{store},
+      : reserved{store},
+        stack_reserved{store},
         available{store},
         lifetime_peak{store},
         fragmentation{store},
         unusual_types{store} {}
 
+  optional_column<std::int64_t> reserved;  ///< In formats that have no reserve events.
   optional_column<std::int64_t> stack_reserved;
   optional_column<std::int64_t> available;
   optional_column<std::int64_t> lifetime_peak;
@@ -82,6 +95,7 @@ struct pool {
   event_table notices;        ///< Failed allocations and marks.
   allocator_stats stats;
   size_meaning sizes = size_meaning::whole_blocks;
+  event_order order = event_order::time;
   std::optional<std::int64_t> capacity;
   std::optional<std::vector<final_segment>> final_segments;
 };
@@ -105,6 +119,7 @@ struct trace {
   std::string host;
   std::optional<std::int64_t> rank;
   std::int64_t base_ns = 0;  ///< Time 0, on the file's own clock.
+  clock_kind clock = clock_kind::time;
   symbols names;
   std::vector<pool> pools;  ///< Sorted by name.
   std::vector<thread> threads;

@@ -28,6 +28,7 @@ void add_trace(json_stream& json, trace_info const& trace) {
   json.field("format", if_known(trace.format));
   json.field("host", if_known(trace.host));
   json.field("rank", trace.rank);
+  json.field("clock", std::string_view{trace.has_clock ? "time" : "index"});
   json.field("status", name_of(trace.status));
   json.field("error", if_known(trace.error));
   json.field("remark", if_known(trace.remark));

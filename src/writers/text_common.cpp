@@ -6,7 +6,9 @@ namespace memprof::writers {
 
 std::string format_time(trace_info const& trace, std::optional<std::int64_t> time_ns,
                         std::string_view fallback) {
-  return time_ns ? format_duration(*time_ns - trace.start_ns) : std::string{fallback};
+  if (!time_ns) return std::string{fallback};
+  return trace.has_clock ? format_duration(*time_ns - trace.start_ns)
+                         : fmt::format("#{}", *time_ns);
 }
 
 std::string pool_title(std::string_view name) {
