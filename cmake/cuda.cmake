@@ -2,20 +2,20 @@
 set(MEMPROF_HAS_CUDA OFF)
 set(oldest_nvcc 12.8)  # The first with --compress-mode.
 
-if(MEMPROF_CUDA)
-  find_program(MEMPROF_NVCC NAMES $ENV{CUDACXX} nvcc PATHS /usr/local/cuda/bin)
-endif()
-if(MEMPROF_CUDA AND MEMPROF_NVCC)
-  execute_process(COMMAND ${MEMPROF_NVCC} --version OUTPUT_VARIABLE nvcc_banner)
-  if(nvcc_banner MATCHES "release ([0-9.]+)" AND CMAKE_MATCH_1 VERSION_GREATER_EQUAL oldest_nvcc)
-    set(MEMPROF_HAS_CUDA ON)
-  endif()
-endif()
-if(NOT MEMPROF_HAS_CUDA)
-  message(STATUS "No nvcc ${oldest_nvcc} or later in use: building for the CPU only")
+set(MEMPROF_LACKS_NVCC OFF CACHE INTERNAL "For tools/build, which says so")
+if(NOT MEMPROF_CUDA)
   return()
 endif()
 
+find_program(MEMPROF_NVCC NAMES $ENV{CUDACXX} nvcc PATHS /usr/local/cuda/bin)
+execute_process(COMMAND ${MEMPROF_NVCC} --version OUTPUT_VARIABLE nvcc_banner)
+if(NOT nvcc_banner MATCHES "release ([0-9.]+)" OR CMAKE_MATCH_1 VERSION_LESS oldest_nvcc)
+  message(STATUS "No nvcc ${oldest_nvcc} or later: building for the CPU only")
+  set(MEMPROF_LACKS_NVCC ON CACHE INTERNAL "")
+  return()
+endif()
+
+set(MEMPROF_HAS_CUDA ON)
 set(CMAKE_CUDA_COMPILER ${MEMPROF_NVCC})
 set(CMAKE_CUDA_ARCHITECTURES "90;75-virtual" CACHE STRING "Machine code for the H100; PTX for the rest")
 # Each program chooses its runtime: NVIDIA's, or the PTX interpreter.

@@ -3,6 +3,7 @@ find_package(Threads REQUIRED)
 find_package(TBB REQUIRED)
 find_package(fmt REQUIRED)
 find_package(CLI11 REQUIRED)
+find_package(simdjson REQUIRED)
 
 # For libraries that ship no CMake package on Debian. Archives are preferred, so that a built
 # program needs little from the machine that it is copied to.

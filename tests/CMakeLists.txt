@@ -6,17 +6,42 @@ target_link_libraries(memprof_test_support
   PRIVATE isal protozero zstd)
 target_compile_definitions(memprof_test_support PRIVATE MEMPROF_TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
 
-# Tests spend their time in the library, so optimising them would only slow the build.
-add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-O0>)
-
-add_executable(host_tests
-  readers/xplane_test.cpp
-)
-memprof_link_program(host_tests memprof_cuda_runtime memprof_test_support)
-add_test(NAME host_tests COMMAND host_tests)
-
 if(MEMPROF_HAS_CUDA)
   add_subdirectory(ptx_sim)
   add_executable(memprof-gpu-sim)
   memprof_link_program(memprof-gpu-sim ptx_sim memprof_cli)
+endif()
+
+# Tests spend their time in the library, so optimising them would only slow the build.
+add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-O0>)
+
+add_library(engine_properties OBJECT
+  engine/oracle.cpp
+  engine/properties.cpp)
+target_link_libraries(engine_properties PUBLIC memprof_test_support)
+
+add_executable(host_tests
+  engine/cpu_test.cpp
+  io/io_test.cpp
+  job/queries_test.cpp
+  readers/xplane_test.cpp
+  writers/writers_test.cpp
+)
+memprof_link_program(host_tests memprof_cuda_runtime engine_properties memprof_test_support)
+add_test(NAME host_tests COMMAND host_tests)
+
+add_test(NAME cli_test COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/cli/cli_test.sh
+  $<TARGET_FILE:memprof-gpu> $<TARGET_FILE:memprof-generate>)
+add_test(NAME structure_test COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/structure_test.sh)
+
+if(MEMPROF_HAS_CUDA)
+  add_library(cuda_test_cases OBJECT kernels/cuda_test.cpp)
+  target_link_libraries(cuda_test_cases PUBLIC memprof_test_support)
+
+  # The same objects twice: for tools/gpu-kit to run on a GPU, and for the interpreter.
+  add_executable(cuda_tests)
+  memprof_link_program(cuda_tests memprof_cuda_runtime cuda_test_cases engine_properties)
+  add_executable(cuda_tests-sim kernels/failure_test.cpp)
+  memprof_link_program(cuda_tests-sim ptx_sim cuda_test_cases engine_properties)
+  add_test(NAME cuda_tests-sim COMMAND cuda_tests-sim)
 endif()

@@ -1,0 +1,36 @@
+// Runs on whichever runtime it is linked to: the interpreter, or a real GPU.
+
+#include <gtest/gtest.h>
+
+#include "kernels/cuda_backend.hpp"
+#include "tests/engine/properties.hpp"
+#include "tests/support/files.hpp"
+#include "tests/support/queries.hpp"
+
+namespace memprof::test {
+namespace {
+
+engine::backend const& cuda_backend() {
+  static auto const backend = cuda::make_backend();
+  return *backend;
+}
+
+INSTANTIATE_TEST_SUITE_P(cuda, engine_properties, ::testing::Values(&cuda_backend));
+
+TEST(cuda_jobs, every_query_verifies_on_recordings) {
+  for (auto const* name : {"xplane/mlp_eager.xplane.pb", "xplane/line_bases.xplane.pb"}) {
+    auto input = job_of(data_path(name));
+    auto const on_cpu = export_trace(input).document;
+    input.backend = backend_choice::cuda;
+    input.verify = true;
+    input.chunk_events = 100;
+    EXPECT_EQ(analyze(input).backend, "cuda");
+    EXPECT_FALSE(live(input, {.list_blocks = true}).traces.at(0).pools.empty());
+    EXPECT_FALSE(timeline(input).traces.at(0).pools.empty());
+    EXPECT_FALSE(sites(input).traces.at(0).pools.empty());
+    EXPECT_EQ(export_trace(input).document, on_cpu);
+  }
+}
+
+}  // namespace
+}  // namespace memprof::test

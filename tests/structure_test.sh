@@ -1,0 +1,30 @@
+#!/usr/bin/env bash
+# Includes point the way that docs/architecture.md draws, and docs/rules.md lists every problem.
+set -u
+cd "$(dirname "$0")/.." || exit
+status=0
+
+# may_include FOLDER ALLOWED: every quoted include in FOLDER starts with one of ALLOWED.
+may_include() {
+  if grep -rnE '^#include "' "$1" | grep -vE "#include \"(memprof/|$2)"; then
+    echo "FAILED: $1 may include only memprof/|$2"
+    status=1
+  fi
+}
+
+may_include include 'memprof/'
+may_include src/model 'model/'
+may_include src/io 'model/|io/'
+may_include src/readers 'model/|io/|graph/|readers/'
+may_include src/engine 'model/|engine/'
+may_include kernels 'model/|engine/backend|kernels/'
+may_include src/analysis 'model/|engine/|graph/|analysis/'
+may_include src/writers 'model/|analysis/|writers/'
+may_include src/cli 'cli/'
+
+problems=$(sed -n 's/^ *{problem::\([a-z_]*\),.*/\1/p' src/model/problems.hpp)
+[ -n "$problems" ] || status=1
+for name in $problems; do
+  grep -q "\`$name\`" docs/rules.md || { echo "FAILED: docs/rules.md lacks $name"; status=1; }
+done
+exit "$status"
