@@ -27,14 +27,23 @@ add_library(memprof_engine STATIC
 target_link_libraries(memprof_engine PUBLIC memprof_model PRIVATE TBB::tbb)
 
 add_library(memprof_readers STATIC
+  readers/chrome_trace/events.cpp
+  readers/chrome_trace/piece_parser.cpp
   readers/formats.cpp
+  readers/json/parser.cpp
+  readers/json/repair.cpp
+  readers/json/tokens.cpp
+  readers/kineto/attribution.cpp
+  readers/kineto/reader.cpp
+  readers/kineto/trace_builder.cpp
+  readers/time_base.cpp
   readers/xplane/event_graph.cpp
   readers/xplane/line_decoder.cpp
   readers/xplane/reader.cpp
   readers/xplane/space.cpp
   readers/xplane/trace_builder.cpp
   readers/xplane/vocabulary.cpp)
-target_link_libraries(memprof_readers PUBLIC memprof_io PRIVATE fmt::fmt protozero TBB::tbb)
+target_link_libraries(memprof_readers PUBLIC memprof_io PRIVATE fmt::fmt protozero simdjson::simdjson TBB::tbb)
 
 add_library(memprof_analysis STATIC
   analysis/block_lister.cpp
@@ -83,6 +92,9 @@ add_library(memprof_cli OBJECT
   cli/parse.cpp
   cli/query_commands.cpp)
 target_link_libraries(memprof_cli PUBLIC memprof PRIVATE CLI11::CLI11)
+
+# CLI11 is slow to optimise, and only runs once.
+set_source_files_properties(cli/parse.cpp PROPERTIES COMPILE_OPTIONS -O1)
 
 add_executable(memprof-gpu)
 memprof_link_program(memprof-gpu memprof_cuda_runtime memprof_cli)

@@ -65,6 +65,7 @@ class event_table {
   optional_column<std::int64_t> step;
   optional_column<tensor_id> tensor;
   optional_column<std::uint64_t> stream;
+  optional_column<std::int64_t> device_free;  ///< At a failed allocation; -1 if unknown.
 
   bool has_addresses = true;  ///< False if the format gives no way to pair events.
   bool has_counter = false;   ///< True if every row's counter was really recorded.

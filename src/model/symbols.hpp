@@ -29,8 +29,9 @@ struct stack_link {
 /// All that is known of the code behind an event. Analysis decides which part to show.
 struct site {
   stack_id stack{};
-  string_id op{};
-  string_id scope{};  ///< The enclosing annotation, jitted function or host span.
+  string_id op{};        ///< The innermost operator.
+  string_id scope{};     ///< The enclosing annotation, jitted function or host span.
+  string_id outer_op{};  ///< The outermost, where operators nest.
 };
 
 /// What a block was for, in the file's own words.

@@ -92,7 +92,7 @@ struct pool {
   event_table allocated;      ///< Allocations and frees.
   event_table awaiting_free;  ///< Requests to free, and the frees that complete them.
   event_table reserved;       ///< Memory taken from the driver and given back.
-  event_table notices;        ///< Failed allocations and marks.
+  event_table notices;        ///< Failed allocations, with their size under `requested`; marks.
   allocator_stats stats;
   size_meaning sizes = size_meaning::whole_blocks;
   event_order order = event_order::time;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "readers/kineto/reader.hpp"
 #include "readers/xplane/reader.hpp"
 
 namespace memprof::readers {
@@ -12,9 +13,12 @@ constexpr auto formats = std::to_array<format>({
     {"xplane", xplane::recognises, xplane::read,
      "TensorFlow and JAX record them for GPU and TPU allocators at host_tracer_level 2 or more; "
      "TensorFlow on a CPU also needs TF_CPU_ALLOCATOR_USE_BFC=true."},
+    // After every other dialect of Chrome's format, since Paddle's has the same marks.
+    {"kineto", kineto::recognises, kineto::read,
+     "Record with torch.profiler.profile(profile_memory=True)."},
 });
 
-constexpr auto trace_endings = std::to_array<std::string_view>({".xplane.pb"});
+constexpr auto trace_endings = std::to_array<std::string_view>({".xplane.pb", ".pt.trace.json"});
 
 }  // namespace
 

@@ -33,7 +33,8 @@ void write_text(std::ostream& out, bench_result const& answer) {
                : "-";
   };
   for (auto const& [stage, cpu, cuda] : answer.stages) {
-    table.add({std::string{stage}, milliseconds(cpu), rate(cpu), milliseconds(cuda), rate(cuda)});
+    table.add({std::string{stage}, milliseconds(cpu), rate(cpu), milliseconds(cuda),
+               stage == "start-up" ? "-" : rate(cuda)});
   }
   table.print(out);
 }

@@ -1,0 +1,201 @@
+#include "readers/chrome_trace/events.hpp"
+
+#include <tbb/parallel_pipeline.h>
+#include <tbb/task_arena.h>
+
+#include <vector>
+
+#include "memprof/errors.hpp"
+#include "readers/chrome_trace/piece_parser.hpp"
+#include "readers/json/repair.hpp"
+#include "readers/json/tokens.hpp"
+
+namespace memprof::readers::chrome_trace {
+namespace {
+
+using model::problem;
+
+constexpr auto npos = std::string_view::npos;
+constexpr std::string_view events_key = R"("traceEvents")";
+/// With simdjson's index of it, a piece fits a core's own cache.
+constexpr std::size_t piece_bytes = std::size_t{256} << 10;
+/// Beyond this, one event or all the metadata is taken for damage, which bounds memory.
+constexpr std::size_t max_value_bytes = std::size_t{256} << 20;
+
+/// Appends up to `count` bytes, and says whether there were any.
+bool read_more(io::input_file& file, std::string& text, std::size_t count) {
+  auto const had = text.size();
+  text.resize(had + count);
+  text.resize(had + file.read(std::span{text}.subspan(had)));
+  return text.size() > had;
+}
+
+/// Mends the members in `text`, up to a closing brace, into `object`. Returns what is left.
+std::string_view take_members(std::string_view text, std::string& object,
+                              model::problem_counts& problems) {
+  while (!(text = json::skip_space(text)).empty() && text.front() != '}') {
+    if (text.front() == ',') {
+      text.remove_prefix(1);
+      continue;
+    }
+    auto const outcome = json::repair_member(text, object);
+    if (outcome == json::repair_outcome::too_deep) throw input_error{"too deeply nested"};
+    if (!json::succeeded(outcome)) break;
+    problems.add(problem::invalid_json, outcome == json::repair_outcome::mended ? 1 : 0);
+    object += ',';
+  }
+  return text;
+}
+
+class event_reader {
+ public:
+  event_reader(io::input_file& file, model::problem_counts& problems)
+      : _file{file}, _problems{problems} {}
+
+  std::string read(std::function<std::unique_ptr<batch>()> const& make_batch) && {
+    read_head();
+    // Pieces leave the pipeline in the order they enter, so a ring of them is reused safely.
+    std::vector<piece> ring(2 * static_cast<std::size_t>(tbb::this_task_arena::max_concurrency()));
+    for (auto& each : ring) each.events = make_batch();
+    std::size_t started = 0;
+    auto const cut_stage = [&](tbb::flow_control& control) {
+      auto& next = ring[started++ % ring.size()];
+      if (!cut(next.text)) control.stop();
+      return &next;
+    };
+    auto const parse_stage = [](piece* next) {
+      next->parse();
+      return next;
+    };
+    tbb::parallel_pipeline(
+        ring.size(), tbb::make_filter<void, piece*>(tbb::filter_mode::serial_in_order, cut_stage) &
+                         tbb::make_filter<piece*, piece*>(tbb::filter_mode::parallel, parse_stage) &
+                         tbb::make_filter<piece*, void>(tbb::filter_mode::serial_in_order,
+                                                        [this](piece* next) { commit(*next); }));
+    if (!_unfinished.empty() && !_array_ended) {
+      ring.front().text = std::exchange(_unfinished, {});
+      ring.front().parse();
+      accept(ring.front());
+    }
+    read_tail();
+    if (_metadata.back() == ',') _metadata.pop_back();
+    return _metadata + '}';
+  }
+
+ private:
+  struct piece {
+    std::string text;
+    std::unique_ptr<batch> events;
+    piece_parser parser;
+    piece_result result;
+
+    void parse() { result = parser.parse(text, *events); }
+  };
+
+  /// Reads up to the bracket that opens the events, and leaves a comma in its place.
+  void read_head() {
+    std::size_t bracket = npos;
+    std::size_t key = 0;
+    while (bracket == npos) {
+      if (_ahead.size() > max_value_bytes ||
+          !read_more(_file, _ahead, std::max(piece_bytes, _ahead.size()))) {
+        throw input_error{_file.damage().empty()
+                              ? "truncated: the file ends before its events begin"
+                              : _file.damage()};
+      }
+      _is_bare_array = json::skip_space(_ahead).starts_with('[');
+      key = _is_bare_array ? 0 : _ahead.find(events_key);
+      bracket = _ahead.find('[', key);
+    }
+    if (!_is_bare_array) {
+      auto const members = json::skip_space(std::string_view{_ahead}.substr(0, key)).substr(1);
+      if (!take_members(members, _metadata, _problems).empty())
+        _problems.add(problem::unread_metadata);
+    }
+    _ahead.erase(0, bracket).front() = ',';
+  }
+
+  bool cut(std::string& text) {
+    text.assign(_ahead);
+    _ahead.clear();
+    if (!read_more(_file, text, piece_bytes)) return !text.empty();
+    if (auto const boundary = last_event_start(text); boundary != npos) {
+      _ahead.assign(text, boundary);
+      text.resize(boundary);
+    }
+    return true;
+  }
+
+  void commit(piece& next) {
+    if (_array_ended) {
+      if (_tail.size() < max_value_bytes) _tail += next.text;
+      return;
+    }
+    if (!_unfinished.empty()) {
+      // The cut fell inside an event, so this piece was parsed from a false start.
+      _unfinished += next.text;
+      if (_unfinished.size() < _retry_bytes) return;
+      next.text = std::exchange(_unfinished, {});
+      next.parse();
+    }
+    accept(next);
+  }
+
+  void accept(piece& parsed) {
+    parsed.events->commit();
+    _problems.add(problem::invalid_json, parsed.result.mended);
+    _problems.add(problem::damaged_event, parsed.result.skipped);
+    _array_ended = parsed.result.array_ended;
+    if (parsed.result.rest.size() > max_value_bytes) {
+      _problems.add(problem::damaged_event);
+      return;
+    }
+    (_array_ended ? _tail : _unfinished) = parsed.result.rest;
+    _retry_bytes = 2 * _unfinished.size();  // So that a long event is not parsed over and over.
+  }
+
+  void read_tail() {
+    if (!_array_ended || !_file.damage().empty()) _problems.add(problem::truncated);
+    if (!_array_ended) return;
+    std::string_view rest = _tail;
+    if (!_is_bare_array) {
+      rest = take_members(rest, _metadata, _problems);
+      if (rest.starts_with('}')) {
+        rest.remove_prefix(1);
+      } else {
+        _problems.add(problem::unread_metadata);
+      }
+    }
+    // A second trace, joined to the first.
+    if (rest.find("\"ph\"") != npos) _problems.add(problem::damaged_event);
+  }
+
+  io::input_file& _file;
+  model::problem_counts& _problems;
+  bool _is_bare_array = false;
+  std::string _metadata = "{";
+  std::string _ahead;  ///< Read, but not yet in a piece.
+  std::string _unfinished;
+  std::size_t _retry_bytes = 0;
+  bool _array_ended = false;
+  std::string _tail;
+};
+
+}  // namespace
+
+bool is_chrome_trace(std::string_view head) {
+  head = json::skip_space(head);
+  if (head.starts_with('['))
+    return json::skip_space(head.substr(1)).starts_with('{') && head.find("\"ph\"") != npos;
+  // With many devices or much metadata, the events begin beyond the head.
+  return head.starts_with('{') &&
+         (head.find(events_key) != npos || head.find("\"deviceProperties\"") != npos);
+}
+
+std::string read_events(io::input_file& file,
+                        std::function<std::unique_ptr<batch>()> const& make_batch,
+                        model::problem_counts& problems) {
+  return event_reader{file, problems}.read(make_batch);
+}
+
+}  // namespace memprof::readers::chrome_trace

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "readers/chrome_trace/events.hpp"
+
+namespace memprof::readers::chrome_trace {
+
+/// What came of one piece of the array of events.
+struct piece_result {
+  std::int64_t mended = 0;
+  std::int64_t skipped = 0;
+  bool array_ended = false;
+  /// What follows the array, or else the start of an event that the piece does not finish.
+  std::string_view rest;
+};
+
+class piece_parser {
+ public:
+  /// Refills `events` from `text`, which starts at the comma before an event. Both keep views of
+  /// it.
+  piece_result parse(std::string& text, batch& events);
+
+ private:
+  bool parse_valid(std::string_view array, batch& events);
+  piece_result parse_mending(std::string_view text, batch& events);
+
+  json::array_parser _parser;
+  std::string _mended;
+};
+
+/// The comma before the last event that starts in `text`, or npos; never 0.
+/// This is a guess, since an object inside an event can look the same.
+std::size_t last_event_start(std::string_view text);
+
+}  // namespace memprof::readers::chrome_trace

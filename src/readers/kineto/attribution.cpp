@@ -1,0 +1,117 @@
+#include "readers/kineto/attribution.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "readers/json/parser.hpp"
+#include "readers/profiler_step.hpp"
+
+namespace memprof::readers::kineto {
+namespace {
+
+constexpr auto npos = std::string_view::npos;
+
+/// `file(line): function`, or just a name.
+model::frame python_frame(std::string_view text, model::string_table& strings) {
+  auto const close = text.find("): ");
+  auto const open = close == npos ? npos : text.rfind('(', close);
+  auto const line =
+      open == npos ? std::nullopt : json::integer(text.substr(open + 1, close - open - 1));
+  if (!line) {
+    // `<built-in method add of Tensor object at 0x7f...>` would make each object a stack of its
+    // own.
+    auto const address = text.rfind(" at 0x");
+    return {.name = strings.intern(address == npos ? std::string{text}
+                                                   : std::string{text.substr(0, address)} + ">")};
+  }
+  return {strings.intern(text.substr(close + 3)), strings.intern(text.substr(0, open)),
+          static_cast<std::uint32_t>(std::clamp<std::int64_t>(*line, 0, UINT32_MAX))};
+}
+
+}  // namespace
+
+model::frame_id attribution::frame_of(std::string_view name, span_kind kind) {
+  auto& known = kind == span_kind::python ? _python_frames : _span_frames;
+  auto const spelling = static_cast<std::size_t>(_spellings.intern(name));
+  if (spelling >= known.size()) known.resize(spelling + 1);
+  if (known[spelling] == model::frame_id::none) {
+    auto& names = _trace.names;
+    auto const text = json::text(name);
+    std::string_view plain = text;
+    constexpr std::string_view backward = "autograd::engine::evaluate_function: ";
+    if (plain.starts_with(backward)) plain.remove_prefix(backward.size());
+    known[spelling] = names.frames.intern(kind == span_kind::python
+                                              ? python_frame(plain, names.strings)
+                                              : model::frame{.name = names.strings.intern(plain)});
+  }
+  return known[spelling];
+}
+
+model::stack_id attribution::stack_of(std::string_view call_stack) {
+  if (call_stack.empty()) return model::stack_id::empty;
+  auto const [entry, is_new] = _call_stacks.try_emplace(_spellings.intern(call_stack));
+  if (is_new) {
+    auto const text = json::text(call_stack);
+    for (std::string_view rest = text; !rest.empty();) {  // Innermost first.
+      auto const separator = rest.rfind(';');
+      auto const call = rest.substr(separator + 1);
+      if (!call.empty())
+        entry->second = _trace.names.push(entry->second, python_frame(call, _trace.names.strings));
+      rest = rest.substr(0, separator == npos ? 0 : separator);
+    }
+  }
+  return entry->second;
+}
+
+void attribution::add(span_record const& span, std::uint32_t thread) {
+  auto const frame = frame_of(span.name, span.kind);
+  if (auto const step = profiler_step(json::unquoted(span.name))) {
+    _steps.add(span.begin, span.end, *step);
+    _trace.spans.push_back({_trace.names.frames[frame].name, thread, span.begin, span.end, *step});
+    return;
+  }
+  // Old files do not tell annotations from operators.
+  auto const name = json::unquoted(span.name);
+  bool const is_misfiled = span.kind == span_kind::op &&
+                           (name.starts_with("Optimizer.") || name.starts_with("enumerate("));
+  if (thread >= _threads.size()) _threads.resize(thread + 1);
+  _threads[thread].add(
+      span.begin, span.end,
+      {frame, is_misfiled ? span_kind::annotation : span.kind, stack_of(span.call_stack)});
+}
+
+model::site attribution::enter(model::site outer, span_type const& span) {
+  auto& names = _trace.names;
+  auto const name = names.frames[span.frame].name;
+  auto inner = outer;
+  if (span.call_stack != model::stack_id::empty && outer.op == model::string_id::empty)
+    inner.stack = span.call_stack;
+  inner.stack = names.stacks.intern({span.frame, inner.stack});
+  if (span.kind == span_kind::annotation) inner.scope = name;
+  if (span.kind == span_kind::op) {
+    inner.op = name;
+    if (outer.outer_op == model::string_id::empty) inner.outer_op = name;
+  }
+  return inner;
+}
+
+void attribution::assign(model::event_table& table) {
+  std::vector<std::size_t> by_time(table.rows());
+  std::iota(by_time.begin(), by_time.end(), std::size_t{0});
+  if (!std::ranges::is_sorted(table.time)) {
+    std::ranges::stable_sort(by_time, {}, [&](std::size_t row) { return table.time[row]; });
+  }
+  _threads.resize(_trace.threads.size());
+  for (auto& thread : _threads) thread.rewind();
+  _steps.rewind();
+  for (auto const row : by_time) {
+    auto const time = table.time[row];
+    table.site[row] = _trace.names.sites.intern(_threads[table.thread[row]].around(
+        time, [this](auto outer, auto const& span) { return enter(outer, span); }));
+    auto const step =
+        _steps.around(time, [](auto /*outer*/, std::int64_t number) { return number; });
+    table.step.set(row, step.value_or(model::no_step));
+  }
+}
+
+}  // namespace memprof::readers::kineto

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <unordered_map>
+#include <vector>
+
+#include "model/trace.hpp"
+#include "readers/enclosing_spans.hpp"
+#include "readers/kineto/records.hpp"
+
+namespace memprof::readers::kineto {
+
+/// A memory event names no operator. It belongs to the spans around it on its own thread, and to
+/// the step around it on any thread, because the backward pass has a thread of its own.
+class attribution {
+ public:
+  explicit attribution(model::trace& trace) : _trace{trace} {}
+
+  void add(span_record const& span, std::uint32_t thread);
+
+  /// Sets the site and the step of each row, whose time is still in nanoseconds.
+  void assign(model::event_table& table);
+
+ private:
+  struct span_type {
+    model::frame_id frame{};
+    span_kind kind = span_kind::op;
+    model::stack_id call_stack{};
+  };
+
+  model::frame_id frame_of(std::string_view name, span_kind kind);
+  model::stack_id stack_of(std::string_view call_stack);
+  model::site enter(model::site outer, span_type const& span);
+
+  model::trace& _trace;
+  model::string_table _spellings;
+  /// By spelling: as the name of a span, as the name of a Python call, and as a call stack.
+  std::vector<model::frame_id> _span_frames;
+  std::vector<model::frame_id> _python_frames;
+  std::unordered_map<model::string_id, model::stack_id> _call_stacks;
+  std::vector<enclosing_spans<span_type, model::site>> _threads;
+  enclosing_spans<std::int64_t, std::optional<std::int64_t>> _steps;
+};
+
+}  // namespace memprof::readers::kineto

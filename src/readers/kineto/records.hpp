@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+#include <utility>
+
+// What is kept of Kineto's events. Text is still JSON, and times are nanoseconds.
+
+namespace memprof::readers::kineto {
+
+enum class span_kind : std::uint8_t { op, annotation, python };
+
+struct thread_key {
+  std::string_view pid;  ///< Unquoted: one file may write an id both ways.
+  std::string_view tid;
+};
+
+struct span_record {
+  thread_key thread;
+  std::int64_t begin = 0;
+  std::int64_t end = 0;
+  span_kind kind = span_kind::op;
+  std::string_view name;
+  std::string_view call_stack;  ///< Only in old files.
+};
+
+/// A device type and an index.
+using device_key = std::pair<std::int64_t, std::int64_t>;
+
+struct memory_record {
+  thread_key thread;
+  std::int64_t time = 0;
+  bool failed = false;
+  device_key device;
+  std::int64_t bytes = 0;
+  std::optional<std::uint64_t> address;
+  std::optional<std::int64_t> total_allocated;
+  std::int64_t total_reserved = 0;
+};
+
+}  // namespace memprof::readers::kineto

@@ -1,0 +1,104 @@
+#include "readers/kineto/trace_builder.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "readers/json/parser.hpp"
+#include "readers/json/tokens.hpp"
+#include "readers/time_base.hpp"
+
+namespace memprof::readers::kineto {
+namespace {
+
+constexpr std::int64_t cpu_type = 0;
+
+/// As `torch.device` prints it.
+std::string device_name(device_key device) {
+  auto const [type, index] = device;
+  if (type == cpu_type) return "cpu";
+  static std::map<std::int64_t, std::string_view> const names{
+      {1, "cuda"}, {6, "hip"},  {9, "xla"},   {12, "xpu"},
+      {13, "mps"}, {15, "hpu"}, {19, "mtia"}, {20, "privateuseone"}};
+  auto const known = names.find(type);
+  auto const name =
+      known == names.end() ? fmt::format("device_type_{}", type) : std::string{known->second};
+  return index < 0 ? name : fmt::format("{}:{}", name, index);
+}
+
+}  // namespace
+
+std::uint32_t trace_builder::thread_of(thread_key thread) {
+  // Events come grouped by thread.
+  if (_latest_thread == _threads.end() || _latest_thread->first.second != thread.tid ||
+      _latest_thread->first.first != thread.pid) {
+    auto const [entry, is_new] =
+        _threads.try_emplace({std::string{thread.pid}, std::string{thread.tid}},
+                             static_cast<std::uint32_t>(_threads.size()));
+    if (is_new) _trace.threads.push_back({.name = _trace.names.strings.intern(thread.tid)});
+    _latest_thread = entry;
+  }
+  return _latest_thread->second;
+}
+
+model::pool& trace_builder::pool_of(device_key device) {
+  if (device.first == cpu_type || device.second < 0) device.second = -1;
+  if (auto const known = _pools.find(device); known != _pools.end()) return known->second;
+  auto& pool = _pools.try_emplace(device, device_name(device), _store).first->second;
+  pool.sizes =
+      device.first == cpu_type ? model::size_meaning::requested : model::size_meaning::whole_blocks;
+  pool.allocated.has_counter = true;
+  return pool;
+}
+
+void trace_builder::add(memory_record const& event) {
+  auto& pool = pool_of(event.device);
+  model::event row{.kind = event.bytes > 0 ? model::event_kind::alloc : model::event_kind::free,
+                   .time = event.time,
+                   .address = event.address.value_or(0),
+                   .size = std::abs(event.bytes),
+                   .position = _position++,
+                   .thread = thread_of(event.thread)};
+  if (event.failed) {
+    row.kind = model::event_kind::oom;
+    row.size = 0;
+    pool.notices.requested.set(pool.notices.append(row), event.bytes);
+    return;
+  }
+  auto& table = pool.allocated;
+  pool.stats.reserved.set(table.append(row), event.total_reserved);
+  table.counter.push_back(event.total_allocated.value_or(0));
+  table.has_counter = table.has_counter && event.total_allocated.has_value();
+  table.has_addresses = table.has_addresses && event.address.has_value();
+}
+
+void trace_builder::read_metadata(std::string_view metadata) {
+  auto const top = json::members(metadata);
+  auto const base = json::integer(json::find(top, "baseTimeNanoseconds")).value_or(0);
+  if (base > 0 && base < model::magnitude_limit) _trace.base_ns = base;
+  _trace.host = json::text(json::find(top, "host_name"));
+  _trace.rank =
+      json::integer(json::find(json::members(json::find(top, "distributedInfo")), "rank"));
+  for (auto const device : json::elements(json::find(top, "deviceProperties"))) {
+    auto const properties = json::members(device);
+    auto const index = json::integer(json::find(properties, "id"));
+    auto const capacity = json::integer(json::find(properties, "totalGlobalMem"));
+    for (auto& [key, pool] : _pools) {
+      if (key.second >= 0 && key.second == index && capacity > 0) pool.capacity = capacity;
+    }
+  }
+}
+
+void trace_builder::finish(std::string_view metadata) && {
+  read_metadata(metadata);
+  for (auto& [device, pool] : _pools) {
+    _sites.assign(pool.allocated);
+    _sites.assign(pool.notices);
+    pool.allocated.has_counter = pool.allocated.has_counter && pool.allocated.rows() > 0;
+    _trace.pools.push_back(std::move(pool));
+  }
+  std::ranges::sort(_trace.pools, {}, &model::pool::name);
+  rebase_from_nanoseconds(_trace);
+}
+
+}  // namespace memprof::readers::kineto
