@@ -10,8 +10,9 @@ add_library(memprof_io STATIC
   io/decompress.cpp
   io/find_files.cpp
   io/input_file.cpp
-  io/output_file.cpp)
-target_link_libraries(memprof_io PUBLIC memprof_model PRIVATE isal zstd)
+  io/output_file.cpp
+  io/read_ahead.cpp)
+target_link_libraries(memprof_io PUBLIC memprof_model TBB::tbb PRIVATE isal zstd)
 
 add_library(memprof_engine STATIC
   engine/answer_builder.cpp
@@ -36,6 +37,13 @@ add_library(memprof_readers STATIC
   readers/kineto/attribution.cpp
   readers/kineto/reader.cpp
   readers/kineto/trace_builder.cpp
+  readers/snapshot/annotations.cpp
+  readers/snapshot/contents.cpp
+  readers/snapshot/device_log.cpp
+  readers/snapshot/pickle.cpp
+  readers/snapshot/reader.cpp
+  readers/snapshot/site_finder.cpp
+  readers/snapshot/value_stack.cpp
   readers/time_base.cpp
   readers/xplane/event_graph.cpp
   readers/xplane/line_decoder.cpp
@@ -48,6 +56,7 @@ target_link_libraries(memprof_readers PUBLIC memprof_io PRIVATE fmt::fmt protoze
 add_library(memprof_analysis STATIC
   analysis/block_lister.cpp
   analysis/blocks.cpp
+  analysis/frames.cpp
   analysis/labels.cpp
   analysis/live.cpp
   analysis/pool_replay.cpp

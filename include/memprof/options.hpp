@@ -16,10 +16,12 @@ enum class backend_choice : std::uint8_t {
   cuda,  ///< Never falls back.
 };
 
-/// What to read, and how to compute. Only `paths` and `pools` change an answer.
+/// What to read, and how to compute. Only the first three members change an answer.
 struct job {
   std::vector<std::string> paths{};  ///< Files, folders, or `-` for standard input.
   std::vector<std::string> pools{};  ///< Names or globs; empty for all.
+  std::vector<std::string>
+      framework_paths{};  ///< Globs of further code to skip in choosing a site.
   backend_choice backend = backend_choice::automatic;
   bool verify = false;                              ///< Run both back ends, and compare.
   std::size_t threads = 0;                          ///< 0: one for each core.

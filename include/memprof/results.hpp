@@ -40,6 +40,8 @@ struct pool_summary {
   std::optional<std::int64_t> peak_time_ns;
   std::optional<std::int64_t> peak_step;
   std::optional<std::int64_t> peak_reserved_bytes;
+  std::optional<std::int64_t> peak_awaiting_free_bytes;  ///< Such bytes are also live.
+  std::int64_t ooms = 0;
   std::optional<std::int64_t> counter_peak_bytes;
   std::optional<std::int64_t> lifetime_peak_bytes;
   std::optional<std::int64_t> capacity_bytes;
@@ -62,6 +64,7 @@ struct block {
   std::optional<std::int64_t> alloc_time_ns;  ///< Unknown for a block older than the trace.
   std::optional<std::int64_t> free_time_ns;
   std::optional<std::int64_t> step;
+  std::optional<std::uint64_t> stream;  ///< Set if the pool uses any but the default one.
   block_fate fate = block_fate::still_live;
   std::string_view site;
   std::string_view shape;

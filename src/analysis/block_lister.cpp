@@ -15,8 +15,15 @@ block_lister::block_lister(replayed_pool const& replayed)
   }
 }
 
-std::vector<lifetime> block_lister::all() const {
+std::vector<lifetime> block_lister::untouched() const {
   std::vector<lifetime> lives;
+  lives.reserve(_replayed.untouched.size());
+  for (auto const* held : _replayed.untouched) lives.push_back({.untouched = held});
+  return lives;
+}
+
+std::vector<lifetime> block_lister::all() const {
+  auto lives = untouched();
   if (!_replayed.table().has_addresses) return lives;
   for (engine::position at = 0; auto const begin : _replayed.answer.partners) {
     if (begin == engine::before_trace) lives.push_back({begin, at});
@@ -37,27 +44,33 @@ std::int64_t block_lister::end_time(lifetime life) const {
 }
 
 std::string_view block_lister::site(lifetime life) {
-  if (life.begin < 0) return older_label;
-  auto const id = _replayed.table().site[describing_row(life)];
+  auto const id = site_of(life);
+  if (life.begin < 0 && id == 0) return older_label;
   auto const [entry, is_new] = _site_labels.try_emplace(id);
-  if (is_new) entry->second = keep(site_label(_replayed.trace->names, id));
+  if (is_new) entry->second = keep(_replayed.namer->site(id));
   return entry->second;
 }
 
 std::string_view block_lister::op(lifetime life) const {
-  if (life.begin < 0) return {};
   auto const& names = _replayed.trace->names;
-  return names.strings[names.sites[_replayed.table().site[describing_row(life)]].op];
+  return names.strings[names.sites[site_of(life)].op];
 }
 
 block block_lister::describe(lifetime life) {
   auto const& table = _replayed.table();
   auto const& names = _replayed.trace->names;
-  auto const row = describing_row(life);
   block result;
-  result.address = table.address[row];
-  result.bytes = table.size[row];
+  result.bytes = bytes(life);
   result.site = site(life);
+  if (_replayed.pool->sizes == model::size_meaning::requested)
+    result.requested_bytes = result.bytes;
+  if (life.untouched) {
+    result.address = life.untouched->address;
+    return result;
+  }
+  auto const row = describing_row(life);
+  result.address = table.address[row];
+  if (!table.stream.empty()) result.stream = table.stream[row];
   if (!table.requested.empty()) result.requested_bytes = table.requested[row];
   if (life.end >= 0) {
     result.free_time_ns = _replayed.time_ns(life.end);
@@ -84,7 +97,7 @@ block_list block_lister::list(std::vector<lifetime> lives, blocks_options::order
                               std::size_t top) {
   if (sort == blocks_options::order::size) {
     std::ranges::stable_sort(lives, std::greater{}, [&](lifetime life) { return bytes(life); });
-  } else if (sort == blocks_options::order::lifetime && !lives.empty()) {
+  } else if (sort == blocks_options::order::lifetime && _replayed.answer.order.events > 0) {
     // Only the part of a life that the trace shows counts.
     auto const first = begin_time({.begin = 0});
     auto const last = end_time({.end = _replayed.answer.order.events - 1});

@@ -12,6 +12,7 @@ namespace memprof::analysis {
 struct lifetime {
   engine::position begin = engine::before_trace;
   engine::position end = engine::no_position;
+  model::final_block const* untouched = nullptr;  ///< Set if both do.
 };
 
 /// Describes the blocks of a pool that was replayed with `partners`.
@@ -19,13 +20,18 @@ class block_lister {
  public:
   explicit block_lister(replayed_pool const& replayed);
 
-  /// Those older than the trace by when they end, then the others by when they begin.
+  /// Those that were live through the whole trace.
+  std::vector<lifetime> untouched() const;
+  /// Those, the others older than the trace by when they end, and the rest by when they begin.
   std::vector<lifetime> all() const;
   lifetime begun_at(engine::position begin) const {
     return {begin, _ends[static_cast<std::size_t>(begin)]};
   }
 
-  std::int64_t bytes(lifetime life) const { return _replayed.table().size[describing_row(life)]; }
+  std::int64_t bytes(lifetime life) const {
+    return life.untouched ? life.untouched->requested
+                          : _replayed.table().size[describing_row(life)];
+  }
   /// In the trace's time; beyond every event where the trace does not say.
   std::int64_t begin_time(lifetime life) const;
   std::int64_t end_time(lifetime life) const;
@@ -38,6 +44,10 @@ class block_lister {
  private:
   std::size_t describing_row(lifetime life) const {
     return _replayed.row(life.begin >= 0 ? life.begin : life.end);
+  }
+  model::site_id site_of(lifetime life) const {
+    if (life.untouched) return life.untouched->site;
+    return life.begin < 0 ? 0 : _replayed.table().site[describing_row(life)];
   }
   std::string_view keep(std::string_view text) { return (*_text)[_text->intern(text)]; }
   block describe(lifetime life);

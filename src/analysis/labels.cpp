@@ -2,9 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <vector>
-
 namespace memprof::analysis {
 namespace {
 
@@ -14,30 +11,6 @@ std::string or_unknown(std::string_view text) {
   return std::string{text.empty() ? unknown_label : text};
 }
 
-/// Innermost first.
-std::vector<model::frame> frames_of(model::symbols const& names, model::stack_id stack) {
-  std::vector<model::frame> frames;
-  for (; stack != model::stack_id::empty; stack = names.stacks[stack].rest) {
-    frames.push_back(names.frames[names.stacks[stack].innermost]);
-  }
-  return frames;
-}
-
-std::string stack_label(model::symbols const& names, model::site const& site) {
-  std::string text{names.strings[site.op]};
-  for (auto const& frame : frames_of(names, site.stack)) {
-    text.append(text.empty() ? "" : " < ").append(names.strings[frame.name]);
-  }
-  return or_unknown(text);
-}
-
-std::string file_label(model::symbols const& names, model::site const& site) {
-  auto const frames = frames_of(names, site.stack);
-  auto const found =
-      std::ranges::find_if(frames, [](auto const& f) { return f.file != string_id::empty; });
-  return or_unknown(found == frames.end() ? "" : names.strings[found->file]);
-}
-
 std::string shape_label(model::symbols const& names, model::tensor const& tensor) {
   if (tensor.shape == string_id::empty) return std::string{unknown_label};
   return fmt::format("{}{}", names.strings[tensor.type], names.strings[tensor.shape]);
@@ -45,16 +18,74 @@ std::string shape_label(model::symbols const& names, model::tensor const& tensor
 
 }  // namespace
 
-std::string site_label(model::symbols const& names, model::site_id id) {
-  auto const site = names.sites[id];
-  auto const op = names.strings[site.op];
-  auto const scope = names.strings[site.scope];
-  if (op.empty()) return or_unknown(scope);
-  return scope.empty() ? std::string{op} : fmt::format("{} in {}", op, scope);
+frame_owner site_namer::owner(model::frame const& frame) const {
+  _owners.resize(_names->strings.size());
+  auto& known = _owners[static_cast<std::size_t>(frame.file)];
+  if (!known) known = owner_of(_names->strings[frame.file], _framework_paths);
+  return *known;
 }
 
-grouper::grouper(model::symbols const& names, model::event_table const& table, grouping by)
-    : _names{&names}, _by{by} {
+site_namer::blame site_namer::find_blame(model::stack_id stack) const {
+  blame found;
+  for (; stack != model::stack_id::empty; stack = _names->stacks[stack].rest) {
+    auto const frame = _names->frames[_names->stacks[stack].innermost];
+    auto const whose = owner(frame);
+    if (whose == frame_owner::user) return {frame, found.layer};
+    if (whose != frame_owner::library) continue;
+    if (!found.frame) found.frame = frame;
+    // Whoever trains a library's model has one line of their own for all of it.
+    auto const function = _names->strings[frame.name];
+    if (!found.layer && (function == "forward" || function == "backward")) found.layer = frame;
+  }
+  return {found.layer ? found.layer : found.frame, std::nullopt};
+}
+
+std::string site_namer::describe(model::frame const& frame) const {
+  auto const function = _names->strings[frame.name];
+  auto const path = without_install_prefix(_names->strings[frame.file]);
+  if (path.empty() || path == "??") return std::string{function};
+  return frame.line == 0 ? fmt::format("{} {}", path, function)
+                         : fmt::format("{}:{} {}", path, frame.line, function);
+}
+
+std::string site_namer::site(model::site_id id) const {
+  auto const site = _names->sites[id];
+  auto const [frame, layer] = find_blame(site.stack);
+  if (frame) return describe(*frame) + (layer ? " > " + describe(*layer) : "");
+
+  auto const& strings = _names->strings;
+  std::string text{strings[site.op]};
+  if (site.outer_op != string_id::empty && site.outer_op != site.op)
+    text = fmt::format("{} > {}", strings[site.outer_op], text);
+  if (site.scope != string_id::empty)
+    text.append(text.empty() ? "" : " in ").append(strings[site.scope]);
+  // Failing all that, even the framework's own line says more than nothing.
+  for (auto rest = site.stack; text.empty() && rest != model::stack_id::empty;
+       rest = _names->stacks[rest].rest) {
+    auto const inner = _names->frames[_names->stacks[rest].innermost];
+    if (owner(inner) == frame_owner::framework) text = describe(inner);
+  }
+  return or_unknown(text);
+}
+
+std::string site_namer::file(model::site_id id) const {
+  auto const frame = find_blame(_names->sites[id].stack).frame;
+  return or_unknown(frame ? _names->strings[frame->file] : "");
+}
+
+std::string site_namer::stack(model::site_id id) const {
+  auto const site = _names->sites[id];
+  std::string text{site.outer_op == string_id::empty ? _names->strings[site.op]
+                                                     : ""};  // Else it is a frame.
+  for (auto rest = site.stack; rest != model::stack_id::empty; rest = _names->stacks[rest].rest) {
+    text.append(text.empty() ? "" : " < ")
+        .append(describe(_names->frames[_names->stacks[rest].innermost]));
+  }
+  return or_unknown(text);
+}
+
+grouper::grouper(site_namer const& namer, model::event_table const& table, grouping by)
+    : _namer{&namer}, _by{by} {
   if (by != grouping::shape && by != grouping::step) return;
   _groups.resize(table.rows());
   for (std::size_t row = 0; row < table.rows(); ++row) {
@@ -69,16 +100,16 @@ std::string grouper::label_of_site(model::site_id site) const {
 }
 
 std::string grouper::label(model::site_id group) const {
-  auto const& names = *_names;
+  auto const& names = _namer->names();
   switch (_by) {
-    case grouping::stack: return stack_label(names, names.sites[group]);
+    case grouping::stack: return _namer->stack(group);
     case grouping::op: return or_unknown(names.strings[names.sites[group].op]);
-    case grouping::file: return file_label(names, names.sites[group]);
+    case grouping::file: return _namer->file(group);
     case grouping::shape: return shape_label(names, names.tensors[model::tensor_id{group}]);
     case grouping::step:
       return _steps[group] == model::no_step ? "outside any step"
                                              : fmt::format("step {}", _steps[group]);
-    default: return site_label(names, group);
+    default: return _namer->site(group);
   }
 }
 

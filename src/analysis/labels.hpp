@@ -1,8 +1,11 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
+#include <vector>
 
+#include "analysis/frames.hpp"
 #include "memprof/options.hpp"
 #include "model/trace.hpp"
 
@@ -11,14 +14,41 @@ namespace memprof::analysis {
 inline constexpr std::string_view unknown_label = "unknown";
 inline constexpr std::string_view older_label = "unknown (allocated before the trace)";
 
-/// What a person would blame: the operator and its scope, else the scope, else `unknown`.
-std::string site_label(model::symbols const& names, model::site_id id);
+/// Puts sites into words. Not thread-safe: it remembers whose each file is.
+class site_namer {
+ public:
+  site_namer(model::symbols const& names, std::span<std::string const> framework_paths)
+      : _names{&names}, _framework_paths{framework_paths} {}
+
+  model::symbols const& names() const { return *_names; }
+
+  /// What a person would blame: the innermost frame of their own code, else of a library, else the
+  /// operator and its scope, else the scope, else `unknown`.
+  std::string site(model::site_id id) const;
+  std::string file(model::site_id id) const;
+  /// Innermost first.
+  std::string stack(model::site_id id) const;
+
+ private:
+  struct blame {
+    std::optional<model::frame> frame;
+    std::optional<model::frame> layer;  ///< A library's model code that `frame` calls.
+  };
+
+  blame find_blame(model::stack_id stack) const;
+  frame_owner owner(model::frame const& frame) const;
+  std::string describe(model::frame const& frame) const;
+
+  model::symbols const* _names;
+  std::span<std::string const> _framework_paths;
+  mutable std::vector<std::optional<frame_owner>> _owners;  ///< By the file's string id.
+};
 
 /// Gives each row of a table a group for the engine to total by, and each group its text.
 /// Several groups may share a text, and are then one row of a breakdown.
 class grouper {
  public:
-  grouper(model::symbols const& names, model::event_table const& table, grouping by);
+  grouper(site_namer const& namer, model::event_table const& table, grouping by);
 
   /// Empty if the groups are the table's sites.
   std::span<model::site_id const> groups() const { return _groups; }
@@ -27,7 +57,7 @@ class grouper {
   std::string label_of_site(model::site_id site) const;
 
  private:
-  model::symbols const* _names;
+  site_namer const* _namer;
   grouping _by;
   model::column<model::site_id> _groups;
   model::record_table<std::int64_t, model::site_id> _steps;

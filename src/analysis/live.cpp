@@ -41,9 +41,10 @@ void add_live_sets(subject const& asked, engine::moment when, live_options const
     }
     if (!options.list_blocks) continue;
     block_lister lister{replayed};
-    std::vector<lifetime> lives(live.blocks.size());
-    std::ranges::transform(live.blocks, lives.begin(),
-                           [&](auto begin) { return lister.begun_at(begin); });
+    auto lives = lister.untouched();
+    // Those without a site are among the bytes of unknown origin.
+    std::erase_if(lives, [](lifetime life) { return life.untouched->site == 0; });
+    for (auto const begin : live.blocks) lives.push_back(lister.begun_at(begin));
     pool.listed = lister.list(std::move(lives), blocks_options::order::size, options.rows.top);
   }
 }
@@ -65,7 +66,8 @@ std::vector<pool_live> find_live(subject const& asked, live_options const& optio
     case live_options::moment::oom:
       for (auto const* pool : asked.pools) {
         if (auto const when = first_oom(*pool)) {
-          add_live_sets({asked.trace, {pool}, asked.replay, asked.problems}, *when, options, pools);
+          add_live_sets({asked.trace, {pool}, asked.replay, asked.problems, asked.namer}, *when,
+                        options, pools);
         }
       }
   }

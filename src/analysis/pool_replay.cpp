@@ -51,6 +51,9 @@ void count_problems(replayed_pool const& replayed, model::problem_counts& proble
   problems.add(problem::lost_free, counts.allocs_at_open_address);
   problems.add(problem::stray_free, counts.stray_frees);
   if (!replayed.table().has_addresses) problems.add(problem::no_addresses);
+  if (replayed.pool->final_segments && replayed.start_bytes > 0) {
+    problems.add(replayed.table().rows() == 0 ? problem::no_history : problem::history_incomplete);
+  }
   auto const capacity = replayed.pool->capacity;
   if (capacity && replayed.bytes(replayed.answer.peak.level) > *capacity) {
     problems.add(problem::peak_above_capacity);
@@ -101,7 +104,7 @@ std::vector<replayed_pool> replay_pools(subject const& asked, engine::query cons
   std::vector<replayed_pool> pools;
   pools.reserve(asked.pools.size());
   for (auto const* pool : asked.pools) {
-    pools.emplace_back(asked.trace, *pool, by);
+    pools.emplace_back(asked, *pool, by);
   }
   std::vector<series> all;
   all.reserve(pools.size());

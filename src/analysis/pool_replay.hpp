@@ -11,11 +11,15 @@ namespace memprof::analysis {
 
 /// A pool's allocated series under the default rules, with its starting bytes recovered.
 struct replayed_pool {
-  replayed_pool(model::trace const& source, model::pool const& one, grouping by)
-      : trace{&source}, pool{&one}, groups{source.names, one.allocated, by} {}
+  replayed_pool(subject const& asked, model::pool const& one, grouping by)
+      : trace{&asked.trace},
+        pool{&one},
+        namer{&asked.namer},
+        groups{asked.namer, one.allocated, by} {}
 
   model::trace const* trace;
   model::pool const* pool;
+  site_namer const* namer;
   grouper groups;
   engine::answer answer;
   std::int64_t start_bytes = 0;

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "analysis/labels.hpp"
 #include "engine/replay.hpp"
 #include "memprof/options.hpp"
 #include "model/trace.hpp"
@@ -14,6 +15,7 @@ struct subject {
   std::vector<model::pool const*> pools;
   engine::replayer replay;
   model::problem_counts& problems;  ///< Receives what the replay finds.
+  site_namer const& namer;
 
   /// The first and the last picosecond that `when` stands for, in the trace's time.
   std::int64_t earliest(time_point when) const;

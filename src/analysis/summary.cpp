@@ -54,13 +54,31 @@ std::optional<std::int64_t> peak_reserved(model::pool const& pool, engine::answe
   return start + answer.peak.level;
 }
 
+std::optional<std::int64_t> peak_awaiting_free(model::pool const& pool,
+                                               engine::answer const& answer) {
+  if (!pool.tracks_awaiting_free) return std::nullopt;
+  std::int64_t end = 0;
+  for (auto const& segment :
+       pool.final_segments ? *pool.final_segments : std::span<model::final_segment const>{}) {
+    for (auto const& block : segment.blocks) {
+      if (block.state == model::final_block::status::awaiting_free) end += block.requested;
+    }
+  }
+  return std::max(answer.counts.older_bytes, end - answer.end_level) + answer.peak.level;
+}
+
 void add_other_series(subject const& asked, std::span<pool_summary> summaries) {
-  std::vector<series> reserved;
-  reserved.reserve(asked.pools.size());
-  for (auto const* pool : asked.pools) reserved.push_back({pool, &pool->reserved});
-  auto const answers = replay_series(asked, reserved, {});
+  std::vector<series> others;
+  for (auto const* pool : asked.pools) {
+    others.push_back({pool, &pool->reserved});
+    others.push_back({pool, &pool->awaiting_free});
+  }
+  auto const answers = replay_series(asked, others, {});
   for (std::size_t i = 0; i < summaries.size(); ++i) {
-    summaries[i].peak_reserved_bytes = peak_reserved(*asked.pools[i], answers[i]);
+    auto const& pool = *asked.pools[i];
+    summaries[i].peak_reserved_bytes = peak_reserved(pool, answers[2 * i]);
+    summaries[i].peak_awaiting_free_bytes = peak_awaiting_free(pool, answers[2 * i + 1]);
+    summaries[i].ooms = std::ranges::count(pool.notices.kind, model::event_kind::oom);
   }
 }
 

@@ -17,11 +17,11 @@ namespace {
 constexpr std::size_t max_threads = 1024;
 
 bool may_be_a_trace(io::found_file const& file) {
-  if (file.named || readers::is_named_like_a_trace(file.path)) return true;
+  if (file.named) return true;
   try {
-    return readers::recognise(io::input_file{file.path}.head()) != nullptr;
+    return readers::is_meant_as_a_trace(file.path, io::input_file{file.path}.head());
   } catch (input_error const&) {
-    return false;
+    return readers::is_meant_as_a_trace(file.path, "");
   }
 }
 
@@ -99,9 +99,10 @@ void job_runner::read_and_ask(trace_info& info, question const& asked) {
     info.remark = fmt::format("No memory events. {}", format->recording_advice);
 
   auto problems = trace.problems;
-  asked(
-      {trace, select_pools(trace), std::bind_front(&backend_switch::replay, &_backends), problems},
-      info);
+  analysis::site_namer const site_namer{trace.names, _settings.framework_paths};
+  asked({trace, select_pools(trace), std::bind_front(&backend_switch::replay, &_backends), problems,
+         site_namer},
+        info);
   record_problems(info, problems);
 }
 

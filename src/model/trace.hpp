@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -75,6 +76,7 @@ struct final_segment {
   std::int64_t size = 0;
   std::uint64_t stream = 0;
   bool in_private_pool = false;
+  bool is_expandable = false;
   std::vector<final_block> blocks;
 };
 
@@ -88,6 +90,8 @@ struct pool {
         notices{store},
         stats{store} {}
 
+  std::array<event_table*, 4> tables() { return {&allocated, &awaiting_free, &reserved, &notices}; }
+
   std::string name;
   event_table allocated;      ///< Allocations and frees.
   event_table awaiting_free;  ///< Requests to free, and the frees that complete them.
@@ -96,6 +100,7 @@ struct pool {
   allocator_stats stats;
   size_meaning sizes = size_meaning::whole_blocks;
   event_order order = event_order::time;
+  bool tracks_awaiting_free = false;
   std::optional<std::int64_t> capacity;
   std::optional<std::vector<final_segment>> final_segments;
 };

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "readers/kineto/reader.hpp"
+#include "readers/snapshot/reader.hpp"
 #include "readers/xplane/reader.hpp"
 
 namespace memprof::readers {
@@ -13,12 +14,16 @@ constexpr auto formats = std::to_array<format>({
     {"xplane", xplane::recognises, xplane::read,
      "TensorFlow and JAX record them for GPU and TPU allocators at host_tracer_level 2 or more; "
      "TensorFlow on a CPU also needs TF_CPU_ALLOCATOR_USE_BFC=true."},
+    {"snapshot", snapshot::recognises, snapshot::read,
+     "Call torch.cuda.memory._record_memory_history() before the work, then _dump_snapshot()."},
     // After every other dialect of Chrome's format, since Paddle's has the same marks.
     {"kineto", kineto::recognises, kineto::read,
      "Record with torch.profiler.profile(profile_memory=True)."},
 });
 
 constexpr auto trace_endings = std::to_array<std::string_view>({".xplane.pb", ".pt.trace.json"});
+
+bool is_lfs_pointer(std::string_view head) { return head.starts_with("version https://git-lfs"); }
 
 }  // namespace
 
@@ -31,7 +36,7 @@ format const* recognise(std::string_view head) {
 std::string explain_unrecognised(io::input_file const& file) {
   if (auto damage = file.damage(); !damage.empty()) return damage;
   if (file.head().empty()) return "empty: the file holds 0 bytes";
-  if (file.head().starts_with("version https://git-lfs")) {
+  if (is_lfs_pointer(file.head())) {
     return "a Git LFS pointer, not the trace itself; run `git lfs pull`";
   }
   std::string known;
@@ -39,13 +44,21 @@ std::string explain_unrecognised(io::input_file const& file) {
   return "not recognised as a trace (known formats: " + known + ")";
 }
 
-bool is_named_like_a_trace(std::string_view path) {
+bool is_meant_as_a_trace(std::string_view path, std::string_view head) {
   for (std::string_view const compression : {".gz", ".zst"}) {
     if (path.ends_with(compression)) path.remove_suffix(compression.size());
   }
-  // macOS leaves a resource fork, `._NAME`, beside each file that it copies.
-  if (path.substr(path.rfind('/') + 1).starts_with("._")) return false;
-  return std::ranges::any_of(trace_endings, [path](auto ending) { return path.ends_with(ending); });
+  auto const name = path.substr(path.rfind('/') + 1);
+  if (name.starts_with("._")) return false;  // macOS leaves one beside each file that it copies.
+  auto const ends_the_name = [name](std::string_view ending) { return name.ends_with(ending); };
+  if (recognise(head) || std::ranges::any_of(trace_endings, ends_the_name)) return true;
+  // Such names also suit other data, so they count only for a file that is a mere stand-in.
+  bool const is_hollow =
+      head.find_first_not_of('\0') == std::string_view::npos || is_lfs_pointer(head);
+  bool const is_json_trace =
+      name.ends_with(".json") &&
+      (name.find("trace") != std::string_view::npos || name.find("rank") != std::string_view::npos);
+  return is_hollow && (name.ends_with(".pickle") || name.ends_with(".pkl") || is_json_trace);
 }
 
 }  // namespace memprof::readers

@@ -23,7 +23,7 @@ format const* recognise(std::string_view head);
 /// Why a file that no reader knows cannot be read.
 std::string explain_unrecognised(io::input_file const& file);
 
-/// Whether a name suggests a trace, so that such a file in a folder is never passed over.
-bool is_named_like_a_trace(std::string_view path);
+/// Whether a file met in a folder must be reported, readable or not, rather than passed over.
+bool is_meant_as_a_trace(std::string_view path, std::string_view head);
 
 }  // namespace memprof::readers

@@ -9,7 +9,7 @@ namespace memprof::readers {
 void rebase_from_nanoseconds(model::trace& trace) {
   auto const for_each_time = [&](auto visit) {
     for (auto& pool : trace.pools) {
-      for (auto* table : {&pool.allocated, &pool.awaiting_free, &pool.reserved, &pool.notices}) {
+      for (auto* table : pool.tables()) {
         std::ranges::for_each(table->time, visit);
       }
     }

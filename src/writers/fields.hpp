@@ -15,6 +15,11 @@ inline std::optional<std::string_view> if_known(std::string_view text) {
   return text.empty() ? std::nullopt : std::optional{text};
 }
 
+/// As text, because many JSON readers round large numbers.
+inline std::optional<std::string> in_hexadecimal(std::optional<std::uint64_t> bits) {
+  return bits ? std::optional{fmt::format("{:#x}", *bits)} : std::nullopt;
+}
+
 template <typename Enum, typename... Names>
 std::string_view name_among(Enum value, Names... names) {
   return std::array{std::string_view{names}...}[static_cast<std::size_t>(value)];
@@ -68,15 +73,14 @@ void for_each_field(sample const& point, auto field) {
 }
 
 void for_each_field(block const& each, auto field) {
-  // In hexadecimal, as text: many JSON readers round large numbers.
-  field("address",
-        each.address ? std::optional{fmt::format("{:#x}", *each.address)} : std::nullopt);
+  field("address", in_hexadecimal(each.address));
   field("bytes", each.bytes);
   field("requested_bytes", each.requested_bytes);
   field("alloc_time_ns", each.alloc_time_ns);
   field("free_time_ns", each.free_time_ns);
   field("fate", name_of(each.fate));
   field("step", each.step);
+  field("stream", in_hexadecimal(each.stream));
   field("site", each.site);
   field("type", if_known(each.type));
   field("shape", if_known(each.shape));
@@ -93,6 +97,8 @@ void for_each_field(pool_summary const& pool, auto field) {
   field("peak_time_ns", pool.peak_time_ns);
   field("peak_step", pool.peak_step);
   field("peak_reserved_bytes", pool.peak_reserved_bytes);
+  field("peak_awaiting_free_bytes", pool.peak_awaiting_free_bytes);
+  field("ooms", pool.ooms);
   field("counter_peak_bytes", pool.counter_peak_bytes);
   field("lifetime_peak_bytes", pool.lifetime_peak_bytes);
   field("capacity_bytes", pool.capacity_bytes);

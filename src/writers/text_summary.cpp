@@ -26,6 +26,10 @@ void print_allocator_figures(std::ostream& out, pool_summary const& pool) {
   std::vector<std::string> figures;
   if (pool.peak_reserved_bytes)
     figures.push_back("reserved up to " + format_bytes(*pool.peak_reserved_bytes));
+  if (pool.peak_awaiting_free_bytes > 0) {
+    figures.push_back("up to " + format_bytes(*pool.peak_awaiting_free_bytes) +
+                      " of the live bytes awaiting their free");
+  }
   if (pool.capacity_bytes) {
     figures.push_back(fmt::format("capacity {} (peak is {})", format_bytes(*pool.capacity_bytes),
                                   format_share(pool.peak_bytes, *pool.capacity_bytes)));
@@ -39,6 +43,8 @@ void print_allocator_figures(std::ostream& out, pool_summary const& pool) {
         fmt::format("fragmentation {:.1f}% at the peak", 100 * *pool.fragmentation_at_peak));
   }
   if (!figures.empty()) out << fmt::format("  {}\n", fmt::join(figures, ", "));
+  if (pool.ooms > 0)
+    out << "  OUT OF MEMORY: " << format_count(pool.ooms, "allocation") << " failed\n";
   if (pool.counter_peak_bytes && *pool.counter_peak_bytes != pool.peak_bytes) {
     out << fmt::format(
         "  Caution: the allocator's own counter peaks at {} bytes, the replay at {}.\n",
@@ -51,7 +57,7 @@ void print_pool(std::ostream& out, summary_trace const& trace, pool_summary cons
                                                   : "at " + format_time(trace, pool.peak_time_ns);
   if (pool.peak_step) when += fmt::format(", in step {}", *pool.peak_step);
   out << fmt::format("\n{}: peak {}{} {}\n", pool_title(pool.name), format_bytes(pool.peak_bytes),
-                     pool.sizes_are_requested ? " requested" : "", when);
+                     pool.sizes_are_requested ? " requested" : " allocated", when);
   out << fmt::format("  start {}, end {}; {}, {}\n", format_bytes(pool.start_bytes),
                      format_bytes(pool.end_bytes), format_count(pool.allocs, "allocation"),
                      format_count(pool.frees, "free"));
@@ -65,13 +71,16 @@ void print_pool(std::ostream& out, summary_trace const& trace, pool_summary cons
   print_breakdown(out, pool.at_peak, pool.peak_bytes);
 }
 
-/// Suggests what to ask next about the highest pool.
+/// Suggests what to ask next about the highest pool, or one that ran out.
 void print_next_command(std::ostream& out, result<pool_summary> const& answer) {
   summary_trace const* trace = nullptr;
   pool_summary const* highest = nullptr;
+  auto const urgency = [](pool_summary const& pool) {
+    return std::pair{pool.ooms > 0, pool.peak_bytes};
+  };
   for (auto const& each : answer.traces) {
     for (auto const& pool : each.pools) {
-      if (highest && pool.peak_bytes <= highest->peak_bytes) continue;
+      if (highest && urgency(pool) <= urgency(*highest)) continue;
       trace = &each;
       highest = &pool;
     }
@@ -79,8 +88,11 @@ void print_next_command(std::ostream& out, result<pool_summary> const& answer) {
   if (!highest) return;
   auto target = for_shell(trace->path);
   if (trace->pools.size() > 1) target += " --pool " + for_shell(highest->name);
-  if (2 * (highest->end_bytes - highest->start_bytes) >
-      highest->peak_bytes - highest->start_bytes) {
+  if (highest->ooms > 0) {
+    out << "\nNext, see what was live when it ran out:\n  memprof-gpu live " << target
+        << " --at oom\n";
+  } else if (2 * (highest->end_bytes - highest->start_bytes) >
+             highest->peak_bytes - highest->start_bytes) {
     out << "\nNext, see which sites keep what they allocate:\n  memprof-gpu sites " << target
         << '\n';
   } else {

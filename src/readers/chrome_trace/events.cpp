@@ -166,8 +166,7 @@ class event_reader {
         _problems.add(problem::unread_metadata);
       }
     }
-    // A second trace, joined to the first.
-    if (rest.find("\"ph\"") != npos) _problems.add(problem::damaged_event);
+    if (rest.find("\"ph\"") != npos) _problems.add(problem::further_traces);
   }
 
   io::input_file& _file;

@@ -2,6 +2,7 @@
 
 #include <simdjson.h>
 
+#include "memprof/errors.hpp"
 #include "readers/json/tokens.hpp"
 
 namespace memprof::readers::json {
@@ -52,6 +53,32 @@ bool collect_members(ondemand::value object, std::vector<member>& found) {
   return for_each_member(object, [&](std::string_view key, ondemand::value value) {
     return take_text(value, found.emplace_back(member{key, {}}).value);
   });
+}
+
+void walk_value(simdjson::dom::element value,
+                walker& target) {  // NOLINT(misc-no-recursion): simdjson bounds the depth
+  if (value.is_object()) {
+    target.open(true);
+    for (auto const [key, item] : simdjson::dom::object{value}) {
+      target.text(key);
+      walk_value(item, target);
+    }
+    target.close(true);
+  } else if (value.is_array()) {
+    target.open(false);
+    for (auto const item : simdjson::dom::array{value}) walk_value(item, target);
+    target.close(false);
+  } else if (value.is_string()) {
+    target.text(value.get_string());
+  } else if (value.is_bool()) {
+    target.number(value.get_bool().value() ? 1 : 0);
+  } else if (value.is_int64()) {
+    target.number(value.get_int64().value());
+  } else {
+    target.number(value.is_uint64()
+                      ? std::optional{static_cast<std::int64_t>(value.get_uint64().value())}
+                      : std::nullopt);
+  }
 }
 
 /// A value copied into an array of its own, since simdjson wants padding and treats roots apart.
@@ -112,6 +139,20 @@ bool array_parser::for_each_object(std::string_view array, std::string_view open
     visit(outer, inner);
   }
   return document.current_location().error() == simdjson::OUT_OF_BOUNDS;
+}
+
+void walk(std::string_view document, walker& target) {
+  simdjson::dom::parser parser;
+  simdjson::dom::element root;
+  switch (auto const status = parser.parse(document.data(), document.size()).get(root)) {
+    case simdjson::SUCCESS: walk_value(root, target); break;
+    case simdjson::DEPTH_ERROR: throw input_error{"too deeply nested"};
+    case simdjson::CAPACITY: throw input_error{"over the limit of 4 GiB for this kind of JSON"};
+    case simdjson::MEMALLOC: throw std::bad_alloc{};
+    default:
+      throw input_error{std::string{"truncated or damaged JSON: "} +
+                        simdjson::error_message(status)};
+  }
 }
 
 std::vector<member> members(std::string_view object) {

@@ -1,0 +1,43 @@
+#include "io/read_ahead.hpp"
+
+#include <algorithm>
+
+namespace memprof::io {
+namespace {
+constexpr std::size_t headroom = std::size_t{64} << 10;
+constexpr std::size_t block_bytes = std::size_t{1} << 20;
+}  // namespace
+
+read_ahead::read_ahead(input_file& file) : _file{file} { start_reading(); }
+
+read_ahead::~read_ahead() {
+  try {
+    _reading.wait();
+  } catch (...) {  // NOLINT(bugprone-empty-catch): nobody wanted that block
+  }
+}
+
+void read_ahead::start_reading() {
+  _next.resize(headroom + block_bytes);
+  _reading.run([this] { _next_bytes = _file.read(std::span{_next}.subspan(headroom)); });
+}
+
+std::string_view read_ahead::extend(std::string_view unread) {
+  _reading.wait();
+  std::string_view window;
+  if (unread.size() <= headroom) {
+    auto* const begin = _next.data() + headroom - unread.size();
+    std::ranges::copy(unread, begin);
+    window = {begin, unread.size() + _next_bytes};
+    std::swap(_window, _next);
+  } else {  // One value that spans blocks: grow in place.
+    if (unread.data() != _window.data()) std::ranges::copy(unread, _window.data());
+    _window.resize(unread.size());
+    _window.append(std::span{_next}.subspan(headroom, _next_bytes));
+    window = {_window.data(), _window.size()};
+  }
+  start_reading();
+  return window;
+}
+
+}  // namespace memprof::io

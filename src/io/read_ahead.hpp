@@ -1,0 +1,34 @@
+#pragma once
+
+#include <tbb/task_group.h>
+
+#include <string_view>
+
+#include "io/input_file.hpp"
+
+namespace memprof::io {
+
+/// A window that slides over a file, for a serial parser. Another thread reads and decompresses
+/// the next block meanwhile.
+class read_ahead {
+ public:
+  explicit read_ahead(input_file& file);
+  read_ahead(read_ahead const&) = delete;
+  read_ahead& operator=(read_ahead const&) = delete;
+  ~read_ahead();
+
+  /// `unread`, the end of the last window, followed by more bytes; by none only at the end.
+  /// @throws input_error
+  std::string_view extend(std::string_view unread);
+
+ private:
+  void start_reading();
+
+  input_file& _file;
+  model::column<char> _window;
+  model::column<char> _next;  ///< Room for the unread bytes, then a block.
+  std::size_t _next_bytes = 0;
+  tbb::task_group _reading;
+};
+
+}  // namespace memprof::io

@@ -1,0 +1,218 @@
+#include "readers/snapshot/contents.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "memprof/errors.hpp"
+#include "readers/time_base.hpp"
+
+namespace memprof::readers::snapshot {
+namespace {
+
+using status = model::final_block::status;
+
+void become(value& target, kind type, auto payload) {
+  target.type = type;
+  target.payload = static_cast<std::int64_t>(payload);
+}
+
+template <typename T>
+void become_new(value& target, kind type, std::vector<T>& all, T record) {
+  become(target, type, all.size());
+  all.push_back(std::move(record));
+}
+
+bool awaits_frees(std::span<model::final_segment const> segments) {
+  return std::ranges::any_of(segments, [](auto const& segment) {
+    return std::ranges::count(segment.blocks, status::awaiting_free, &model::final_block::state) >
+           0;
+  });
+}
+
+}  // namespace
+
+contents::contents(model::trace& target, model::column_store& store)
+    : _trace{target}, _store{store}, _sites{target.names} {
+  for (auto const spelling : spellings) text(spelling);
+}
+
+model::site_id contents::site_of(fields const& items) {
+  return _sites(static_cast<model::stack_id>(items.payload(word::frames, kind::stack).value_or(0)));
+}
+
+std::span<value const> contents::items_of(value list) const {
+  return list.type == kind::list ? _lists[list.index()] : std::span<value const>{};
+}
+
+void contents::log_event(value& list, fields const& event) {
+  if (list.type != kind::log) {
+    become(list, kind::log, _logs.size());
+    _logs.emplace_back(_store);
+  }
+  _logs[list.index()].add(event, site_of(event), _trace.problems);
+}
+
+std::int64_t contents::checked_size(std::optional<std::int64_t> size) {
+  if (!size || *size < 0 || *size > _size_budget)
+    throw input_error{"damaged: a segment or a block has an impossible size"};
+  _size_budget -= *size;
+  return *size;
+}
+
+model::final_block contents::block_of(fields const& items) {
+  model::final_block block{
+      .address = static_cast<std::uint64_t>(items.integer(word::address).value_or(0)),
+      .size = checked_size(items.integer(word::size))};
+  auto const state = word_of(items[word::state]);
+  if (state == word::inactive) return block;  // Its other fields are stale.
+
+  block.state = state == word::active_allocated ? status::allocated : status::awaiting_free;
+  block.site = site_of(items);
+  block.requested = block.size;
+  if (auto const history = items_of(items[word::history]);
+      !history.empty() && history[0].type == kind::history) {
+    block.site = _blocks[history[0].index()].site;
+    block.requested = _blocks[history[0].index()].requested;
+  }
+  if (auto const requested = items.integer(word::requested_size).value_or(0); requested != 0)
+    block.requested = requested;
+  return block;
+}
+
+contents::device_segment contents::segment_of(fields const& items) {
+  model::final_segment segment{
+      .address = static_cast<std::uint64_t>(items.integer(word::address).value_or(0)),
+      .size = checked_size(items.integer(word::total_size)),
+      .stream = static_cast<std::uint64_t>(items.integer(word::stream).value_or(0)),
+      .in_private_pool = items.payload(word::segment_pool_id, kind::numbers) == 1,
+      .is_expandable = items.integer(word::is_expandable) == 1,
+      .blocks = {}};
+  auto address = segment.address;  // Old files leave it to be added up.
+  for (auto const item : items_of(items[word::blocks])) {
+    if (item.type != kind::block)
+      throw input_error{"damaged: a segment holds something other than blocks"};
+    auto& block = segment.blocks.emplace_back(_blocks[item.index()]);
+    checked_size(block.requested);
+    if (block.address == 0) block.address = address;
+    address += static_cast<std::uint64_t>(block.size);
+  }
+  return {items.integer(word::device).value_or(0), std::move(segment)};
+}
+
+void contents::fill_dict(value& dict, fields const& items) {
+  if (items.has(word::segments) || items.has(word::device_traces) || dict.type == kind::root) {
+    if (dict.type != kind::root) become_new(dict, kind::root, _roots, root{});
+    auto& top = _roots[dict.index()];
+    if (items.has(word::segments)) top.segments = items[word::segments];
+    if (items.has(word::device_traces)) top.device_traces = items[word::device_traces];
+    if (items.has(word::external_annotations)) top.annotations = items[word::external_annotations];
+  } else if (items.has(word::stage)) {
+    become_new(dict, kind::annotation, _annotations,
+               annotation{word_of(items[word::stage]) == word::start, items.text(word::name),
+                          items.integer(word::device).value_or(0),
+                          items.integer(word::time_us).value_or(0)});
+  } else if (items.has(word::filename) || items.has(word::name)) {
+    auto const line = items.integer(word::line).value_or(0);  // 2^64 - 1 stands for none.
+    become(dict, kind::frame,
+           _trace.names.frames.intern(
+               {items.text(word::name), items.text(word::filename),
+                line > 0 && line <= UINT32_MAX ? static_cast<std::uint32_t>(line) : 0}));
+  } else if (items.has(word::total_size) && items.has(word::blocks)) {
+    become_new(dict, kind::segment, _segments, segment_of(items));
+  } else if (items.has(word::state) && items.has(word::size)) {
+    become_new(dict, kind::block, _blocks, block_of(items));
+  } else if (items.has(word::real_size)) {
+    become_new(dict, kind::history, _blocks,
+               model::final_block{.requested = items.integer(word::real_size).value_or(0),
+                                  .site = site_of(items)});
+  } else if (dict.type == kind::empty_dict) {
+    become(dict, kind::other, 0);
+  }
+}
+
+void contents::push_frames(value& list, std::span<value const> frames) {
+  // Frames come innermost first, so those of an earlier batch go back on top.
+  auto& stacks = _trace.names.stacks;
+  std::vector<model::frame_id> all;
+  auto stack = static_cast<model::stack_id>(list.type == kind::stack ? list.payload : 0);
+  for (; stack != model::stack_id::empty; stack = stacks[stack].rest)
+    all.push_back(stacks[stack].innermost);
+  for (auto const frame : frames) {
+    if (frame.type == kind::frame) all.push_back(static_cast<model::frame_id>(frame.payload));
+  }
+  for (auto i = all.size(); i-- > 0;) stack = stacks.intern({all[i], stack});
+  become(list, kind::stack, stack);
+}
+
+void contents::fill_list(value& list, std::span<value const> items) {
+  if (items.empty()) return;
+  if (list.type == kind::log) {
+    // Its events are logged already. Whatever else it holds was meant to be one.
+    _trace.problems.add(model::problem::invalid_event, std::ssize(items));
+  } else if (list.type == kind::stack ||
+             (list.type == kind::empty_list && items[0].type == kind::frame)) {
+    push_frames(list, items);
+  } else if (list.type == kind::empty_list && items[0].type == kind::integer) {
+    become(list, kind::numbers,
+           std::ranges::any_of(items, [](value item) { return item.payload != 0; }));
+  } else if (list.type == kind::empty_list && items[0].type != kind::text) {
+    become_new(list, kind::list, _lists, std::vector(items.begin(), items.end()));
+  } else if (list.type == kind::list) {
+    _lists[list.index()].insert(_lists[list.index()].end(), items.begin(), items.end());
+  }
+}
+
+void contents::finish(value top, bool is_whole) && {
+  auto const parts = top.type == kind::root
+                         ? _roots[top.index()]
+                         : root{.segments = top, .device_traces = {}, .annotations = {}};
+  auto const is_list = [](value list) {
+    return list.type == kind::list || list.type == kind::empty_list;
+  };
+  if (!is_list(parts.segments) && !is_list(parts.device_traces))
+    throw input_error{"not recognised: the data is not a memory snapshot"};
+
+  std::map<std::int64_t, std::vector<model::final_segment>> segments;
+  for (auto const item : items_of(is_whole ? parts.segments : value{})) {
+    if (item.type != kind::segment)
+      throw input_error{"not recognised: the data is not a memory snapshot"};
+    auto& [device, segment] = _segments[item.index()];
+    segments[device].push_back(std::exchange(segment, {}));
+  }
+  std::map<std::int64_t, device_log> logs;
+  for (std::int64_t device = 0; auto const item : items_of(parts.device_traces)) {
+    if (item.type == kind::log) {
+      logs.emplace(device, std::exchange(_logs[item.index()], device_log{_store}));
+    } else if (item.type != kind::empty_list) {
+      _trace.problems.add(model::problem::invalid_event,
+                          std::max<std::int64_t>(1, std::ssize(items_of(item))));
+    }
+    ++device;
+  }
+  if (parts.device_traces.type == kind::log)
+    throw input_error{"damaged: device_traces holds events, not a list for each device"};
+  for (auto const& [device, held] : segments) logs.try_emplace(device, _store);
+  std::vector<annotation> marks;
+  for (auto const item : items_of(parts.annotations)) {
+    if (item.type == kind::annotation) marks.push_back(_annotations[item.index()]);
+  }
+
+  bool const has_clock =
+      std::ranges::all_of(logs, [](auto const& entry) { return entry.second.has_all_times(); });
+  for (auto& [device, log] : logs) {
+    auto& pool = _trace.pools.emplace_back(
+        std::move(log).finish(awaits_frees(segments[device]), _trace.problems));
+    pool.name = "cuda:" + std::to_string(device);
+    if (is_whole && is_list(parts.segments)) pool.final_segments = std::move(segments[device]);
+    if (has_clock) {
+      apply_annotations(_trace, pool, device, marks);
+      continue;
+    }
+    for (auto* table : pool.tables()) std::ranges::copy(table->position, table->time.begin());
+  }
+  _trace.clock = has_clock ? model::clock_kind::time : model::clock_kind::index;
+  std::ranges::sort(_trace.pools, {}, &model::pool::name);
+  rebase_from_nanoseconds(_trace);
+}
+
+}  // namespace memprof::readers::snapshot

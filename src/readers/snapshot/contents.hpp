@@ -1,0 +1,73 @@
+#pragma once
+
+#include <deque>
+#include <vector>
+
+#include "model/trace.hpp"
+#include "readers/snapshot/device_log.hpp"
+#include "readers/snapshot/site_finder.hpp"
+#include "readers/snapshot/values.hpp"
+
+namespace memprof::readers::snapshot {
+
+struct annotation {
+  bool starts = false;
+  model::string_id name{};
+  std::int64_t device = 0;
+  std::int64_t time_us = 0;
+};
+
+/// What a snapshot's dicts and lists mean. Each is told by its keys or its items, innermost first.
+class contents {
+ public:
+  contents(model::trace& target, model::column_store& store);
+
+  value text(std::string_view bytes) {
+    return {.type = kind::text,
+            .payload = static_cast<std::int64_t>(_trace.names.strings.intern(bytes))};
+  }
+
+  /// Adds an event to `list`, which becomes a log.
+  void log_event(value& list, fields const& event);
+  void fill_dict(value& dict, fields const& items);
+  void fill_list(value& list, std::span<value const> items);
+
+  /// Makes the trace's pools. The final segments of a cut file do not follow its last event.
+  /// @throws input_error if `top` is not a snapshot
+  void finish(value top, bool is_whole) &&;
+
+ private:
+  struct device_segment {
+    std::int64_t device = 0;
+    model::final_segment segment;
+  };
+  struct root {
+    value segments;
+    value device_traces;
+    value annotations;
+  };
+
+  model::site_id site_of(fields const& items);
+  std::span<value const> items_of(value list) const;
+  model::final_block block_of(fields const& items);
+  device_segment segment_of(fields const& items);
+  void push_frames(value& list, std::span<value const> frames);
+  std::int64_t checked_size(std::optional<std::int64_t> size);
+
+  model::trace& _trace;
+  model::column_store& _store;
+  site_finder _sites;
+  std::deque<device_log> _logs;
+  std::vector<std::vector<value>> _lists;
+  std::vector<model::final_block> _blocks;  ///< Also the entries of old files' histories.
+  std::vector<device_segment> _segments;
+  std::vector<annotation> _annotations;
+  std::vector<root> _roots;
+  std::int64_t _size_budget = model::magnitude_limit;
+};
+
+/// Gives each allocation the innermost annotation around it as its scope, and its profiler step.
+void apply_annotations(model::trace& trace, model::pool& pool, std::int64_t device,
+                       std::span<annotation const> marks);
+
+}  // namespace memprof::readers::snapshot

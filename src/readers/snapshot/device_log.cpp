@@ -1,0 +1,117 @@
+#include "readers/snapshot/device_log.hpp"
+
+#include <algorithm>
+
+namespace memprof::readers::snapshot {
+namespace {
+
+using model::event_kind;
+
+std::optional<event_kind> kind_of(word action) {
+  switch (action) {
+    case word::alloc: return event_kind::alloc;
+    case word::free_requested: return event_kind::free_requested;
+    case word::free_completed: return event_kind::free;
+    case word::segment_alloc:
+    case word::segment_map: return event_kind::reserve;
+    case word::segment_free:
+    case word::segment_unmap: return event_kind::release;
+    case word::oom: return event_kind::oom;
+    case word::snapshot: return event_kind::mark;
+    default: return std::nullopt;
+  }
+}
+
+}  // namespace
+
+std::size_t device_log::append(model::event_table& table, row const& next) {
+  auto const index = table.append(next.event);
+  table.stream.set(index, next.stream);
+  return index;
+}
+
+void device_log::flush_request() {
+  if (_request) append(_pool.awaiting_free, *std::exchange(_request, std::nullopt));
+}
+
+void device_log::add(fields const& event, model::site_id site, model::problem_counts& problems) {
+  auto const position = _position++;
+  auto const action = word_of(event[word::action]);
+  auto const kind = kind_of(action);
+  if (!kind) {
+    if (action != word::annotate) problems.add(model::problem::unknown_action);
+    return;
+  }
+  auto const size = event.integer(word::size).value_or(-1);
+  auto const address = event.integer(word::addr);
+  bool const is_notice = kind == event_kind::oom || kind == event_kind::mark;
+  if (!is_notice && (size < 0 || !address)) {
+    problems.add(model::problem::invalid_event);
+    return;
+  }
+  // The list's order is the truth, even if the system clock was set back.
+  auto const time_us = event.integer(word::time_us).value_or(-1);
+  if (time_us >= 0 && time_us < model::magnitude_limit / 1000) {
+    _time = std::max(_time, time_us * 1000);
+  } else {
+    _has_all_times = false;
+  }
+  row const next{{*kind, _time, static_cast<std::uint64_t>(address.value_or(0)),
+                  is_notice ? 0 : size, site, position},
+                 static_cast<std::uint64_t>(event.integer(word::stream).value_or(0))};
+
+  // Nearly every free completes at once, and such a block never awaits anything.
+  bool const completes_at_once =
+      kind == event_kind::free && _request && _request->event.address == next.event.address;
+  if (completes_at_once) _request.reset();
+  flush_request();
+  if (kind == event_kind::free_requested) {
+    _has_requests = true;
+    _request = next;
+  } else if (kind == event_kind::alloc || kind == event_kind::free) {
+    append(_pool.allocated, next);
+    _has_completions = _has_completions || kind == event_kind::free;
+    if (kind == event_kind::free && !completes_at_once) append(_pool.awaiting_free, next);
+  } else if (is_notice) {
+    auto const index = append(_pool.notices, next);
+    _pool.notices.requested.set(index, size);
+    _pool.notices.device_free.set(index, event.integer(word::device_free).value_or(-1));
+  } else {
+    append(_pool.reserved, next);
+  }
+}
+
+void device_log::close_blocks_at_requests() {
+  auto const allocs = std::exchange(_pool.allocated, model::event_table{*_store});
+  auto const requests = std::exchange(_pool.awaiting_free, model::event_table{*_store});
+  auto const copy = [&](model::event_table const& from, std::size_t i, event_kind kind) {
+    append(_pool.allocated,
+           {{kind, from.time[i], from.address[i], from.size[i], from.site[i], from.position[i]},
+            from.stream[i]});
+  };
+  std::size_t request = 0;
+  for (std::size_t alloc = 0; alloc < allocs.rows() || request < requests.rows();) {
+    if (request == requests.rows() ||
+        (alloc < allocs.rows() && allocs.position[alloc] < requests.position[request])) {
+      copy(allocs, alloc++, event_kind::alloc);
+    } else {
+      copy(requests, request++, event_kind::free);
+    }
+  }
+}
+
+model::pool device_log::finish(bool dump_awaits_frees, model::problem_counts& problems) && {
+  flush_request();
+  // `skip_actions` can leave either half of a free out of the history.
+  if (_has_requests && !_has_completions && !dump_awaits_frees) {
+    problems.add(model::problem::closed_at_request, std::ssize(_pool.awaiting_free.time));
+    close_blocks_at_requests();
+  }
+  if (!_has_requests) _pool.awaiting_free = model::event_table{*_store};
+  _pool.tracks_awaiting_free = true;
+  _pool.sizes = model::size_meaning::requested;
+  _pool.reserved.has_addresses = false;  // Any part of an expandable segment can be unmapped.
+  return std::move(_pool);
+}
+
+}  // namespace memprof::readers::snapshot

@@ -1,0 +1,269 @@
+#include "readers/snapshot/pickle.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+
+#include "io/read_ahead.hpp"
+
+namespace memprof::readers::snapshot {
+namespace {
+
+static_assert(std::endian::native == std::endian::little);
+
+enum class opcode : std::uint8_t {
+  mark = '(',
+  stop = '.',
+  pop = '0',
+  pop_mark = '1',
+  none = 'N',
+  float8 = 'G',
+  int1 = 'K',
+  int2 = 'M',
+  int4 = 'J',
+  long1 = 0x8A,
+  long4 = 0x8B,
+  true_value = 0x88,
+  false_value = 0x89,
+  text1 = 0x8C,
+  text4 = 'X',
+  text8 = 0x8D,
+  old_text1 = 'U',
+  old_text4 = 'T',
+  bytes1 = 'C',
+  bytes4 = 'B',
+  bytes8 = 0x8E,
+  byte_array8 = 0x96,
+  empty_dict = '}',
+  set_item = 's',
+  set_items = 'u',
+  empty_list = ']',
+  append = 'a',
+  appends = 'e',
+  tuple0 = ')',
+  tuple1 = 0x85,
+  tuple2 = 0x86,
+  tuple3 = 0x87,
+  tuple = 't',
+  empty_set = 0x8F,
+  add_items = 0x90,
+  frozen_set = 0x91,
+  get1 = 'h',
+  get4 = 'j',
+  put1 = 'q',
+  put4 = 'r',
+  memoize = 0x94,
+  protocol = 0x80,
+  frame = 0x95,
+};
+
+/// GLOBAL, STACK_GLOBAL, REDUCE, BUILD, INST, OBJ, NEWOBJ(_EX), EXT1 to EXT4, and PERSID in both
+/// forms.
+constexpr std::string_view code_opcodes = "c\x93Rbio\x81\x92\x82\x83\x84PQ";
+constexpr std::uint64_t max_text_bytes = std::uint64_t{1} << 30;
+
+struct end_of_file : std::exception {};
+
+class decoder {
+ public:
+  decoder(io::input_file& file, value_stack& stack) : _source{file}, _stack{stack} {}
+
+  pickle_end run() {
+    try {
+      while (step()) {
+      }
+    } catch (end_of_file const&) {
+      return pickle_end::cut;
+    }
+    auto const rest = _source.extend(_unread);
+    return rest.starts_with('\x80') ? pickle_end::followed_by_more : pickle_end::stopped;
+  }
+
+ private:
+  [[gnu::noinline]] void refill(std::size_t count) {
+    while (_unread.size() < count) {
+      auto const had = _unread.size();
+      _unread = _source.extend(_unread);
+      if (_unread.size() == had) throw end_of_file{};
+    }
+  }
+
+  std::string_view take(std::size_t count) {
+    if (_unread.size() < count) [[unlikely]] {
+      refill(count);
+    }
+    std::string_view const taken{_unread.data(), count};
+    _unread.remove_prefix(count);
+    return taken;
+  }
+
+  template <typename T>
+  T take_number() {
+    T number{};
+    std::memcpy(&number, take(sizeof number).data(), sizeof number);
+    return number;
+  }
+
+  template <typename Length>
+  std::string_view take_counted() {
+    std::uint64_t const length = take_number<Length>();
+    if (length > max_text_bytes)
+      throw malformed{"damaged: a string's length is over the limit of 1 GiB"};
+    return take(length);
+  }
+
+  /// Two's complement, of any length. Addresses from 2^63 up keep their bits.
+  void push_long(std::string_view bytes) {
+    if (bytes.size() == 9 && bytes.back() == 0) bytes.remove_suffix(1);
+    if (bytes.size() > 8) {
+      _stack.push(kind::other);
+      return;
+    }
+    std::int64_t number = !bytes.empty() && (bytes.back() & 0x80) != 0 ? -1 : 0;
+    for (auto i = bytes.size(); i-- > 0;)
+      number = number << 8 | static_cast<unsigned char>(bytes[i]);
+    _stack.push(kind::integer, number);
+  }
+
+  void push_ignored(std::string_view /*bytes*/) { _stack.push(kind::other); }
+
+  void put(std::size_t slot) {
+    if (!_stack.memoize(slot) || _stacks.size() == 1) return;
+    _runs = {};  // The same bytes may now mean other frames.
+    _stacks.assign(1, {});
+    _latest = 0;
+  }
+
+  /// Three quarters of all opcodes fetch a stack's frames from the memo, and the same few runs of
+  /// them recur. So a run is looked up by its bytes, and decoded only once.
+  bool take_stack() {
+    auto const* at = _unread.data();
+    auto const* const end = at + _unread.size();
+    // Stacks come in the order they came in the step before, so a guess often saves the scan.
+    auto known = _stacks[_latest].successor;
+    if (auto const guess = _runs[model::string_id{known}];
+        known != 0 && _unread.starts_with(guess)) {
+      at += guess.size();
+    } else {
+      while (end - at > 5 && (*at | 2) == static_cast<char>(opcode::get4))
+        at += *at == static_cast<char>(opcode::get1) ? 2 : 5;
+      if (at == _unread.data() || static_cast<opcode>(*at++) != opcode::appends) return false;
+      known = static_cast<std::uint32_t>(_runs.intern({_unread.data(), at}));
+      if (known == _stacks.size())
+        _stacks.push_back({.stack = decode_run({_unread.data(), at - 1})});
+      _stacks[_latest].successor = known;
+    }
+    _latest = known;
+    if (!_stacks[known].stack) return false;
+    _stack.fill_with_stack(*_stacks[known].stack);
+    _unread = {at, end};
+    return true;
+  }
+
+  /// Empty if the run is not a stack.
+  std::optional<model::stack_id> decode_run(std::string_view run) {
+    _stack.push(kind::empty_list);
+    _stack.mark();
+    while (!run.empty()) {
+      std::size_t const width = static_cast<opcode>(run.front()) == opcode::get1 ? 1 : 4;
+      std::uint32_t slot = 0;
+      std::memcpy(&slot, run.data() + 1, width);
+      run.remove_prefix(1 + width);
+      _stack.recall(slot);
+    }
+    _stack.append(value_stack::to_mark);
+    auto const list = _stack.top();
+    _stack.pop(1);
+    return list.type == kind::stack ? std::optional{static_cast<model::stack_id>(list.payload)}
+                                    : std::nullopt;
+  }
+
+  [[noreturn]] static void refuse(opcode code) {
+    if (code_opcodes.find(static_cast<char>(code)) != std::string_view::npos) {
+      throw input_error{
+          "contains code: the pickle names a Python class or function, and a snapshot holds only "
+          "data. Nothing was run"};
+    }
+    throw malformed{fmt::format("damaged: {:#04x} is not an opcode of a data pickle",
+                                static_cast<unsigned>(code))};
+  }
+
+  /// False at the end.
+  [[gnu::always_inline]] bool step() {
+    constexpr auto to_mark = value_stack::to_mark;
+    switch (auto const code = take_number<opcode>()) {
+      case opcode::get1: _stack.recall(take_number<std::uint8_t>()); break;
+      case opcode::get4: _stack.recall(take_number<std::uint32_t>()); break;
+      case opcode::memoize: put(_stack.memo_size()); break;
+      case opcode::put1: put(take_number<std::uint8_t>()); break;
+      case opcode::put4: put(take_number<std::uint32_t>()); break;
+      case opcode::mark:
+        if (!_stack.has_empty_list_on_top() || !take_stack()) _stack.mark();
+        break;
+
+      case opcode::int1: _stack.push(kind::integer, take_number<std::uint8_t>()); break;
+      case opcode::int2: _stack.push(kind::integer, take_number<std::uint16_t>()); break;
+      case opcode::int4: _stack.push(kind::integer, take_number<std::int32_t>()); break;
+      case opcode::long1: push_long(take_counted<std::uint8_t>()); break;
+      case opcode::long4: push_long(take_counted<std::uint32_t>()); break;
+      case opcode::true_value: _stack.push(kind::integer, 1); break;
+      case opcode::false_value: _stack.push(kind::integer, 0); break;
+      case opcode::text1:
+      case opcode::old_text1: _stack.push_text(take_counted<std::uint8_t>()); break;
+      case opcode::text4:
+      case opcode::old_text4: _stack.push_text(take_counted<std::uint32_t>()); break;
+      case opcode::text8: _stack.push_text(take_counted<std::uint64_t>()); break;
+
+      case opcode::empty_dict: _stack.push(kind::empty_dict); break;
+      case opcode::set_item: _stack.set_items(2); break;
+      case opcode::set_items: _stack.set_items(to_mark); break;
+      case opcode::empty_list: _stack.push(kind::empty_list); break;
+      case opcode::append: _stack.append(1); break;
+      case opcode::appends: _stack.append(to_mark); break;
+      case opcode::tuple0: _stack.make_tuple(0); break;
+      case opcode::tuple1: _stack.make_tuple(1); break;
+      case opcode::tuple2: _stack.make_tuple(2); break;
+      case opcode::tuple3: _stack.make_tuple(3); break;
+      case opcode::tuple:
+      case opcode::frozen_set: _stack.make_tuple(to_mark); break;
+
+      case opcode::none:
+      case opcode::empty_set: _stack.push(kind::other); break;
+      case opcode::float8: push_ignored(take(8)); break;
+      case opcode::bytes1: push_ignored(take_counted<std::uint8_t>()); break;
+      case opcode::bytes4: push_ignored(take_counted<std::uint32_t>()); break;
+      case opcode::bytes8:
+      case opcode::byte_array8: push_ignored(take_counted<std::uint64_t>()); break;
+      case opcode::pop: _stack.pop(1); break;
+      case opcode::pop_mark:
+      case opcode::add_items: _stack.pop(to_mark); break;
+      case opcode::protocol: take(1); break;
+      case opcode::frame: take(8); break;
+      case opcode::stop: return false;
+      default: refuse(code);
+    }
+    return true;
+  }
+
+  struct known_run {
+    std::optional<model::stack_id> stack;
+    std::uint32_t successor = 0;
+  };
+
+  io::read_ahead _source;
+  value_stack& _stack;
+  std::string_view _unread;
+  model::string_table _runs;
+  std::vector<known_run> _stacks{1};  ///< By the run's id.
+  std::uint32_t _latest = 0;
+};
+
+}  // namespace
+
+pickle_end decode_pickle(io::input_file& file, value_stack& stack) {
+  return decoder{file, stack}.run();
+}
+
+}  // namespace memprof::readers::snapshot

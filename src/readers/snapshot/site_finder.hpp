@@ -1,0 +1,29 @@
+#pragma once
+
+#include <vector>
+
+#include "model/symbols.hpp"
+
+namespace memprof::readers::snapshot {
+
+/// Makes a site of each stack. A snapshot names no operators, but its C++ frames give them away,
+/// which matters in the backward pass, where there is no Python frame.
+class site_finder {
+ public:
+  explicit site_finder(model::symbols& names) : _names{names} {}
+
+  model::site_id operator()(model::stack_id stack) {
+    auto const index = static_cast<std::size_t>(stack);
+    if (index >= _sites.size()) _sites.resize(_names.stacks.size());
+    if (_sites[index] == 0 && stack != model::stack_id::empty) _sites[index] = find(stack);
+    return _sites[index];
+  }
+
+ private:
+  model::site_id find(model::stack_id stack);
+
+  model::symbols& _names;
+  std::vector<model::site_id> _sites;
+};
+
+}  // namespace memprof::readers::snapshot

@@ -1,0 +1,159 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string_view>
+
+#include "model/interning.hpp"
+
+namespace memprof::readers::snapshot {
+
+/// A snapshot is never built as a tree: as soon as a dict or a list is filled, it shrinks to one of
+/// these, and the payload says where its contents went.
+enum class kind : std::uint8_t {
+  other,  ///< Anything of no use.
+  integer,
+  text,  ///< A string id.
+  empty_dict,
+  empty_list,
+  numbers,  ///< A tuple or list of integers: whether any is not 0.
+  list,     ///< An index, as for all below unless said otherwise.
+  frame,    ///< A frame id.
+  stack,    ///< A stack id.
+  event,    ///< Nothing: it is in its list's log.
+  log,
+  history,
+  block,
+  segment,
+  annotation,
+  root,
+};
+
+struct value {
+  kind type = kind::other;
+  std::uint32_t memo_slot = UINT32_MAX;  ///< Where to store it again when it is filled.
+  std::int64_t payload = 0;
+
+  std::size_t index() const { return static_cast<std::size_t>(payload); }
+};
+
+/// The keys and words that matter. They are interned first, so that each is its own string id.
+enum class word : std::uint8_t {
+  none,
+  action,
+  addr,
+  size,
+  stream,
+  time_us,
+  frames,
+  device_free,
+  name,
+  filename,
+  line,
+  real_size,
+  address,
+  requested_size,
+  state,
+  history,
+  blocks,
+  device,
+  total_size,
+  segment_pool_id,
+  is_expandable,
+  stage,
+  segments,
+  device_traces,
+  external_annotations,
+  alloc,
+  free_requested,
+  free_completed,
+  segment_alloc,
+  segment_free,
+  segment_map,
+  segment_unmap,
+  oom,
+  snapshot,
+  annotate,
+  inactive,
+  active_allocated,
+  start,
+};
+
+inline constexpr auto spellings = std::to_array<std::string_view>({"",
+                                                                   "action",
+                                                                   "addr",
+                                                                   "size",
+                                                                   "stream",
+                                                                   "time_us",
+                                                                   "frames",
+                                                                   "device_free",
+                                                                   "name",
+                                                                   "filename",
+                                                                   "line",
+                                                                   "real_size",
+                                                                   "address",
+                                                                   "requested_size",
+                                                                   "state",
+                                                                   "history",
+                                                                   "blocks",
+                                                                   "device",
+                                                                   "total_size",
+                                                                   "segment_pool_id",
+                                                                   "is_expandable",
+                                                                   "stage",
+                                                                   "segments",
+                                                                   "device_traces",
+                                                                   "external_annotations",
+                                                                   "alloc",
+                                                                   "free_requested",
+                                                                   "free_completed",
+                                                                   "segment_alloc",
+                                                                   "segment_free",
+                                                                   "segment_map",
+                                                                   "segment_unmap",
+                                                                   "oom",
+                                                                   "snapshot",
+                                                                   "annotate",
+                                                                   "inactive",
+                                                                   "active_allocated",
+                                                                   "START"});
+static_assert(spellings.size() == static_cast<std::size_t>(word::start) + 1);
+
+constexpr word word_of(value text) {
+  return text.type == kind::text && text.index() < spellings.size()
+             ? static_cast<word>(text.payload)
+             : word::none;
+}
+
+/// A dict's items by key.
+class fields {
+ public:
+  /// `items` alternates keys and values.
+  explicit fields(std::span<value const> items) : _items{items} {
+    for (std::size_t i = 0; i + 1 < items.size(); i += 2) {
+      _places[static_cast<std::size_t>(word_of(items[i]))] = static_cast<std::uint32_t>(i + 1);
+    }
+  }
+
+  bool has(word key) const { return _places[static_cast<std::size_t>(key)] != 0; }
+  value operator[](word key) const {
+    return has(key) ? _items[_places[static_cast<std::size_t>(key)]] : value{};
+  }
+
+  std::optional<std::int64_t> integer(word key) const { return payload(key, kind::integer); }
+  std::optional<std::int64_t> payload(word key, kind type) const {
+    auto const found = (*this)[key];
+    return found.type == type ? std::optional{found.payload} : std::nullopt;
+  }
+  model::string_id text(word key) const {
+    return static_cast<model::string_id>(payload(key, kind::text).value_or(0));
+  }
+
+ private:
+  std::span<value const> _items;
+  std::array<std::uint32_t, spellings.size()> _places{};
+};
+
+}  // namespace memprof::readers::snapshot
