@@ -11,7 +11,8 @@ add_library(memprof_io STATIC
   io/find_files.cpp
   io/input_file.cpp
   io/output_file.cpp
-  io/read_ahead.cpp)
+  io/read_ahead.cpp
+  io/utf16.cpp)
 target_link_libraries(memprof_io PUBLIC memprof_model TBB::tbb PRIVATE isal zstd)
 
 add_library(memprof_engine STATIC

@@ -24,6 +24,8 @@ add_executable(host_tests
   engine/cpu_test.cpp
   io/io_test.cpp
   job/queries_test.cpp
+  readers/kineto_test.cpp
+  readers/snapshot_test.cpp
   readers/xplane_test.cpp
   writers/writers_test.cpp
 )

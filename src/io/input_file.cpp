@@ -6,6 +6,7 @@
 
 #include "io/decompress.hpp"
 #include "io/system_error.hpp"
+#include "io/utf16.hpp"
 #include "memprof/errors.hpp"
 
 namespace memprof::io {
@@ -30,11 +31,14 @@ input_file::input_file(std::string const& path)
     _mappable_bytes = static_cast<std::size_t>(status.st_size);
   }
   _contents = std::make_unique<peekable_stream>(descriptor_stream(descriptor), head_bytes);
-  // Upload tools compress what is already compressed.
-  for (int layer = 0; layer < max_compression_layers && is_compressed(head()); ++layer) {
-    _contents = std::make_unique<peekable_stream>(decompress(std::move(_contents)), head_bytes);
+  auto const unwrap = [this](auto decoder) {
+    _contents = std::make_unique<peekable_stream>(decoder(std::move(_contents)), head_bytes);
     _mappable_bytes = 0;
-  }
+  };
+  // Upload tools compress what is already compressed.
+  for (int layer = 0; layer < max_compression_layers && is_compressed(head()); ++layer)
+    unwrap(decompress);
+  if (is_utf16(head())) unwrap(from_utf16);
 }
 
 input_file::~input_file() {

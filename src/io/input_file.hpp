@@ -11,7 +11,7 @@
 
 namespace memprof::io {
 
-/// The contents of a file, a pipe or standard input (`-`), decompressed if they are gzip or zstd.
+/// The contents of a file, a pipe or standard input (`-`), with gzip, zstd or UTF-16 undone.
 /// A reader takes them in one of two ways: piece by piece with `read`, or at once with `whole`.
 class input_file {
  public:

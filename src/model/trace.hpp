@@ -59,6 +59,7 @@ struct allocator_stats {
   /// A `bit` for each number stored with another type than usual. xprof reads those as 0.
   optional_column<std::uint8_t> unusual_types;
   bool has_fragmentation = false;
+  bool from_xplane = false;
 };
 
 /// A piece of a segment at the time of the dump.

@@ -18,7 +18,8 @@ engine::backend const& cuda_backend() {
 INSTANTIATE_TEST_SUITE_P(cuda, engine_properties, ::testing::Values(&cuda_backend));
 
 TEST(cuda_jobs, every_query_verifies_on_recordings) {
-  for (auto const* name : {"xplane/mlp_eager.xplane.pb", "xplane/line_bases.xplane.pb"}) {
+  for (auto const* name : {"xplane/mlp_eager.xplane.pb", "xplane/line_bases.xplane.pb",
+                           "snapshot/protocol4.pickle.gz", "kineto/cycle_2.pt.trace.json.gz"}) {
     auto input = job_of(data_path(name));
     auto const on_cpu = export_trace(input).document;
     input.backend = backend_choice::cuda;

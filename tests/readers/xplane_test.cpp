@@ -168,11 +168,7 @@ TEST_F(xplane, changed_bytes_give_an_error_or_an_answer_that_adds_up) {
     for (int i = 0; i < 3; ++i) bytes[random() % bytes.size()] = static_cast<char>(random());
     auto const trace = read(bytes);
     refused += trace.status == trace_status::failed ? 1 : 0;
-    for (auto const& pool : trace.pools) {
-      std::int64_t sum = 0;
-      for (auto const& row : pool.at_peak) sum += row.bytes >= 0 ? row.bytes : INT32_MAX;
-      ASSERT_EQ(sum, pool.peak_bytes) << round;
-    }
+    for (auto const& pool : trace.pools) ASSERT_TRUE(adds_up(pool)) << round;
     EXPECT_EQ(export_trace(job_of(trace.path)).trace.status == trace_status::failed,
               trace.status == trace_status::failed);
   }

@@ -44,6 +44,16 @@ inline rows rows_of(std::vector<site_row> const& breakdown) {
   return found;
 }
 
+/// Whether the rows at the peak are not negative, and sum to it.
+inline bool adds_up(pool_summary const& pool) {
+  auto rest = pool.peak_bytes;
+  for (auto const& row : pool.at_peak) {
+    if (row.bytes < 0) return false;
+    rest -= row.bytes;
+  }
+  return rest == 0;
+}
+
 using problems = std::map<std::string, std::int64_t>;
 
 inline problems problems_of(trace_info const& trace) {

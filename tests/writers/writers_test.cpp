@@ -84,6 +84,14 @@ TEST(xprof_export, equals_tensorflows_output_for_every_recording) {
   EXPECT_GE(compared, 12);
 }
 
+TEST(xprof_export, another_format_gets_the_replays_levels_and_its_sites) {
+  auto const exported = export_trace(job_of(data_path("snapshot/protocol4.pickle.gz")));
+  auto const profile = json::parse(exported.document)["memoryProfilePerAllocator"]["cuda:0"];
+  EXPECT_EQ(profile["profileSummary"]["peakStats"]["heapAllocatedBytes"], "1550");
+  EXPECT_EQ(profile["memoryProfileSnapshots"][0]["activityMetadata"]["tfOpName"],
+            "/job/model.py:12 attend");
+}
+
 TEST(xprof_export, samples_sets_the_length_of_the_timeline) {
   auto const exported = export_trace(job_of(data_path("xplane/threads.xplane.pb")), {.samples = 9});
   EXPECT_EQ(json::parse(exported.document)["memoryProfilePerAllocator"]

@@ -4,6 +4,8 @@
 #include <deque>
 #include <tuple>
 
+#include "analysis/pool_replay.hpp"
+
 namespace memprof::analysis::xprof {
 namespace {
 
@@ -13,10 +15,12 @@ using model::allocator_stat;
 /// used, and with 0 for any number of an unexpected type.
 class upstream_events {
  public:
-  upstream_events(model::trace const& trace, model::pool const& pool) : _trace{trace}, _pool{pool} {
+  upstream_events(subject const& asked, model::pool const& pool, model::string_table& labels)
+      : _trace{asked.trace}, _pool{pool}, _namer{asked.namer}, _labels{labels} {
+    auto const& trace = asked.trace;
     auto const& table = pool.allocated;
     _view = view_of(table);
-    _view.events.counter = table.counter;
+    _view.events.counter = pool.stats.from_xplane ? table.counter : replayed_levels(asked);
     _view.thread_time = derive(_thread_time, [&](std::size_t row) {
       return table.time[row] -
              (trace.threads.empty() ? 0 : trace.threads[table.thread[row]].origin);
@@ -50,6 +54,12 @@ class upstream_events {
 
   counters counters_at(std::size_t row) const {
     auto const& stats = _pool.stats;
+    if (!stats.from_xplane) {
+      auto const level = _view.events.counter[row];
+      return {.heap_allocated = level,
+              .free_memory = _pool.capacity.value_or(level) - level,
+              .peak_in_use = _replayed_peak};
+    }
     return {read(allocator_stat::stack_reserved, stats.stack_reserved, row),
             read(allocator_stat::counter, _pool.allocated.counter, row),
             read(allocator_stat::available, stats.available, row),
@@ -62,13 +72,19 @@ class upstream_events {
     auto const& table = _pool.allocated;
     auto const& text = _trace.names.strings;
     auto const tensor = _trace.names.tensors[table.tensor[described_by]];
+    auto const op = _pool.stats.from_xplane
+                        ? text[tensor.op]
+                        : _labels[_labels.intern(_namer.site(table.site[described_by]))];
+    auto const requested = _pool.stats.from_xplane || !table.requested.empty()
+                               ? read(allocator_stat::requested, table.requested, row)
+                               : table.size[row];
     return {_view.thread_time[row],
             counters_at(row),
             {.is_allocation = opens_block(table.kind[row]),
-             .requested = read(allocator_stat::requested, table.requested, row),
+             .requested = requested,
              .allocated = _view.events.size[row],
              .address = _view.events.address[row],
-             .op = text[tensor.op],
+             .op = op,
              .step = step(row),
              .region = text[tensor.region],
              .type = text[tensor.type],
@@ -76,6 +92,17 @@ class upstream_events {
   }
 
  private:
+  /// For other formats than xprof's own, the default rules stand in for the allocator's counter.
+  std::span<std::int64_t const> replayed_levels(subject asked) {
+    asked.pools = {&_pool};
+    auto const replayed = std::move(replay_pools(asked, {.levels = true}).front());
+    _used.resize(_pool.allocated.rows());
+    for (engine::position at = 0; auto const level : replayed.answer.levels)
+      _used[replayed.row(at++)] = replayed.bytes(level);
+    _replayed_peak = replayed.bytes(replayed.answer.peak.level);
+    return _used;
+  }
+
   template <typename Column>
   auto read(allocator_stat stat, Column const& column, std::size_t row) const
       -> std::remove_cvref_t<decltype(column[row])> {
@@ -91,6 +118,9 @@ class upstream_events {
 
   model::trace const& _trace;
   model::pool const& _pool;
+  site_namer const& _namer;
+  model::string_table& _labels;
+  std::int64_t _replayed_peak = 0;
   engine::series_view _view;
   model::column<std::int64_t> _thread_time;
   model::column<std::int64_t> _used;
@@ -164,8 +194,10 @@ std::vector<allocator_profile> memory_profile(subject const& asked, std::size_t 
   std::vector<series_view> views;
   std::vector<allocator_profile> profiles;
   for (auto const* pool : asked.pools) {
-    views.push_back(pools.emplace_back(asked.trace, *pool).view());
-    profiles.emplace_back().name = pool->name;
+    if (pool->allocated.rows() == 0) continue;  // xprof knows an allocator only by its events.
+    auto& profile = profiles.emplace_back();
+    profile.name = pool->name;
+    views.push_back(pools.emplace_back(asked, *pool, *profile.labels).view());
   }
 
   // The summary comes from the last highest counter in file order, the peak's step from the last

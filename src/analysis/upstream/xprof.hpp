@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <string_view>
 #include <vector>
 
@@ -52,6 +53,8 @@ struct allocator_profile {
   std::vector<active_allocation> active;
   std::vector<activity> special;
   std::vector<snapshot> timeline;
+  /// Owns the text that is not in the trace.
+  std::unique_ptr<model::string_table> labels = std::make_unique<model::string_table>();
 };
 
 /// `samples` of 0 keeps every event.

@@ -110,6 +110,7 @@ std::size_t trace_builder::pool_of(memory_details const& details) {
   if (is_new) {
     auto& table =
         _trace.pools.emplace_back(std::string{_trace.names.strings[name]}, _store).allocated;
+    _trace.pools.back().stats.from_xplane = true;
     table.has_counter = true;
     table.has_addresses = false;
     _nodes.emplace_back(_store);
