@@ -95,8 +95,6 @@ void job_runner::read_and_ask(trace_info& info, question const& asked) {
   info.rank = trace.rank;
   info.start_ns = trace.base_ns;
   info.has_clock = trace.clock == model::clock_kind::time;
-  if (trace.pools.empty())
-    info.remark = fmt::format("No memory events. {}", format->recording_advice);
 
   auto problems = trace.problems;
   analysis::site_namer const site_namer{trace.names, _settings.framework_paths};
@@ -104,6 +102,10 @@ void job_runner::read_and_ask(trace_info& info, question const& asked) {
          site_namer},
         info);
   record_problems(info, problems);
+  if (!trace.pools.empty()) return;
+  info.remark = info.status == trace_status::partial
+                    ? "No memory event could be read."
+                    : fmt::format("No memory events. {}", format->recording_advice);
 }
 
 trace_info job_runner::ask(std::size_t index, question const& asked) {

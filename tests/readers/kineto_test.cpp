@@ -215,6 +215,8 @@ TEST(json_numbers, are_exact) {
   EXPECT_EQ(fixed_point("-1.5e+3", 3), -1'500'000);
   EXPECT_EQ(fixed_point(R"("12.34567")", 3), 12'345);
   EXPECT_EQ(fixed_point("0e999999999", 0), 0);
+  EXPECT_EQ(readers::json::address("4096.0"), 4096U);
+  EXPECT_EQ(readers::json::address("1.8e19"), std::nullopt);
   for (auto const* bad : {"", "-", "1e19", "1.2.3", "null", "9223372036854775808"})
     EXPECT_EQ(fixed_point(bad, 0), std::nullopt) << bad;
 }

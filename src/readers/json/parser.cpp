@@ -2,6 +2,8 @@
 
 #include <simdjson.h>
 
+#include <cmath>
+
 #include "memprof/errors.hpp"
 #include "readers/json/tokens.hpp"
 
@@ -55,6 +57,13 @@ bool collect_members(ondemand::value object, std::vector<member>& found) {
   });
 }
 
+/// Some tools rewrite 4096 as `4096.0`.
+std::optional<std::int64_t> exact_integer(double number) {
+  if (std::abs(number) >= static_cast<double>(max_exact_double) || number != std::trunc(number))
+    return std::nullopt;
+  return static_cast<std::int64_t>(number);
+}
+
 void walk_value(simdjson::dom::element value,
                 walker& target) {  // NOLINT(misc-no-recursion): simdjson bounds the depth
   if (value.is_object()) {
@@ -74,10 +83,10 @@ void walk_value(simdjson::dom::element value,
     target.number(value.get_bool().value() ? 1 : 0);
   } else if (value.is_int64()) {
     target.number(value.get_int64().value());
+  } else if (value.is_uint64()) {
+    target.number(static_cast<std::int64_t>(value.get_uint64().value()));
   } else {
-    target.number(value.is_uint64()
-                      ? std::optional{static_cast<std::int64_t>(value.get_uint64().value())}
-                      : std::nullopt);
+    target.number(value.is_double() ? exact_integer(value.get_double().value()) : std::nullopt);
   }
 }
 

@@ -64,9 +64,13 @@ std::optional<std::int64_t> fixed_point(std::string_view value, int decimals) {
 std::optional<std::uint64_t> address(std::string_view value) {
   auto const text = unquoted(value);
   if (text.starts_with("0x")) return parse_whole<std::uint64_t>(text.substr(2), 16);
-  if (!text.starts_with('-')) return parse_whole<std::uint64_t>(text);
-  auto const negative = parse_whole<std::int64_t>(text);
-  return negative ? std::optional{static_cast<std::uint64_t>(*negative)} : std::nullopt;
+  if (auto const bits = parse_whole<std::uint64_t>(text)) return bits;
+  auto number = parse_whole<std::int64_t>(text);
+  // Rewritten through a double, as `4096.0`. Beyond 2^53 that has lost its last digits.
+  if (auto const rewritten = integer(text);
+      !number && rewritten >= 0 && rewritten < max_exact_double)
+    number = rewritten;
+  return number ? std::optional{static_cast<std::uint64_t>(*number)} : std::nullopt;
 }
 
 }  // namespace memprof::readers::json

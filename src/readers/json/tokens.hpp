@@ -9,6 +9,8 @@
 /// double.
 namespace memprof::readers::json {
 
+inline constexpr std::int64_t max_exact_double = std::int64_t{1} << 53;
+
 constexpr bool is_space(char c) { return c == ' ' || c == '\n' || c == '\r' || c == '\t'; }
 
 /// `text` without leading white space, or a byte order mark.
