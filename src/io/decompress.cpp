@@ -53,10 +53,10 @@ class decompressor : public byte_stream {
  protected:
   enum class progress : std::uint8_t { ongoing, member_ended, corrupt };
 
+ private:
   /// Decodes some of `input` into `output`, and drops the used front of each.
   virtual progress decode(std::span<char>& input, std::span<char>& output) = 0;
 
- private:
   std::unique_ptr<byte_stream> _source;
   std::string _format;
   std::vector<char> _input = std::vector<char>(std::size_t{256} << 10);

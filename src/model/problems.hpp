@@ -74,7 +74,7 @@ inline constexpr auto problem_registry = std::to_array<problem_info>({
     {problem::stray_free, "stray_free", false,
      "frees of a block that was already freed; they change nothing"},
     {problem::truncated, "truncated", true,
-     "the file ends early; the real peak may be later and higher"},
+     "the file ends early, or turns unreadable; the real peak may be later and higher"},
     {problem::unknown_action, "unknown_action", false,
      "snapshot events of a kind that this version does not know; they are skipped"},
     {problem::unread_metadata, "unread_metadata", false,

@@ -80,7 +80,7 @@ void print_next_command(std::ostream& out, result<pool_summary> const& answer) {
   };
   for (auto const& each : answer.traces) {
     for (auto const& pool : each.pools) {
-      if (highest && urgency(pool) <= urgency(*highest)) continue;
+      if (highest != nullptr && urgency(pool) <= urgency(*highest)) continue;
       trace = &each;
       highest = &pool;
     }

@@ -107,9 +107,8 @@ class cpu_stages final : public stages {
       auto const levels = std::span{_levels}.first(ranges[range + 1]).subspan(ranges[range]);
       auto highest = levels.front();
       for (auto const level : levels) highest = std::max(highest, level);
-      auto const* const top = winner == tie::first
-                                  ? &*std::ranges::find(levels, highest)
-                                  : &*std::find(levels.rbegin(), levels.rend(), highest);
+      auto const* top = winner == tie::first ? &levels.front() : &levels.back();
+      while (*top != highest) top += winner == tie::first ? 1 : -1;
       found.push_back({{_chunk.first + (top - _levels.data()), highest}, levels.back()});
     }
     return found;

@@ -12,12 +12,12 @@ void run_sorter::sort(std::span<std::int64_t const> keys, std::span<std::uint32_
   std::size_t punctual = 0;
   auto latest = INT64_MIN;
   for (std::uint32_t i = 0; i < keys.size(); ++i) {
-    if (keys[i] >= latest) [[likely]] {
-      latest = keys[i];
-      order[punctual++] = i;
-    } else {
+    if (keys[i] < latest) [[unlikely]] {
       _late.push_back({keys[i], i});
+      continue;
     }
+    latest = keys[i];
+    order[punctual++] = i;
   }
   sort_late();
 

@@ -64,8 +64,8 @@ std::optional<std::int64_t> exact_integer(double number) {
   return static_cast<std::int64_t>(number);
 }
 
-void walk_value(simdjson::dom::element value,
-                walker& target) {  // NOLINT(misc-no-recursion): simdjson bounds the depth
+// NOLINTNEXTLINE(misc-no-recursion): simdjson bounds the depth
+void walk_value(simdjson::dom::element value, walker& target) {
   if (value.is_object()) {
     target.open(true);
     for (auto const [key, item] : simdjson::dom::object{value}) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <utility>
 
 #include "memprof/errors.hpp"
 #include "readers/time_base.hpp"
@@ -116,7 +117,7 @@ void contents::fill_dict(value& dict, fields const& items) {
     become(dict, kind::frame,
            _trace.names.frames.intern(
                {items.text(word::name), items.text(word::filename),
-                line > 0 && line <= UINT32_MAX ? static_cast<std::uint32_t>(line) : 0}));
+                std::in_range<std::uint32_t>(line) ? static_cast<std::uint32_t>(line) : 0}));
   } else if (items.has(word::total_size) && items.has(word::blocks)) {
     become_new(dict, kind::segment, _segments, segment_of(items));
   } else if (items.has(word::state) && items.has(word::size)) {
@@ -162,6 +163,22 @@ void contents::fill_list(value& list, std::span<value const> items) {
   }
 }
 
+std::map<std::int64_t, device_log> contents::take_logs(value device_traces) {
+  std::map<std::int64_t, device_log> logs;
+  for (std::int64_t device = 0; auto const item : items_of(device_traces)) {
+    if (item.type == kind::log) {
+      logs.emplace(device, std::exchange(_logs[item.index()], device_log{_store}));
+    } else if (item.type != kind::empty_list) {
+      _trace.problems.add(model::problem::invalid_event,
+                          std::max<std::int64_t>(1, std::ssize(items_of(item))));
+    }
+    ++device;
+  }
+  if (device_traces.type == kind::log)
+    throw input_error{"damaged: device_traces holds events, not a list for each device"};
+  return logs;
+}
+
 void contents::finish(value top, bool is_whole) && {
   auto const parts = top.type == kind::root
                          ? _roots[top.index()]
@@ -179,18 +196,7 @@ void contents::finish(value top, bool is_whole) && {
     auto& [device, segment] = _segments[item.index()];
     segments[device].push_back(std::exchange(segment, {}));
   }
-  std::map<std::int64_t, device_log> logs;
-  for (std::int64_t device = 0; auto const item : items_of(parts.device_traces)) {
-    if (item.type == kind::log) {
-      logs.emplace(device, std::exchange(_logs[item.index()], device_log{_store}));
-    } else if (item.type != kind::empty_list) {
-      _trace.problems.add(model::problem::invalid_event,
-                          std::max<std::int64_t>(1, std::ssize(items_of(item))));
-    }
-    ++device;
-  }
-  if (parts.device_traces.type == kind::log)
-    throw input_error{"damaged: device_traces holds events, not a list for each device"};
+  auto logs = take_logs(parts.device_traces);
   for (auto const& [device, held] : segments) logs.try_emplace(device, _store);
   std::vector<annotation> marks;
   for (auto const item : items_of(parts.annotations)) {

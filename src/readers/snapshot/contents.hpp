@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <map>
 #include <vector>
 
 #include "model/trace.hpp"
@@ -52,6 +53,7 @@ class contents {
   model::final_block block_of(fields const& items);
   device_segment segment_of(fields const& items);
   void push_frames(value& list, std::span<value const> frames);
+  std::map<std::int64_t, device_log> take_logs(value device_traces);
   std::int64_t checked_size(std::optional<std::int64_t> size);
 
   model::trace& _trace;

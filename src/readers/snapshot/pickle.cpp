@@ -108,7 +108,7 @@ class decoder {
 
   template <typename Length>
   std::string_view take_counted() {
-    std::uint64_t const length = take_number<Length>();
+    auto const length = std::uint64_t{take_number<Length>()};
     if (length > max_text_bytes)
       throw malformed{"damaged: a string's length is over the limit of 1 GiB"};
     return take(length);
@@ -149,7 +149,8 @@ class decoder {
     } else {
       while (end - at > 5 && (*at | 2) == static_cast<char>(opcode::get4))
         at += *at == static_cast<char>(opcode::get1) ? 2 : 5;
-      if (at == _unread.data() || static_cast<opcode>(*at++) != opcode::appends) return false;
+      if (at == _unread.data() || static_cast<opcode>(*at) != opcode::appends) return false;
+      ++at;
       known = static_cast<std::uint32_t>(_runs.intern({_unread.data(), at}));
       if (known == _stacks.size())
         _stacks.push_back({.stack = decode_run({_unread.data(), at - 1})});
@@ -193,7 +194,7 @@ class decoder {
   /// False at the end.
   [[gnu::always_inline]] bool step() {
     constexpr auto to_mark = value_stack::to_mark;
-    switch (auto const code = take_number<opcode>()) {
+    switch (auto const code = opcode{take_number<std::uint8_t>()}) {
       case opcode::get1: _stack.recall(take_number<std::uint8_t>()); break;
       case opcode::get4: _stack.recall(take_number<std::uint32_t>()); break;
       case opcode::memoize: put(_stack.memo_size()); break;

@@ -51,7 +51,7 @@ inline stat read_stat(std::string_view bytes) {
       (bytes[2] & 0x87) == 0) {
     auto const* at = bytes.data() + 3;
     auto const* const end = bytes.data() + bytes.size();
-    auto const type = static_cast<std::uint32_t>(bytes[2]);
+    std::uint32_t const type = static_cast<std::uint8_t>(bytes[2]);
     auto const bits = protozero::decode_varint(&at, end);
     if (at == end &&
         (type == key::stat_int64 || type == key::stat_reference || type == key::stat_uint64)) {
