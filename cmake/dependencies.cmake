@@ -22,6 +22,8 @@ memprof_find(xxhash xxhash.h)
 target_compile_definitions(xxhash INTERFACE XXH_INLINE_ALL)
 memprof_find(isal isa-l/igzip_lib.h isal)
 memprof_find(zstd zstd.h zstd)
+memprof_find(protobuf google/protobuf/message.h protobuf)
+find_program(protoc protoc REQUIRED)
 
 if(MEMPROF_TESTS)
   find_package(GTest REQUIRED)

@@ -28,6 +28,9 @@ add_library(memprof_engine STATIC
   engine/workload.cpp)
 target_link_libraries(memprof_engine PUBLIC memprof_model PRIVATE TBB::tbb)
 
+add_subdirectory(graph)
+add_subdirectory(readers/tensorflow)
+
 add_library(memprof_readers STATIC
   readers/chrome_trace/events.cpp
   readers/chrome_trace/piece_parser.cpp
@@ -45,6 +48,7 @@ add_library(memprof_readers STATIC
   readers/snapshot/reader.cpp
   readers/snapshot/site_finder.cpp
   readers/snapshot/value_stack.cpp
+  readers/tensorflow/chrome_timeline.cpp
   readers/time_base.cpp
   readers/xplane/event_graph.cpp
   readers/xplane/line_decoder.cpp
@@ -52,7 +56,7 @@ add_library(memprof_readers STATIC
   readers/xplane/space.cpp
   readers/xplane/trace_builder.cpp
   readers/xplane/vocabulary.cpp)
-target_link_libraries(memprof_readers PUBLIC memprof_io PRIVATE fmt::fmt protozero simdjson::simdjson TBB::tbb)
+target_link_libraries(memprof_readers PUBLIC memprof_io PRIVATE memprof_graph memprof_tensorflow fmt::fmt protozero simdjson::simdjson TBB::tbb)
 
 add_library(memprof_analysis STATIC
   analysis/block_lister.cpp
@@ -65,6 +69,8 @@ add_library(memprof_analysis STATIC
   analysis/subject.cpp
   analysis/summary.cpp
   analysis/timeline.cpp
+  analysis/upstream/tensorflow_cost.cpp
+  analysis/upstream/tensorflow_memory.cpp
   analysis/upstream/xprof.cpp)
 target_link_libraries(memprof_analysis PUBLIC memprof_engine PRIVATE fmt::fmt)
 
@@ -72,6 +78,7 @@ add_library(memprof_writers STATIC
   writers/csv.cpp
   writers/escape.cpp
   writers/json.cpp
+  writers/tensorflow.cpp
   writers/text_common.cpp
   writers/text_hardware.cpp
   writers/text_layout.cpp
@@ -85,6 +92,7 @@ add_library(memprof STATIC
   job/backend_switch.cpp
   job/hardware.cpp
   job/job_runner.cpp
+  job/machine.cpp
   job/output.cpp
   job/queries.cpp
   job/units.cpp)
@@ -96,6 +104,7 @@ target_compile_definitions(memprof PRIVATE MEMPROF_VERSION="${PROJECT_VERSION}")
 add_library(memprof_cli OBJECT
   cli/export_command.cpp
   cli/flags.cpp
+  cli/graph_commands.cpp
   cli/hardware_commands.cpp
   cli/invocation.cpp
   cli/main.cpp

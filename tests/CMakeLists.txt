@@ -26,6 +26,9 @@ add_executable(host_tests
   job/queries_test.cpp
   readers/kineto_test.cpp
   readers/snapshot_test.cpp
+  graph/cost_test.cpp
+  graph/memory_test.cpp
+  readers/run_metadata_test.cpp
   readers/xplane_test.cpp
   writers/writers_test.cpp
 )

@@ -15,6 +15,7 @@ may_include() {
 may_include include 'memprof/'
 may_include src/model 'model/'
 may_include src/io 'model/|io/'
+may_include src/graph 'model/|graph/'
 may_include src/readers 'model/|io/|graph/|readers/'
 may_include src/engine 'model/|engine/'
 may_include kernels 'model/|engine/backend|kernels/'

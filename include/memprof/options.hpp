@@ -8,6 +8,8 @@
 #include <string_view>
 #include <vector>
 
+#include "memprof/graph_options.hpp"
+
 namespace memprof {
 
 enum class backend_choice : std::uint8_t {
@@ -16,12 +18,14 @@ enum class backend_choice : std::uint8_t {
   cuda,  ///< Never falls back.
 };
 
-/// What to read, and how to compute. Only the first three members change an answer.
+/// What to read, and how to compute. Only the members before `backend` change an answer.
 struct job {
   std::vector<std::string> paths{};  ///< Files, folders, or `-` for standard input.
   std::vector<std::string> pools{};  ///< Names or globs; empty for all.
   std::vector<std::string>
       framework_paths{};  ///< Globs of further code to skip in choosing a site.
+  bool gpu_pools_only = false;
+  graph_options graph{};
   backend_choice backend = backend_choice::automatic;
   bool verify = false;                              ///< Run both back ends, and compare.
   std::size_t threads = 0;                          ///< 0: one for each core.
@@ -67,6 +71,7 @@ struct live_options {
 
 struct timeline_options {
   std::size_t samples = 1000;  ///< 0 gives every event.
+  std::int64_t min_bytes = 0;  ///< Smaller events are left out, also of the levels.
 };
 
 struct blocks_options {
@@ -84,11 +89,13 @@ struct sites_options {
   time_window window{};
 };
 
-enum class export_format : std::uint8_t { xprof };
+enum class export_format : std::uint8_t { xprof, tf_timeline, grappler };
 
 struct export_options {
   export_format to = export_format::xprof;
   std::size_t samples = 1000;  ///< 0 gives every event.
+  std::int64_t min_bytes = 0;  ///< For `tf_timeline`: smaller events are left out.
+  bool brief = false;          ///< For `grappler`: only the peaks.
 };
 
 struct bench_options {

@@ -134,7 +134,7 @@ struct trace_info {
   std::optional<std::int64_t> rank;
   trace_status status = trace_status::complete;
   std::string error;   ///< Names the file and the cause.
-  std::string remark;  ///< Why there is nothing to show, if there is not.
+  std::string remark;  ///< Why there is nothing to show, or what kind of answer this is.
   std::vector<problem_count> problems;
   std::int64_t start_ns = 0;  ///< On the file's own clock.
   bool has_clock = true;      ///< If not, every `time_ns` is the index of an event or an operator.

@@ -69,7 +69,7 @@ block block_lister::describe(lifetime life) {
     return result;
   }
   auto const row = describing_row(life);
-  result.address = table.address[row];
+  if (!table.addresses_are_keys) result.address = table.address[row];
   if (!table.stream.empty()) result.stream = table.stream[row];
   if (!table.requested.empty()) result.requested_bytes = table.requested[row];
   if (life.end >= 0) {

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "analysis/large_events.hpp"
 #include "analysis/pool_replay.hpp"
 #include "analysis/questions.hpp"
 
@@ -11,7 +12,8 @@ std::vector<pool_timeline> sample_timelines(subject const& asked, timeline_optio
   engine::query const wanted{
       .boxes = {engine::box_plan::unit::events, static_cast<std::int64_t>(limit)}};
   std::vector<pool_timeline> timelines;
-  for (auto const& replayed : replay_pools(asked, wanted)) {
+  large_events const kept{asked, options.min_bytes};
+  for (auto const& replayed : replay_pools(kept.narrowed, wanted)) {
     auto& samples = timelines.emplace_back(pool_timeline{replayed.pool->name, {}}).samples;
     auto boxes = std::span{replayed.answer.boxes};
     auto const add = [&](engine::point point) {

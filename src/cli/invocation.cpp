@@ -29,7 +29,9 @@ void invocation::add_job_flags(flag_list& flags, bool needs_path) {
   flags.texts("--pool", "NAME", _input.pools, "Only this pool; a glob works; repeatable");
   flags.texts("--framework-path", "GLOB", _input.framework_paths,
               "Never blame code in these files; repeatable");
+  flags.on("--gpu-only", _input.gpu_pools_only, "Only the pools on a GPU");
   flags.on("--strict", _strict, "Exit with 3 if any memory event was lost");
+  add_graph_flags(flags, _input.graph);
 
   auto const engine = [](flag& added) { added.group = "Engine (never changes an answer)"; };
   engine(flags.choice("--backend", _input.backend,
@@ -55,6 +57,9 @@ void invocation::review(trace_info const& trace, bool output_shows_problems) {
   std::error_code absent;
   if (std::filesystem::equivalent(trace.path, _output, absent)) {
     throw usage_error{"-o would overwrite the input " + trace.path};
+  }
+  if (std::filesystem::equivalent(_input.graph.run_metadata, _output, absent)) {
+    throw usage_error{"-o would overwrite the input " + _output};
   }
   if (trace.status == trace_status::failed) {
     tell(trace.error);

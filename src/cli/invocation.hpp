@@ -19,6 +19,8 @@ enum exit_code : std::uint8_t {
 /// Prints one line to standard error.
 void tell(std::string_view message);
 
+void add_graph_flags(flag_list& flags, graph_options& options);
+
 /// What all commands share: the input, where the answer goes, and the exit code.
 class invocation {
  public:

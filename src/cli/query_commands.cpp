@@ -63,6 +63,8 @@ command timeline_command(invocation& call) {
                 "run.xplane.pb --samples 500 --format csv -o memory.csv"};
   auto const given = std::make_shared<settings<timeline_options>>();
   query.flags.sampling(given->length, "At most this many; default: 30 in text, else 1000");
+  query.flags.size("--min-size", given->options.min_bytes,
+                   "Leave out smaller events, also of the levels");
   add_query_flags(query, call);
   query.run = [&call, given] {
     given->options.samples = call.for_text_or_data(given->length, 30, given->options.samples);

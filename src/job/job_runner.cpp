@@ -51,6 +51,13 @@ void with_threads(std::size_t threads, std::function<void()> const& work) {
   tbb::task_arena{static_cast<int>(threads)}.execute(work);
 }
 
+/// By its name, as in `GPU_0_bfc` or `cuda:0`, but not `gpu_host_bfc`, which is host memory.
+bool is_gpu_pool(std::string const& name) {
+  auto const has = [&](char const* glob) { return fnmatch(glob, name.c_str(), FNM_CASEFOLD) == 0; };
+  return (has("*gpu*") || has("*cuda*") || has("hip:*") || has("xpu:*")) && !has("*cpu*") &&
+         !has("*_host*") && !has("*pinned*");
+}
+
 void record_problems(trace_info& info, model::problem_counts const& problems) {
   for (auto const& problem : model::problem_registry) {
     if (problems[problem.id] == 0) continue;
@@ -74,7 +81,7 @@ std::vector<model::pool const*> job_runner::select_pools(model::trace const& tra
       _matched_patterns.insert(pattern);
       wanted = true;
     }
-    if (wanted) selected.push_back(&pool);
+    if (wanted && (!_settings.gpu_pools_only || is_gpu_pool(pool.name))) selected.push_back(&pool);
   }
   return selected;
 }
@@ -89,17 +96,21 @@ void job_runner::read_and_ask(trace_info& info, question const& asked) {
     std::error_code not_a_file;
     if (auto const bytes = std::filesystem::file_size(info.path, not_a_file); !not_a_file)
       _backends.expect_file(bytes);
+    if (format->read_graph) return format->read_graph(file, model::memory_store(), _settings.graph);
     return format->read(file, model::memory_store());
   }();
   info.host = trace.host;
   info.rank = trace.rank;
   info.start_ns = trace.base_ns;
   info.has_clock = trace.clock == model::clock_kind::time;
+  info.remark = trace.remark;
 
   auto problems = trace.problems;
   analysis::site_namer const site_namer{trace.names, _settings.framework_paths};
-  asked({trace, select_pools(trace), std::bind_front(&backend_switch::replay, &_backends), problems,
-         site_namer},
+  auto const pools = select_pools(trace);
+  if (_settings.gpu_pools_only && pools.empty() && !trace.pools.empty())
+    info.remark = "No pool is on a GPU.";
+  asked({trace, pools, std::bind_front(&backend_switch::replay, &_backends), problems, site_namer},
         info);
   record_problems(info, problems);
   if (!trace.pools.empty()) return;

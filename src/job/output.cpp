@@ -1,6 +1,7 @@
 #include "io/output_file.hpp"
 #include "memprof/memprof.hpp"
 #include "writers/escape.hpp"
+#include "writers/tensorflow.hpp"
 #include "writers/writers.hpp"
 
 namespace memprof {
@@ -29,6 +30,9 @@ void write(std::ostream& out, result<pool_blocks> const& answer, output_format f
   write_as(out, answer, format);
 }
 void write(std::ostream& out, result<pool_sites> const& answer, output_format format) {
+  write_as(out, answer, format);
+}
+void write(std::ostream& out, result<graph_cost> const& answer, output_format format) {
   write_as(out, answer, format);
 }
 void write(std::ostream& out, hardware const& answer, output_format format) {

@@ -4,6 +4,7 @@
 #include "analysis/upstream/xprof.hpp"
 #include "job/job_runner.hpp"
 #include "memprof/memprof.hpp"
+#include "writers/tensorflow.hpp"
 #include "writers/writers.hpp"
 
 namespace memprof {
@@ -50,6 +51,12 @@ result<pool_sites> sites(job const& input, sites_options const& options) {
   return ask_each(input, options, analysis::total_sites);
 }
 
+result<graph_cost> cost(job const& input, cost_options const& options) {
+  auto detailed = input;
+  detailed.graph.keep_details = options.per_node || options.verbose;
+  return ask_each(detailed, options, analysis::tensorflow::total_costs);
+}
+
 export_result export_trace(job const& input, export_options const& options) {
   jobs::job_runner runner{input};
   if (runner.trace_count() != 1) {
@@ -59,7 +66,18 @@ export_result export_trace(job const& input, export_options const& options) {
   export_result answer;
   answer.trace = runner.ask(0, [&](analysis::subject const& asked, trace_info& /*trace*/) {
     std::ostringstream document;
-    writers::write_xprof(document, analysis::xprof::memory_profile(asked, options.samples));
+    switch (options.to) {
+      case export_format::xprof:
+        writers::write_xprof(document, analysis::xprof::memory_profile(asked, options.samples));
+        break;
+      case export_format::tf_timeline:
+        writers::write_tf_timeline(document, analysis::tensorflow::list_events(
+                                                 asked, !input.pools.empty(), options.min_bytes));
+        break;
+      case export_format::grappler:
+        writers::write_grappler(document, analysis::tensorflow::find_peaks(asked, options.brief));
+        break;
+    }
     answer.document = std::move(document).str();
   });
   answer.backend = runner.finish();

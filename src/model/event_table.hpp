@@ -67,8 +67,9 @@ class event_table {
   optional_column<std::uint64_t> stream;
   optional_column<std::int64_t> device_free;  ///< At a failed allocation; -1 if unknown.
 
-  bool has_addresses = true;  ///< False if the format gives no way to pair events.
-  bool has_counter = false;   ///< True if every row's counter was really recorded.
+  bool has_addresses = true;        ///< False if the format gives no way to pair events.
+  bool addresses_are_keys = false;  ///< True if the reader made them up; they are not shown.
+  bool has_counter = false;         ///< True if every row's counter was really recorded.
 
  private:
   [[noreturn]] static void fail_too_large();

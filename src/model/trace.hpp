@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "model/computation.hpp"
 #include "model/event_table.hpp"
 #include "model/problems.hpp"
 #include "model/symbols.hpp"
@@ -94,6 +95,7 @@ struct pool {
   std::array<event_table*, 4> tables() { return {&allocated, &awaiting_free, &reserved, &notices}; }
 
   std::string name;
+  std::string device;         ///< TensorFlow's full name for it, if the file has one.
   event_table allocated;      ///< Allocations and frees.
   event_table awaiting_free;  ///< Requests to free, and the frees that complete them.
   event_table reserved;       ///< Memory taken from the driver and given back.
@@ -131,6 +133,8 @@ struct trace {
   std::vector<thread> threads;
   std::vector<span> spans;
   problem_counts problems;
+  std::string remark;  ///< What kind of answer the file allows, if not an exact one.
+  std::optional<computation> graph;
 
   /// A time in this trace as nanoseconds on the file's own clock.
   std::int64_t clock_ns(std::int64_t time) const {

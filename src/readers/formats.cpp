@@ -5,6 +5,8 @@
 
 #include "readers/kineto/reader.hpp"
 #include "readers/snapshot/reader.hpp"
+#include "readers/tensorflow/chrome_timeline.hpp"
+#include "readers/tensorflow/reader.hpp"
 #include "readers/xplane/reader.hpp"
 
 namespace memprof::readers {
@@ -14,6 +16,12 @@ constexpr auto formats = std::to_array<format>({
     {"xplane", xplane::recognises, xplane::read,
      "TensorFlow and JAX record them for GPU and TPU allocators at host_tracer_level 2 or more; "
      "TensorFlow on a CPU also needs TF_CPU_ALLOCATOR_USE_BFC=true."},
+    {"tf-run-metadata", tensorflow::recognises_run_metadata, tensorflow::read_run_metadata,
+     "TensorFlow records them with trace_level=FULL_TRACE. For the tensors of this run, give its "
+     "graph as the input and this file as --run-metadata."},
+    {"tf-timeline", tensorflow::recognises_chrome_timeline, tensorflow::read_chrome_timeline,
+     "TensorFlow's timeline module writes them with show_memory=True."},
+    {"tf-graph", tensorflow::recognises_graph, nullptr, "", tensorflow::read_graph},
     {"snapshot", snapshot::recognises, snapshot::read,
      "Call torch.cuda.memory._record_memory_history() before the work, then _dump_snapshot()."},
     // After every other dialect of Chrome's format, since Paddle's has the same marks.
@@ -21,7 +29,8 @@ constexpr auto formats = std::to_array<format>({
      "Record with torch.profiler.profile(profile_memory=True)."},
 });
 
-constexpr auto trace_endings = std::to_array<std::string_view>({".xplane.pb", ".pt.trace.json"});
+constexpr auto trace_endings = std::to_array<std::string_view>(
+    {".xplane.pb", "saved_model.pb", "saved_model.pbtxt", ".pt.trace.json"});
 
 bool is_lfs_pointer(std::string_view head) { return head.starts_with("version https://git-lfs"); }
 

@@ -3,6 +3,7 @@
 #include <string_view>
 
 #include "io/input_file.hpp"
+#include "memprof/graph_options.hpp"
 #include "model/trace.hpp"
 
 namespace memprof::readers {
@@ -15,6 +16,9 @@ struct format {
   model::trace (*read)(io::input_file& file, model::column_store& store);
   /// What to tell someone whose file holds no memory events.
   std::string_view recording_advice;
+  /// In place of `read`, for a format that holds a graph rather than events.
+  model::trace (*read_graph)(io::input_file& file, model::column_store& store,
+                             graph_options const& options) = nullptr;
 };
 
 /// Null if no reader knows the file.

@@ -3,8 +3,10 @@
 #include <ostream>
 #include <ranges>
 
+#include "writers/cost_fields.hpp"
 #include "writers/escape.hpp"
 #include "writers/fields.hpp"
+#include "writers/tensorflow.hpp"
 #include "writers/writers.hpp"
 
 namespace memprof::writers {
@@ -120,6 +122,19 @@ void write_csv(std::ostream& out, result<pool_blocks> const& answer) {
 
 void write_csv(std::ostream& out, result<pool_sites> const& answer) {
   write_records(out, answer, &pool_sites::sites);
+}
+
+void write_csv(std::ostream& out, result<graph_cost> const& answer) {
+  bool per_node = false;
+  for_each_pool(answer, [&](origin const&, auto const& graph) { per_node = graph.asked.per_node; });
+  if (!per_node) {
+    write_records(out, answer, &graph_cost::operators);
+    return;
+  }
+  csv_table<origin, node_cost, node_lists> table{out};
+  for_each_pool(answer, [&](origin const& from, graph_cost const& graph) {
+    for (auto const& node : graph.nodes) table.add(from, node, node_lists{node});
+  });
 }
 
 void write_csv(std::ostream& out, hardware const& answer) {

@@ -1,5 +1,7 @@
+#include "writers/cost_fields.hpp"
 #include "writers/fields.hpp"
 #include "writers/json_stream.hpp"
+#include "writers/tensorflow.hpp"
 #include "writers/writers.hpp"
 
 namespace memprof::writers {
@@ -106,6 +108,25 @@ void write_json(std::ostream& out, result<pool_blocks> const& answer) {
 void write_json(std::ostream& out, result<pool_sites> const& answer) {
   write_flat(out, answer,
              [](json_stream& json, auto const& pool) { add_records(json, "sites", pool.sites); });
+}
+
+void write_json(std::ostream& out, result<graph_cost> const& answer) {
+  write_flat(out, answer, [](json_stream& json, graph_cost const& graph) {
+    add_fields(json, graph);
+    add_records(json, "operators", graph.operators);
+    if (!graph.asked.per_node) return;
+    json.key("nodes").array(graph.nodes, [&](node_cost const& node) {
+      json.object([&] {
+        add_fields(json, node);
+        add_records(json, "inputs", node.inputs);
+        if (!graph.asked.verbose) return;
+        add_records(json, "outputs", node.outputs);
+        json.key("attributes").object([&] {
+          for (auto const& [name, value] : node.attributes) json.field(name, value);
+        });
+      });
+    });
+  });
 }
 
 void write_json(std::ostream& out, hardware const& answer) {

@@ -32,7 +32,7 @@ void print_blocks(std::ostream& out, trace_info const& trace, block_list const& 
     table.add(shown({format_bytes(each.bytes), format_time(trace, each.alloc_time_ns, "before"),
                      (each.fate == block_fate::free_lost ? "by " : "") +
                          format_time(trace, each.free_time_ns, "not yet"),
-                     fmt::format("{:#x}", each.address.value_or(0)),
+                     each.address ? fmt::format("{:#x}", *each.address) : "-",
                      fmt::format("{}{}", each.type, each.shape), std::string{each.site}}));
   }
   if (list.omitted_blocks > 0) {
