@@ -1,0 +1,97 @@
+#include "analysis/other_series.hpp"
+
+#include <algorithm>
+
+#include "analysis/questions.hpp"
+
+namespace memprof::analysis {
+namespace {
+
+using curve = timeline_options::curve;
+
+std::vector<sample> reserved_samples(subject const& asked, model::pool const& pool,
+                                     std::size_t wanted) {
+  auto const limit =
+      wanted == 0 ? std::size_t{INT64_MAX} : std::min<std::size_t>(wanted, INT64_MAX);
+  engine::query const boxes{
+      .boxes = {engine::box_plan::unit::events, static_cast<std::int64_t>(limit)}};
+  bool const is_stated = !pool.stats.reserved.empty();
+  auto const& table = is_stated ? pool.allocated : pool.reserved;
+  engine::answer answer;
+  std::int64_t start = 0;
+  if (is_stated) {
+    std::vector<std::int64_t> stated(table.rows());
+    std::ranges::copy(pool.stats.reserved.stored(), stated.begin());
+    auto view = view_of(table);
+    view.events.counter = stated;
+    engine::rules const how{.pairs = engine::pairing::none,
+                            .levels = engine::level_source::counter};
+    answer = std::move(asked.replay({&view, 1}, how, boxes).front());
+  } else {
+    series const reserved{&pool, &table};
+    answer = std::move(replay_series(asked, {&reserved, 1}, boxes).front());
+    auto const known = reserved_start(pool, answer);
+    if (!known) return {};
+    start = *known;
+  }
+  if (answer.boxes.empty()) return {{asked.trace.base_ns, start}};
+
+  auto const time_of = [&](engine::position at) {
+    return asked.trace.clock_ns(table.time[answer.order.row(at)]);
+  };
+  std::vector<sample> samples;
+  samples.reserve(answer.boxes.size() + 1);
+  for (auto const& box : answer.boxes)
+    samples.push_back({time_of(box.top.at), start + box.top.level});
+  if (samples.front().bytes < start) {  // The start belongs to the first box.
+    if (samples.size() < limit) samples.insert(samples.begin(), sample{});
+    samples.front() = {time_of(0), start};
+  }
+  return samples;
+}
+
+/// The allocator's own peak, which may be older than the trace, if the file has it.
+std::int64_t first_peak(model::pool const& pool, curve which) {
+  if (which == curve::peak_reserved) return pool.stats.first_peak_reserved.value_or(0);
+  auto const stated = pool.stats.lifetime_peak.stored();
+  return stated.empty() ? 0 : std::ranges::min(stated);
+}
+
+}  // namespace
+
+std::vector<pool_timeline> sample_other_curve(subject const& asked,
+                                              timeline_options const& options) {
+  std::vector<pool_timeline> timelines;
+  if (options.which == curve::peak_allocated) {
+    timelines = sample_timelines(asked, options);
+  } else {
+    for (auto const* pool : asked.pools) {
+      timelines.push_back({pool->name, reserved_samples(asked, *pool, options.samples)});
+    }
+  }
+  for (std::size_t i = 0; options.which != curve::reserved && i < timelines.size(); ++i) {
+    // Each sample is the top of its box, so the running maximum misses nothing.
+    auto peak = first_peak(*asked.pools[i], options.which);
+    for (auto& point : timelines[i].samples) point.bytes = peak = std::max(peak, point.bytes);
+  }
+  std::erase_if(timelines, [](pool_timeline const& each) { return each.samples.empty(); });
+  return timelines;
+}
+
+std::vector<replayed_pool> replay_unpaired(subject const& asked, engine::query const& wanted,
+                                           sites_options const& options) {
+  std::vector<replayed_pool> pools;
+  std::vector<engine::series_view> views;
+  pools.reserve(asked.pools.size());
+  for (auto const* pool : asked.pools) {
+    auto const& table = options.reserved ? pool->reserved : pool->allocated;
+    auto& replayed = pools.emplace_back(asked, *pool, options.rows.by);
+    if (options.reserved) replayed.groups = {asked.namer, table, options.rows.by};
+    views.push_back(view_of(table, replayed.groups.groups()));
+  }
+  auto answers = asked.replay(views, {.pairs = engine::pairing::none}, wanted);
+  for (std::size_t i = 0; i < pools.size(); ++i) pools[i].answer = std::move(answers[i]);
+  return pools;
+}
+
+}  // namespace memprof::analysis

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <vector>
+
+#include "analysis/pool_replay.hpp"
+
+// Questions about reserved bytes, running peaks, and frees by who made them.
+
+namespace memprof::analysis {
+
+/// Any curve but the allocated one. A pool whose file does not tell is left out.
+std::vector<pool_timeline> sample_other_curve(subject const& asked,
+                                              timeline_options const& options);
+
+/// Replays without pairing, so that each event counts under its own site with its own size.
+/// Only the groups and the flows of the result have a meaning.
+std::vector<replayed_pool> replay_unpaired(subject const& asked, engine::query const& wanted,
+                                           sites_options const& options);
+
+}  // namespace memprof::analysis

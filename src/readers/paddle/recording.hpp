@@ -1,0 +1,64 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <unordered_map>
+
+#include "model/trace.hpp"
+
+namespace memprof::readers::paddle {
+
+using tree = model::paddle_tree;
+
+/// Nanoseconds on the file's own clock.
+struct extent {
+  std::int64_t begin = 0;
+  std::int64_t end = 0;
+};
+
+/// Times beyond this are damage. It leaves room to add a duration.
+inline constexpr std::int64_t latest_time_ns = INT64_MAX / 2;
+
+/// The role of a span type, by its number or by its name.
+tree::role role_of(std::uint64_t type);
+tree::role role_of(std::string_view type);
+
+/// Gathers what either form of a trace holds, and turns it into pools.
+class recording {
+ public:
+  explicit recording(model::column_store& store);
+
+  model::string_id intern(std::string_view text) { return _trace.names.strings.intern(text); }
+  std::uint32_t thread(std::uint64_t id);
+  void set_capacity(std::uint64_t gpu, std::uint64_t bytes);
+  model::problem_counts& problems() { return _trace.problems; }
+
+  /// Returns its index.
+  std::uint32_t add_span(tree::span const& span, extent when);
+  /// Takes the kind and the size from Paddle's own numbers, and skips an impossible event.
+  void add_event(tree::event event, std::uint64_t kind, std::int64_t increase);
+
+  tree& contents() { return _tree; }
+  std::span<extent const> extents() const { return _extents; }
+
+  /// Every span must have its parent by now, and every event its span.
+  /// @throws input_error
+  model::trace finish() &&;
+
+ private:
+  void set_base();
+  std::int64_t trace_time(std::int64_t ns) const;
+  void add_steps();
+  std::int64_t step_at(std::int64_t time) const;
+  std::size_t pool_of(model::string_id place);
+
+  model::column_store& _store;
+  model::trace _trace;
+  tree _tree;
+  model::column<extent> _extents;
+  std::unordered_map<std::uint64_t, std::uint32_t> _threads;
+  std::unordered_map<model::string_id, std::size_t> _pools;
+  std::map<std::string, std::int64_t, std::less<>> _capacities;
+};
+
+}  // namespace memprof::readers::paddle
