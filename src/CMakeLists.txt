@@ -41,6 +41,11 @@ add_library(memprof_readers STATIC
   readers/kineto/attribution.cpp
   readers/kineto/reader.cpp
   readers/kineto/trace_builder.cpp
+  readers/megengine/reader.cpp
+  readers/paddle/json_reader.cpp
+  readers/paddle/protobuf_reader.cpp
+  readers/paddle/recording.cpp
+  readers/paddle/ties.cpp
   readers/snapshot/annotations.cpp
   readers/snapshot/contents.cpp
   readers/snapshot/device_log.cpp
@@ -64,13 +69,18 @@ add_library(memprof_analysis STATIC
   analysis/frames.cpp
   analysis/labels.cpp
   analysis/live.cpp
+  analysis/other_series.cpp
+  analysis/plan.cpp
   analysis/pool_replay.cpp
   analysis/sites.cpp
   analysis/subject.cpp
   analysis/summary.cpp
   analysis/timeline.cpp
+  analysis/upstream/megengine.cpp
   analysis/upstream/tensorflow_cost.cpp
   analysis/upstream/tensorflow_memory.cpp
+  analysis/upstream/visualdl.cpp
+  analysis/upstream/visualdl_tree.cpp
   analysis/upstream/xprof.cpp)
 target_link_libraries(memprof_analysis PUBLIC memprof_engine PRIVATE fmt::fmt)
 
@@ -78,14 +88,17 @@ add_library(memprof_writers STATIC
   writers/csv.cpp
   writers/escape.cpp
   writers/json.cpp
+  writers/tensorboard.cpp
   writers/tensorflow.cpp
   writers/text_common.cpp
   writers/text_hardware.cpp
   writers/text_layout.cpp
+  writers/text_plan.cpp
   writers/text_queries.cpp
   writers/text_summary.cpp
+  writers/visualdl.cpp
   writers/xprof.cpp)
-target_link_libraries(memprof_writers PUBLIC memprof_analysis PRIVATE fmt::fmt)
+target_link_libraries(memprof_writers PUBLIC memprof_analysis PRIVATE fmt::fmt isal protozero)
 
 # The public API. A program also links a CUDA runtime: memprof_cuda_runtime, or the interpreter.
 add_library(memprof STATIC
@@ -95,6 +108,7 @@ add_library(memprof STATIC
   job/machine.cpp
   job/output.cpp
   job/queries.cpp
+  job/tensorboard.cpp
   job/units.cpp)
 target_link_libraries(memprof
   PUBLIC memprof_options
@@ -109,6 +123,7 @@ add_library(memprof_cli OBJECT
   cli/invocation.cpp
   cli/main.cpp
   cli/parse.cpp
+  cli/plan_command.cpp
   cli/query_commands.cpp)
 target_link_libraries(memprof_cli PUBLIC memprof PRIVATE CLI11::CLI11)
 

@@ -25,6 +25,8 @@ add_executable(host_tests
   io/io_test.cpp
   job/queries_test.cpp
   readers/kineto_test.cpp
+  readers/megengine_test.cpp
+  readers/paddle_test.cpp
   readers/snapshot_test.cpp
   graph/cost_test.cpp
   graph/memory_test.cpp

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "memprof/graph_options.hpp"
+#include "memprof/visualdl.hpp"
 
 namespace memprof {
 
@@ -72,6 +73,8 @@ struct live_options {
 struct timeline_options {
   std::size_t samples = 1000;  ///< 0 gives every event.
   std::int64_t min_bytes = 0;  ///< Smaller events are left out, also of the levels.
+  enum class curve : std::uint8_t { allocated, reserved, peak_allocated, peak_reserved };
+  curve which = curve::allocated;
 };
 
 struct blocks_options {
@@ -87,15 +90,18 @@ struct blocks_options {
 struct sites_options {
   breakdown rows{};
   time_window window{};
+  bool by_freer = false;  ///< A free counts for the site that made it, not for the allocating one.
+  bool reserved = false;  ///< Reservations and releases, not blocks. Implies `by_freer`.
 };
 
-enum class export_format : std::uint8_t { xprof, tf_timeline, grappler };
+enum class export_format : std::uint8_t { xprof, tf_timeline, grappler, visualdl, tensorboard };
 
 struct export_options {
   export_format to = export_format::xprof;
   std::size_t samples = 1000;  ///< 0 gives every event.
   std::int64_t min_bytes = 0;  ///< For `tf_timeline`: smaller events are left out.
   bool brief = false;          ///< For `grappler`: only the peaks.
+  visualdl_options visualdl{};
 };
 
 struct bench_options {

@@ -70,6 +70,7 @@ struct block {
   std::string_view shape;
   std::string_view type;
   std::string_view region;
+  std::string_view freed_by;  ///< The site of its free.
 };
 
 struct block_list {

@@ -76,6 +76,7 @@ block block_lister::describe(lifetime life) {
     result.free_time_ns = _replayed.time_ns(life.end);
     result.fate = opens_block(table.kind[_replayed.row(life.end)]) ? block_fate::free_lost
                                                                    : block_fate::freed;
+    if (result.fate == block_fate::freed) result.freed_by = site({.begin = life.end});
   }
   if (life.begin < 0) return result;  // A free's other fields describe whoever freed it.
 

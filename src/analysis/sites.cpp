@@ -2,7 +2,7 @@
 #include <map>
 #include <tuple>
 
-#include "analysis/pool_replay.hpp"
+#include "analysis/other_series.hpp"
 #include "analysis/questions.hpp"
 #include "analysis/top_rows.hpp"
 
@@ -49,7 +49,10 @@ std::vector<pool_sites> total_sites(subject const& asked, sites_options const& o
   auto const begin = from ? asked.earliest(*from) : INT64_MIN;
   auto const end = until ? std::max(begin, asked.latest(*until) + 1) : INT64_MAX;
   std::vector<pool_sites> pools;
-  for (auto const& replayed : replay_pools(asked, {.flow_cuts = {{begin, end}}}, options.rows.by)) {
+  engine::query const wanted{.flow_cuts = {{begin, end}}};
+  for (auto const& replayed : options.by_freer || options.reserved
+                                  ? replay_unpaired(asked, wanted, options)
+                                  : replay_pools(asked, wanted, options.rows.by)) {
     auto rows = flows_by_label(replayed);
     std::ranges::stable_sort(rows, std::greater{}, [](flow_row const& row) {
       return std::pair{row.net_bytes(), row.allocated_bytes};

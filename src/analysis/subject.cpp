@@ -56,6 +56,20 @@ std::int64_t least_start(model::event_table const& table, engine::answer const& 
   return least;
 }
 
+std::optional<std::int64_t> reserved_start(model::pool const& pool, engine::answer const& answer) {
+  auto start = least_start(pool.reserved, answer);
+  if (pool.reserved.has_counter) {
+    start = std::max(start, answer.counter_start);
+  } else if (pool.final_segments) {
+    std::int64_t end = 0;
+    for (auto const& segment : *pool.final_segments) end += segment.size;
+    start = std::max(start, end - answer.end_level);
+  } else if (pool.reserved.rows() == 0) {
+    return std::nullopt;
+  }
+  return start;
+}
+
 engine::series_view view_of(model::event_table const& table,
                             std::span<model::site_id const> groups) {
   return {

@@ -36,6 +36,9 @@ std::vector<engine::answer> replay_series(subject const& asked, std::span<series
 /// The least start that keeps the bytes of unknown origin from going negative.
 std::int64_t least_start(model::event_table const& table, engine::answer const& answer);
 
+/// The bytes reserved before the first event of the reserved series, if the file tells.
+std::optional<std::int64_t> reserved_start(model::pool const& pool, engine::answer const& answer);
+
 /// The engine's view of a table. `groups`, if given, stands in for the sites.
 engine::series_view view_of(model::event_table const& table,
                             std::span<model::site_id const> groups = {});

@@ -41,17 +41,8 @@ void add_allocator_figures(replayed_pool const& replayed, pool_summary& summary)
 
 std::optional<std::int64_t> peak_reserved(model::pool const& pool, engine::answer const& answer) {
   if (!pool.stats.reserved.empty()) return std::ranges::max(pool.stats.reserved.stored());
-  auto start = least_start(pool.reserved, answer);
-  if (pool.reserved.has_counter) {
-    start = std::max(start, answer.counter_start);
-  } else if (pool.final_segments) {
-    std::int64_t end = 0;
-    for (auto const& segment : *pool.final_segments) end += segment.size;
-    start = std::max(start, end - answer.end_level);
-  } else if (pool.reserved.rows() == 0) {
-    return std::nullopt;
-  }
-  return start + answer.peak.level;
+  auto const start = reserved_start(pool, answer);
+  return start ? std::optional{*start + answer.peak.level} : std::nullopt;
 }
 
 std::optional<std::int64_t> peak_awaiting_free(model::pool const& pool,

@@ -28,6 +28,7 @@ command timeline_command(invocation& call);
 command blocks_command(invocation& call);
 command sites_command(invocation& call);
 command cost_command(invocation& call);
+command plan_command(invocation& call);
 command export_command(invocation& call);
 command bench_command(invocation& call);
 command devices_command(invocation& call);

@@ -53,6 +53,14 @@ void invocation::report(export_result const& exported) {
   save(_output, [&](std::ostream& out) { out << exported.document; });
 }
 
+void invocation::save_tensorboard_logs() {
+  if (_output.empty() || _output == "-") throw usage_error{"--to tensorboard needs -o FOLDER"};
+  for (auto const& file : export_tensorboard(_input)) {
+    review(file.trace, false);
+    if (file.trace.status != trace_status::failed) save(_output, file);
+  }
+}
+
 void invocation::review(trace_info const& trace, bool output_shows_problems) {
   std::error_code absent;
   if (std::filesystem::equivalent(trace.path, _output, absent)) {

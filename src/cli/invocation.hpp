@@ -4,7 +4,7 @@
 #include <string>
 
 #include "cli/flags.hpp"
-#include "memprof/memprof.hpp"
+#include "memprof/plans.hpp"
 
 namespace memprof::cli {
 
@@ -49,6 +49,7 @@ class invocation {
   }
 
   void report(export_result const& exported);
+  void save_tensorboard_logs();
 
   void print(auto const& found) const {
     save(_output, [&](std::ostream& out) { write(out, found, _format); });

@@ -65,6 +65,13 @@ command timeline_command(invocation& call) {
   query.flags.sampling(given->length, "At most this many; default: 30 in text, else 1000");
   query.flags.size("--min-size", given->options.min_bytes,
                    "Leave out smaller events, also of the levels");
+  using curve = timeline_options::curve;
+  query.flags.choice("--curve", given->options.which,
+                     {{"allocated", curve::allocated},
+                      {"reserved", curve::reserved},
+                      {"peak-allocated", curve::peak_allocated},
+                      {"peak-reserved", curve::peak_reserved}},
+                     "Default: allocated");
   add_query_flags(query, call);
   query.run = [&call, given] {
     given->options.samples = call.for_text_or_data(given->length, 30, given->options.samples);
@@ -99,6 +106,9 @@ command sites_command(invocation& call) {
   command query{"sites", "Allocations, frees and net growth by site",
                 "run.xplane.pb --by op --from 2ms"};
   auto const given = std::make_shared<settings<sites_options>>();
+  query.flags.on("--by-freer", given->options.by_freer,
+                 "Count each free for the site that made it");
+  query.flags.on("--reserved", given->options.reserved, "Reservations and releases, not blocks");
   query.flags.by(given->options.rows.by);
   query.flags.top(given->length);
   query.flags.window(given->options.window);

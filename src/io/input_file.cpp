@@ -22,7 +22,7 @@ void input_file::closer::operator()(std::FILE* file) const {
 }
 
 input_file::input_file(std::string const& path)
-    : _file{path == "-" ? stdin : std::fopen(path.c_str(), "rbe")} {
+    : _path{path}, _file{path == "-" ? stdin : std::fopen(path.c_str(), "rbe")} {
   if (!_file) throw input_error{"cannot be opened: " + last_system_error()};
   int const descriptor = fileno(_file.get());
   struct stat status{};

@@ -21,6 +21,9 @@ class input_file {
   input_file& operator=(input_file const&) = delete;
   ~input_file();
 
+  /// For a format that spreads over several files.
+  std::string const& path() const { return _path; }
+
   /// The first 64 KiB, by which formats are recognised.
   std::string_view head() const { return _contents->head(); }
 
@@ -41,6 +44,7 @@ class input_file {
     void operator()(std::FILE* file) const;
   };
 
+  std::string _path;
   std::unique_ptr<std::FILE, closer> _file;
   std::unique_ptr<peekable_stream> _contents;
   std::size_t _mappable_bytes = 0;

@@ -28,6 +28,10 @@ bool may_be_a_trace(io::found_file const& file) {
 std::vector<io::found_file> find_traces(job const& settings) {
   if (settings.paths.empty()) throw usage_error{"no path was given"};
   auto files = io::find_files(settings.paths);
+  std::set<std::string> companions;
+  for (auto const& file : files) companions.insert(readers::companion_of(file.path));
+  companions.erase("");
+  std::erase_if(files, [&](auto const& file) { return companions.contains(file.path); });
   auto const skipped = std::erase_if(files, std::not_fn(may_be_a_trace));
   if (files.empty()) {
     throw input_error{

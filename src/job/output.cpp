@@ -35,6 +35,9 @@ void write(std::ostream& out, result<pool_sites> const& answer, output_format fo
 void write(std::ostream& out, result<graph_cost> const& answer, output_format format) {
   write_as(out, answer, format);
 }
+void write(std::ostream& out, result<pool_plan> const& answer, output_format format) {
+  write_as(out, answer, format);
+}
 void write(std::ostream& out, hardware const& answer, output_format format) {
   write_as(out, answer, format);
 }

@@ -1,10 +1,13 @@
 #include <sstream>
 
+#include "analysis/other_series.hpp"
+#include "analysis/plan.hpp"
 #include "analysis/questions.hpp"
 #include "analysis/upstream/xprof.hpp"
 #include "job/job_runner.hpp"
 #include "memprof/memprof.hpp"
 #include "writers/tensorflow.hpp"
+#include "writers/visualdl.hpp"
 #include "writers/writers.hpp"
 
 namespace memprof {
@@ -40,6 +43,10 @@ result<pool_live> live(job const& input, live_options const& options) {
 }
 
 result<pool_timeline> timeline(job const& input, timeline_options const& options) {
+  if (options.which != timeline_options::curve::allocated) {
+    return ask_each(input, options, analysis::sample_other_curve,
+                    "The file does not tell how much was reserved.");
+  }
   return ask_each(input, options, analysis::sample_timelines);
 }
 
@@ -57,7 +64,13 @@ result<graph_cost> cost(job const& input, cost_options const& options) {
   return ask_each(detailed, options, analysis::tensorflow::total_costs);
 }
 
+result<pool_plan> plan(job const& input, plan_options const& options) {
+  return ask_each(input, options, analysis::explain_plan);
+}
+
 export_result export_trace(job const& input, export_options const& options) {
+  if (options.to == export_format::tensorboard)
+    throw usage_error{"TensorBoard logs are a folder: call export_tensorboard"};
   jobs::job_runner runner{input};
   if (runner.trace_count() != 1) {
     throw usage_error{"export takes one trace, but " + std::to_string(runner.trace_count()) +
@@ -65,6 +78,12 @@ export_result export_trace(job const& input, export_options const& options) {
   }
   export_result answer;
   answer.trace = runner.ask(0, [&](analysis::subject const& asked, trace_info& /*trace*/) {
+    if (options.to == export_format::visualdl) {
+      answer.document =
+          writers::visualdl_json(analysis::visualdl::memory_views(asked, options.visualdl),
+                                 asked.trace.names.strings, options.visualdl.time_unit);
+      return;
+    }
     std::ostringstream document;
     switch (options.to) {
       case export_format::xprof:
@@ -77,6 +96,8 @@ export_result export_trace(job const& input, export_options const& options) {
       case export_format::grappler:
         writers::write_grappler(document, analysis::tensorflow::find_peaks(asked, options.brief));
         break;
+      case export_format::visualdl:
+      case export_format::tensorboard: break;  // Dealt with above.
     }
     answer.document = std::move(document).str();
   });

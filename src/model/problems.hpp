@@ -19,6 +19,7 @@ enum class problem : std::uint8_t {
   history_incomplete,
   invalid_event,
   invalid_json,
+  invalid_span,
   lost_free,
   no_addresses,
   no_allocated_size,
@@ -28,6 +29,7 @@ enum class problem : std::uint8_t {
   node_not_in_graph,
   peak_above_capacity,
   recorder_error,
+  stale_reserved,
   start_raised,
   stray_free,
   truncated,
@@ -37,6 +39,7 @@ enum class problem : std::uint8_t {
   unopened_function,
   unread_metadata,
   unread_plane,
+  unusable_counters,
 };
 
 struct problem_info {
@@ -69,6 +72,9 @@ inline constexpr auto problem_registry = std::to_array<problem_info>({
      "memory events skipped for an impossible size, counter or time"},
     {problem::invalid_json, "invalid_json", false,
      "events or metadata that were not valid JSON, and were mended"},
+    {problem::invalid_span, "invalid_span", false,
+     "host spans skipped for a missing or impossible time; their events go to the span around "
+     "them"},
     {problem::lost_free, "lost_free", false,
      "allocations at an address still in use; the older block ends there"},
     {problem::no_addresses, "no_addresses", false,
@@ -87,6 +93,8 @@ inline constexpr auto problem_registry = std::to_array<problem_info>({
      "pools that peak above their capacity, so frees are probably missing"},
     {problem::recorder_error, "recorder_error", false,
      "errors that the profiler itself wrote into the file"},
+    {problem::stale_reserved, "stale_reserved", false,
+     "pools whose reserved counter was not kept up to date; their reserved bytes are unknown"},
     {problem::start_raised, "start_raised", false,
      "pools that free more old bytes than they started with; the start is raised to match"},
     {problem::stray_free, "stray_free", false,
@@ -105,6 +113,8 @@ inline constexpr auto problem_registry = std::to_array<problem_info>({
      "damaged metadata was skipped, so rank, capacity or the time base may be missing"},
     {problem::unread_plane, "unread_plane", true,
      "further host planes with memory events; only the first is read"},
+    {problem::unusable_counters, "unusable_counters", false,
+     "pools whose counters are impossible or shared with another; the start may be too low"},
 });
 
 class problem_counts {

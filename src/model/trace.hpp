@@ -8,7 +8,9 @@
 
 #include "model/computation.hpp"
 #include "model/event_table.hpp"
+#include "model/paddle_tree.hpp"
 #include "model/problems.hpp"
+#include "model/static_plan.hpp"
 #include "model/symbols.hpp"
 
 namespace memprof::model {
@@ -59,6 +61,7 @@ struct allocator_stats {
   optional_column<double> fragmentation;
   /// A `bit` for each number stored with another type than usual. xprof reads those as 0.
   optional_column<std::uint8_t> unusual_types;
+  std::optional<std::int64_t> first_peak_reserved;  ///< It may be older than the trace.
   bool has_fragmentation = false;
   bool from_xplane = false;
 };
@@ -132,6 +135,8 @@ struct trace {
   std::vector<pool> pools;  ///< Sorted by name.
   std::vector<thread> threads;
   std::vector<span> spans;
+  std::optional<paddle_tree> paddle;
+  std::optional<static_plan> plan;
   problem_counts problems;
   std::string remark;  ///< What kind of answer the file allows, if not an exact one.
   std::optional<computation> graph;

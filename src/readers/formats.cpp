@@ -4,6 +4,8 @@
 #include <array>
 
 #include "readers/kineto/reader.hpp"
+#include "readers/megengine/reader.hpp"
+#include "readers/paddle/reader.hpp"
 #include "readers/snapshot/reader.hpp"
 #include "readers/tensorflow/chrome_timeline.hpp"
 #include "readers/tensorflow/reader.hpp"
@@ -13,6 +15,9 @@ namespace memprof::readers {
 namespace {
 
 constexpr auto formats = std::to_array<format>({
+    {"megengine", megengine::recognises, megengine::read, megengine::recording_advice},
+    {"paddle", paddle::recognises_json, paddle::read_json, paddle::recording_advice},
+    {"paddle-pb", paddle::recognises_protobuf, paddle::read_protobuf, paddle::recording_advice},
     {"xplane", xplane::recognises, xplane::read,
      "TensorFlow and JAX record them for GPU and TPU allocators at host_tracer_level 2 or more; "
      "TensorFlow on a CPU also needs TF_CPU_ALLOCATOR_USE_BFC=true."},
@@ -30,7 +35,8 @@ constexpr auto formats = std::to_array<format>({
 });
 
 constexpr auto trace_endings = std::to_array<std::string_view>(
-    {".xplane.pb", "saved_model.pb", "saved_model.pbtxt", ".pt.trace.json"});
+    {".xplane.pb", "saved_model.pb", "saved_model.pbtxt", ".pt.trace.json", ".paddle_trace.json",
+     ".paddle_trace.pb", "StaticMemoryInfo.json"});
 
 bool is_lfs_pointer(std::string_view head) { return head.starts_with("version https://git-lfs"); }
 
@@ -52,6 +58,8 @@ std::string explain_unrecognised(io::input_file const& file) {
   for (auto const& each : formats) known.append(known.empty() ? "" : ", ").append(each.name);
   return "not recognised as a trace (known formats: " + known + ")";
 }
+
+std::string companion_of(std::string const& path) { return megengine::graph_beside(path); }
 
 bool is_meant_as_a_trace(std::string_view path, std::string_view head) {
   for (std::string_view const compression : {".gz", ".zst"}) {

@@ -137,6 +137,22 @@ void write_csv(std::ostream& out, result<graph_cost> const& answer) {
   });
 }
 
+void write_csv(std::ostream& out, result<pool_plan> const& answer) {
+  bool by_operator = false;
+  for_each_pool(answer,
+                [&](origin const&, auto const& plan) { by_operator = !plan.operators.empty(); });
+  if (by_operator) {
+    write_records(out, answer, &pool_plan::operators);
+    return;
+  }
+  csv_table<origin, plan_peak, plan_chunk> table{out};
+  for_each_pool(answer, [&](origin const& from, pool_plan const& plan) {
+    for (auto const& peak : plan.peaks) {
+      for (auto const& chunk : peak.chunks) table.add(from, peak, chunk);
+    }
+  });
+}
+
 void write_csv(std::ostream& out, hardware const& answer) {
   csv_table<gpu> table{out};
   for (auto const& device : answer.gpus) table.add(device);

@@ -4,7 +4,7 @@
 
 #include <array>
 
-#include "memprof/results.hpp"
+#include "memprof/plans.hpp"
 
 // The flat fields of each record, named once for both JSON keys and CSV columns.
 // `field(name, value)` is called for each, in order.
@@ -85,6 +85,7 @@ void for_each_field(block const& each, auto field) {
   field("type", if_known(each.type));
   field("shape", if_known(each.shape));
   field("region", if_known(each.region));
+  field("freed_by", if_known(each.freed_by));
 }
 
 void for_each_field(pool_summary const& pool, auto field) {
@@ -104,6 +105,24 @@ void for_each_field(pool_summary const& pool, auto field) {
   field("capacity_bytes", pool.capacity_bytes);
   field("stack_bytes_at_peak", pool.stack_bytes_at_peak);
   field("fragmentation_at_peak", pool.fragmentation_at_peak);
+}
+
+void for_each_field(plan_peak const& peak, auto field) {
+  field("position", peak.position);
+  field("reached_by", peak.reached_by);
+}
+
+void for_each_field(plan_chunk const& chunk, auto field) {
+  field("chunk", chunk.id);
+  field("bytes", chunk.bytes);
+  field("share", chunk.share);
+  field("owner", chunk.owner);
+}
+
+void for_each_field(plan_operator const& op, auto field) {
+  field("position", op.position);
+  field("operator", op.name);
+  field("live_bytes", op.live_bytes);
 }
 
 void for_each_field(gpu const& device, auto field) {

@@ -129,6 +129,23 @@ void write_json(std::ostream& out, result<graph_cost> const& answer) {
   });
 }
 
+void write_json(std::ostream& out, result<pool_plan> const& answer) {
+  write_flat(out, answer, [](json_stream& json, pool_plan const& plan) {
+    json.field("arena_bytes", plan.arena_bytes);
+    json.field("weight_bytes", plan.weight_bytes);
+    json.field("peak_bytes", plan.peak_bytes);
+    json.field("operator_count", plan.operator_count);
+    json.field("omitted_peaks", plan.omitted_peaks);
+    json.key("peaks").array(plan.peaks, [&](plan_peak const& peak) {
+      json.object([&] {
+        add_fields(json, peak);
+        add_records(json, "chunks", peak.chunks);
+      });
+    });
+    if (!plan.operators.empty()) add_records(json, "operators", plan.operators);
+  });
+}
+
 void write_json(std::ostream& out, hardware const& answer) {
   json_stream json{out};
   json.object([&] {

@@ -22,9 +22,16 @@ void print_blocks(std::ostream& out, trace_info const& trace, block_list const& 
                   std::int64_t unknown_origin_bytes) {
   bool const has_tensors =
       std::ranges::any_of(list.blocks, [](block const& b) { return !b.shape.empty(); });
-  std::vector<std::string> headings{"bytes", "allocated", "freed", "address", "<tensor", "<site"};
+  // A line has no room for both.
+  bool const has_freers = !has_tensors && std::ranges::any_of(list.blocks, [](block const& b) {
+    return !b.freed_by.empty() && b.freed_by != "unknown";
+  });
+  std::vector<std::string> headings{"bytes",   "allocated", "freed",    "address",
+                                    "<tensor", "<site",     "<freed by"};
   auto const shown = [&](std::vector<std::string> cells) {
-    if (!has_tensors) cells.erase(cells.end() - 2);
+    cells.resize(headings.size());
+    if (!has_tensors) cells.erase(cells.end() - 3);
+    if (!has_freers) cells.pop_back();
     return cells;
   };
   text_table table{shown(headings)};
@@ -33,7 +40,8 @@ void print_blocks(std::ostream& out, trace_info const& trace, block_list const& 
                      (each.fate == block_fate::free_lost ? "by " : "") +
                          format_time(trace, each.free_time_ns, "not yet"),
                      each.address ? fmt::format("{:#x}", *each.address) : "-",
-                     fmt::format("{}{}", each.type, each.shape), std::string{each.site}}));
+                     fmt::format("{}{}", each.type, each.shape), std::string{each.site},
+                     std::string{each.freed_by}}));
   }
   if (list.omitted_blocks > 0) {
     table.add(shown(

@@ -4,7 +4,7 @@
 #include <span>
 
 #include "analysis/upstream/xprof.hpp"
-#include "memprof/results.hpp"
+#include "memprof/plans.hpp"
 
 namespace memprof::writers {
 
@@ -13,6 +13,7 @@ void write_text(std::ostream& out, result<pool_live> const& answer);
 void write_text(std::ostream& out, result<pool_timeline> const& answer);
 void write_text(std::ostream& out, result<pool_blocks> const& answer);
 void write_text(std::ostream& out, result<pool_sites> const& answer);
+void write_text(std::ostream& out, result<pool_plan> const& answer);
 void write_text(std::ostream& out, hardware const& answer);
 void write_text(std::ostream& out, bench_result const& answer);
 
@@ -21,6 +22,7 @@ void write_json(std::ostream& out, result<pool_live> const& answer);
 void write_json(std::ostream& out, result<pool_timeline> const& answer);
 void write_json(std::ostream& out, result<pool_blocks> const& answer);
 void write_json(std::ostream& out, result<pool_sites> const& answer);
+void write_json(std::ostream& out, result<pool_plan> const& answer);
 void write_json(std::ostream& out, hardware const& answer);
 void write_json(std::ostream& out, bench_result const& answer);
 
@@ -29,6 +31,7 @@ void write_csv(std::ostream& out, result<pool_live> const& answer);
 void write_csv(std::ostream& out, result<pool_timeline> const& answer);
 void write_csv(std::ostream& out, result<pool_blocks> const& answer);
 void write_csv(std::ostream& out, result<pool_sites> const& answer);
+void write_csv(std::ostream& out, result<pool_plan> const& answer);
 void write_csv(std::ostream& out, hardware const& answer);
 void write_csv(std::ostream& out, bench_result const& answer);
 

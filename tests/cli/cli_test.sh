@@ -55,6 +55,14 @@ expect 2 err 'overwrite the input' "$work/copy.pb" -o "$work/copy.pb"
 expect 3 err 'empty' "$work/empty.xplane.pb" -o "$work/copy.pb"
 expect 0 out 'peak 643.5 KiB' "$work/copy.pb"
 
+# Paddle and MegEngine.
+data=$(dirname "$0")/../data
+expect 0 out '"AllocatedTimestamp":[0-9]{8}\.0,' export "$data/paddle/v2_eager.paddle_trace.pb.gz" --to visualdl --time-unit ns
+expect 0 out 'Peak at operator #10' plan "$data/megengine/cnn" --operators
+expect 2 err 'needs -o FOLDER' export "$data/megengine" --to tensorboard
+expect 0 err 'passed over' export "$data/megengine" --to tensorboard -o "$work/logs"
+grep -q PEAK0_MAX0 "$work"/logs/cnn/events.out.tfevents.* || { echo "FAILED: no graph in the logs"; failures=$((failures + 1)); }
+
 # A generated trace agrees with its own counters, and has its steps.
 "$generator" "$work/generated.xplane.pb" --events 5000 --devices 2 >/dev/null
 expect 0 out '"problems":\{\}.*GPU_0_bfc.*"peak_step":[0-9].*GPU_1_bfc' "$work/generated.xplane.pb" --format json

@@ -9,7 +9,7 @@
 #include <string_view>
 #include <vector>
 
-/// All use of simdjson. Results are the text of values, to be read with tokens.hpp.
+/// Parsing with simdjson. Results are the text of values, to be read with tokens.hpp.
 namespace memprof::readers::json {
 
 /// Bytes that must be readable past the end of the text given to an `array_parser`.
