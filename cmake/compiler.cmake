@@ -5,6 +5,10 @@ target_compile_options(memprof_warnings INTERFACE
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
   # GCC 12 sees overlapping copies in ordinary std::string code (its bug 105329).
   target_compile_options(memprof_warnings INTERFACE $<$<COMPILE_LANGUAGE:CXX>:-Wno-restrict>)
+elseif(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  # Each later release misjudges other libstdc++ code once it is inlined. CI's GCC 12 keeps these.
+  target_compile_options(memprof_warnings INTERFACE $<$<COMPILE_LANGUAGE:CXX>:-Wno-array-bounds
+    -Wno-maybe-uninitialized -Wno-stringop-overflow -Wno-stringop-overread -Wno-dangling-reference>)
 endif()
 
 if(MEMPROF_SANITIZE)
