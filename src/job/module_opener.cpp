@@ -1,0 +1,145 @@
+#include "job/module_opener.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <fnmatch.h>
+
+#include <algorithm>
+#include <map>
+
+#include "analysis/modules.hpp"
+#include "analysis/questions.hpp"
+#include "memprof/errors.hpp"
+#include "readers/hlo/plan.hpp"
+
+namespace memprof::jobs {
+namespace {
+
+model::trace trace_for_plans() {
+  model::trace plans;
+  plans.clock = model::clock_kind::index;
+  plans.threads.resize(1);
+  return plans;
+}
+
+/// A JAX program compiles hundreds of small modules.
+std::string some_of(auto const& names) {
+  constexpr std::size_t shown = 8;
+  std::vector<std::string> const first(
+      names.begin(),
+      std::next(names.begin(), static_cast<std::ptrdiff_t>(std::min(shown, names.size()))));
+  return fmt::format("{}{}", fmt::join(first, ", "),
+                     names.size() > shown ? fmt::format(" and {} more", names.size() - shown) : "");
+}
+
+std::vector<module_plan> plans_of(analysis::subject const& asked, std::string const& name,
+                                  breakdown const& rows) {
+  auto plans = trace_for_plans();
+  try {
+    readers::hlo::add_plan(
+        *std::ranges::find(asked.trace.modules, name, &model::compiled_module::name), plans,
+        model::memory_store());
+  } catch (input_error const&) {
+    asked.problems.add(model::problem::unread_module);
+  }
+  asked.problems += plans.problems;
+  std::vector<model::pool const*> pools;
+  pools.reserve(plans.pools.size());
+  for (auto const& pool : plans.pools) pools.push_back(&pool);
+  analysis::site_namer const namer{plans.names, asked.namer.framework_paths()};
+  return analysis::describe_plans({plans, pools, asked.replay, asked.problems, namer}, rows);
+}
+
+}  // namespace
+
+bool module_opener::is_wanted(model::compiled_module const& module) {
+  _names.insert(module.name);
+  bool wanted = _patterns.empty();
+  for (auto const& pattern : _patterns) {
+    if (pattern != module.name && pattern != module.function() &&
+        fnmatch(pattern.c_str(), module.name.c_str(), 0) != 0) {
+      continue;
+    }
+    _matched_patterns.insert(pattern);
+    wanted = true;
+  }
+  return wanted;
+}
+
+void module_opener::open(model::trace& trace) {
+  _has_seen_a_trace = true;
+  if (_patterns.empty() && !trace.is_one_module) {
+    if (trace.pools.empty() && !trace.modules.empty())
+      trace.remark = "No memory events, but there are compiled modules: try `memprof-gpu modules`.";
+    return;
+  }
+  std::vector<model::compiled_module const*> wanted;
+  for (auto const& module : trace.modules) {
+    if (is_wanted(module)) wanted.push_back(&module);
+  }
+  auto plans = trace_for_plans();
+  plans.host = trace.host;
+  plans.rank = trace.rank;
+  std::vector<std::string> unplanned;
+  std::vector<std::string> damage;
+  for (auto const* module : wanted) {
+    try {
+      if (!readers::hlo::add_plan(*module, plans, model::memory_store()))
+        unplanned.push_back(module->name);
+    } catch (input_error const& failure) {
+      if (wanted.size() == 1) throw;
+      plans.problems.add(model::problem::unread_module);
+      damage.emplace_back(failure.what());
+    }
+  }
+  std::ranges::sort(plans.pools, {}, &model::pool::name);
+
+  std::vector<std::string> remarks;
+  if (wanted.empty())
+    remarks.emplace_back(trace.modules.empty() ? "No compiled modules." : "No such module.");
+  if (!unplanned.empty()) {
+    remarks.push_back(
+        fmt::format("No buffer assignment in {}: only a module saved after optimizations has one.",
+                    some_of(unplanned)));
+  }
+  if (!damage.empty()) remarks.push_back(fmt::format("Left out as {}.", some_of(damage)));
+  plans.remark = fmt::format("{}", fmt::join(remarks, " "));
+  trace = std::move(plans);
+}
+
+void module_opener::finish() const {
+  for (auto const& pattern : _patterns) {
+    if (!_has_seen_a_trace || pattern == "*" || _matched_patterns.contains(pattern)) continue;
+    throw usage_error{fmt::format("no module matches '{}'; there are: {}", pattern,
+                                  _names.empty() ? "none" : some_of(_names))};
+  }
+}
+
+std::vector<pool_summary> summarize_with_plans(analysis::subject const& asked,
+                                               analyze_options const& options) {
+  auto summaries = analysis::summarize(asked, options);
+  std::map<std::string, std::vector<module_plan>> opened;  // All devices run the same module.
+  for (auto& summary : summaries) {
+    if (summary.peak_modules.size() != 1) continue;
+    auto const [entry, is_new] = opened.try_emplace(summary.peak_modules.front());
+    if (is_new) entry->second = plans_of(asked, entry->first, options.rows);
+    summary.peak_plans = entry->second;
+  }
+  return summaries;
+}
+
+void drop_copies_of_modules(std::vector<io::found_file>& files) {
+  auto const folder_of = [](std::string const& path) {
+    return path.substr(0, path.rfind('/') + 1);
+  };
+  std::set<std::string> with_a_trace;
+  for (auto const& file : files) {
+    if (file.path.ends_with(".xplane.pb")) with_a_trace.insert(folder_of(file.path));
+  }
+  std::erase_if(files, [&](io::found_file const& file) {
+    return !file.named && file.path.ends_with(".hlo_proto.pb") &&
+           with_a_trace.contains(folder_of(file.path));
+  });
+}
+
+}  // namespace memprof::jobs
