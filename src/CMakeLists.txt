@@ -35,6 +35,10 @@ add_library(memprof_readers STATIC
   readers/chrome_trace/events.cpp
   readers/chrome_trace/piece_parser.cpp
   readers/formats.cpp
+  readers/hlo/assignment.cpp
+  readers/hlo/plan.cpp
+  readers/hlo/program.cpp
+  readers/hlo/reader.cpp
   readers/json/parser.cpp
   readers/json/repair.cpp
   readers/json/tokens.cpp
@@ -57,6 +61,7 @@ add_library(memprof_readers STATIC
   readers/time_base.cpp
   readers/xplane/event_graph.cpp
   readers/xplane/line_decoder.cpp
+  readers/xplane/module_finder.cpp
   readers/xplane/reader.cpp
   readers/xplane/space.cpp
   readers/xplane/trace_builder.cpp
@@ -69,6 +74,7 @@ add_library(memprof_analysis STATIC
   analysis/frames.cpp
   analysis/labels.cpp
   analysis/live.cpp
+  analysis/modules.cpp
   analysis/other_series.cpp
   analysis/plan.cpp
   analysis/pool_replay.cpp
@@ -93,6 +99,7 @@ add_library(memprof_writers STATIC
   writers/text_common.cpp
   writers/text_hardware.cpp
   writers/text_layout.cpp
+  writers/text_modules.cpp
   writers/text_plan.cpp
   writers/text_queries.cpp
   writers/text_summary.cpp
@@ -106,6 +113,8 @@ add_library(memprof STATIC
   job/hardware.cpp
   job/job_runner.cpp
   job/machine.cpp
+  job/module_opener.cpp
+  job/modules.cpp
   job/output.cpp
   job/queries.cpp
   job/tensorboard.cpp
@@ -122,6 +131,7 @@ add_library(memprof_cli OBJECT
   cli/hardware_commands.cpp
   cli/invocation.cpp
   cli/main.cpp
+  cli/modules_command.cpp
   cli/parse.cpp
   cli/plan_command.cpp
   cli/query_commands.cpp)

@@ -1,5 +1,6 @@
 add_library(memprof_test_support STATIC
   support/files.cpp
+  support/hlo_proto.cpp
   support/xspace.cpp)
 target_link_libraries(memprof_test_support
   PUBLIC memprof_readers memprof_writers GTest::gtest_main GTest::gmock fmt::fmt nlohmann_json::nlohmann_json
@@ -24,6 +25,7 @@ add_executable(host_tests
   engine/cpu_test.cpp
   io/io_test.cpp
   job/queries_test.cpp
+  readers/hlo_test.cpp
   readers/kineto_test.cpp
   readers/megengine_test.cpp
   readers/paddle_test.cpp

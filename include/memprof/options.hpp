@@ -27,6 +27,8 @@ struct job {
       framework_paths{};  ///< Globs of further code to skip in choosing a site.
   bool gpu_pools_only = false;
   graph_options graph{};
+  /// Names or globs of compiled modules, whose plans then take the place of the pools.
+  std::vector<std::string> modules{};
   backend_choice backend = backend_choice::automatic;
   bool verify = false;                              ///< Run both back ends, and compare.
   std::size_t threads = 0;                          ///< 0: one for each core.

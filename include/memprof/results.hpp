@@ -29,6 +29,52 @@ struct sample {
   std::int64_t bytes = 0;
 };
 
+enum class block_fate : std::uint8_t { freed, still_live, free_lost };
+
+/// Its text belongs to the `block_list` that holds it.
+struct block {
+  std::optional<std::uint64_t> address;
+  std::int64_t bytes = 0;
+  std::optional<std::int64_t> requested_bytes;
+  std::optional<std::int64_t> alloc_time_ns;  ///< Unknown for a block older than the trace.
+  std::optional<std::int64_t> free_time_ns;
+  std::optional<std::int64_t> step;
+  std::optional<std::uint64_t> stream;  ///< Set if the pool uses any but the default one.
+  block_fate fate = block_fate::still_live;
+  std::string_view site;
+  std::string_view shape;
+  std::string_view type;
+  std::string_view region;
+  std::string_view freed_by;  ///< The site of its free.
+  std::string_view op;
+  std::string_view instruction;  ///< In a compiled module.
+};
+
+struct block_list {
+  std::vector<block> blocks;
+  std::int64_t omitted_blocks = 0;  ///< Beyond `top`.
+  std::int64_t omitted_bytes = 0;
+  std::shared_ptr<void const> text_owner;
+};
+
+/// What XLA planned for one compiled module in one memory space.
+struct module_plan {
+  std::string name;
+  std::int64_t memory_space = 0;
+  std::int64_t peak_bytes = 0;
+  std::int64_t total_bytes = 0;
+  std::int64_t argument_bytes = 0;
+  std::int64_t output_bytes = 0;
+  std::int64_t aliased_bytes = 0;  ///< Both argument and output; once in the total.
+  std::int64_t temporary_bytes = 0;
+  std::int64_t constant_bytes = 0;
+  std::int64_t thread_local_bytes = 0;
+  std::int64_t padding_bytes = 0;        ///< Of the peak, beyond what the shapes need.
+  std::int64_t fragmentation_bytes = 0;  ///< Of the total, unused even at the peak.
+  std::vector<site_row> at_peak;
+  block_list buffers;  ///< Those live at the peak, largest first.
+};
+
 struct pool_summary {
   std::string name;
   std::int64_t allocs = 0;
@@ -48,36 +94,14 @@ struct pool_summary {
   std::optional<std::int64_t> stack_bytes_at_peak;
   std::optional<double> fragmentation_at_peak;
   std::vector<site_row> at_peak;
+  std::string plan_of;  ///< The compiled module that this pool is the plan of, if any.
+  /// The compiled module that was running at the peak; several if the trace cannot tell which.
+  std::vector<std::string> peak_modules;
+  std::vector<module_plan> peak_plans;  ///< If there is just one: its plan in each memory space.
 
   std::optional<std::int64_t> first_time_ns;
   std::optional<std::int64_t> last_time_ns;
   std::vector<std::int64_t> chart;  ///< The highest level in each of some equal spans of time.
-};
-
-enum class block_fate : std::uint8_t { freed, still_live, free_lost };
-
-/// Its text belongs to the `block_list` that holds it.
-struct block {
-  std::optional<std::uint64_t> address;
-  std::int64_t bytes = 0;
-  std::optional<std::int64_t> requested_bytes;
-  std::optional<std::int64_t> alloc_time_ns;  ///< Unknown for a block older than the trace.
-  std::optional<std::int64_t> free_time_ns;
-  std::optional<std::int64_t> step;
-  std::optional<std::uint64_t> stream;  ///< Set if the pool uses any but the default one.
-  block_fate fate = block_fate::still_live;
-  std::string_view site;
-  std::string_view shape;
-  std::string_view type;
-  std::string_view region;
-  std::string_view freed_by;  ///< The site of its free.
-};
-
-struct block_list {
-  std::vector<block> blocks;
-  std::int64_t omitted_blocks = 0;  ///< Beyond `top`.
-  std::int64_t omitted_bytes = 0;
-  std::shared_ptr<void const> text_owner;
 };
 
 struct pool_live {

@@ -91,6 +91,8 @@ block block_lister::describe(lifetime life) {
   result.shape = known(tensor.shape);
   result.type = known(tensor.type);
   result.region = known(tensor.region);
+  result.op = known(names.sites[table.site[row]].op);
+  result.instruction = known(tensor.instruction);
   return result;
 }
 

@@ -21,6 +21,7 @@ class site_namer {
       : _names{&names}, _framework_paths{framework_paths} {}
 
   model::symbols const& names() const { return *_names; }
+  std::span<std::string const> framework_paths() const { return _framework_paths; }
 
   /// What a person would blame: the innermost frame of their own code, else of a library, else the
   /// operator and its scope, else the scope, else `unknown`.

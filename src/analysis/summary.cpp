@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "analysis/modules.hpp"
 #include "analysis/pool_replay.hpp"
 #include "analysis/questions.hpp"
 
@@ -26,6 +27,7 @@ std::int64_t counter_peak(replayed_pool const& replayed) {
 
 void add_allocator_figures(replayed_pool const& replayed, pool_summary& summary) {
   auto const& stats = replayed.pool->stats;
+  if (replayed.pool->plan) summary.plan_of = replayed.pool->plan->module;
   summary.capacity_bytes = replayed.pool->capacity;
   if (replayed.table().has_counter) summary.counter_peak_bytes = counter_peak(replayed);
   if (!stats.lifetime_peak.empty()) {
@@ -33,6 +35,7 @@ void add_allocator_figures(replayed_pool const& replayed, pool_summary& summary)
   }
   if (replayed.answer.peak.at == engine::no_position) return;
   auto const row = replayed.row(replayed.answer.peak.at);
+  summary.peak_modules = modules_behind(*replayed.trace, replayed.table(), row);
   if (auto const step = replayed.table().step[row]; step != model::no_step)
     summary.peak_step = step;
   if (!stats.stack_reserved.empty()) summary.stack_bytes_at_peak = stats.stack_reserved[row];

@@ -27,6 +27,7 @@ command live_command(invocation& call);
 command timeline_command(invocation& call);
 command blocks_command(invocation& call);
 command sites_command(invocation& call);
+command modules_command(invocation& call);
 command cost_command(invocation& call);
 command plan_command(invocation& call);
 command export_command(invocation& call);

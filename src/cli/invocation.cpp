@@ -27,6 +27,8 @@ void invocation::add_job_flags(flag_list& flags, bool needs_path) {
   flags.texts("PATH", "", _input.paths, "A trace, a folder to search, or - for standard input")
       .required = needs_path;
   flags.texts("--pool", "NAME", _input.pools, "Only this pool; a glob works; repeatable");
+  flags.texts("--module", "NAME", _input.modules,
+              "JAX and XLA: this compiled module's plan, not the allocator; a glob works");
   flags.texts("--framework-path", "GLOB", _input.framework_paths,
               "Never blame code in these files; repeatable");
   flags.on("--gpu-only", _input.gpu_pools_only, "Only the pools on a GPU");

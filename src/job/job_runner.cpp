@@ -32,6 +32,7 @@ std::vector<io::found_file> find_traces(job const& settings) {
   for (auto const& file : files) companions.insert(readers::companion_of(file.path));
   companions.erase("");
   std::erase_if(files, [&](auto const& file) { return companions.contains(file.path); });
+  drop_copies_of_modules(files);
   auto const skipped = std::erase_if(files, std::not_fn(may_be_a_trace));
   if (files.empty()) {
     throw input_error{
@@ -92,7 +93,7 @@ std::vector<model::pool const*> job_runner::select_pools(model::trace const& tra
 
 void job_runner::read_and_ask(trace_info& info, question const& asked) {
   readers::format const* format = nullptr;
-  auto const trace = [&] {
+  auto trace = [&] {
     io::input_file file{info.path};
     format = readers::recognise(file.head());
     if (!format) throw input_error{readers::explain_unrecognised(file)};
@@ -103,6 +104,7 @@ void job_runner::read_and_ask(trace_info& info, question const& asked) {
     if (format->read_graph) return format->read_graph(file, model::memory_store(), _settings.graph);
     return format->read(file, model::memory_store());
   }();
+  _modules.open(trace);
   info.host = trace.host;
   info.rank = trace.rank;
   info.start_ns = trace.base_ns;
@@ -117,7 +119,7 @@ void job_runner::read_and_ask(trace_info& info, question const& asked) {
   asked({trace, pools, std::bind_front(&backend_switch::replay, &_backends), problems, site_namer},
         info);
   record_problems(info, problems);
-  if (!trace.pools.empty()) return;
+  if (!trace.pools.empty() || !info.remark.empty()) return;
   info.remark = info.status == trace_status::partial
                     ? "No memory event could be read."
                     : fmt::format("No memory events. {}", format->recording_advice);
@@ -145,6 +147,7 @@ trace_info job_runner::ask(std::size_t index, question const& asked) {
 }
 
 std::string job_runner::finish() {
+  _modules.finish();
   for (auto const& pattern : _settings.pools) {
     if (_matched_patterns.contains(pattern) || _pool_names.empty()) continue;
     throw usage_error{

@@ -7,6 +7,7 @@
 #include "analysis/subject.hpp"
 #include "io/find_files.hpp"
 #include "job/backend_switch.hpp"
+#include "job/module_opener.hpp"
 #include "memprof/results.hpp"
 
 namespace memprof::jobs {
@@ -26,7 +27,7 @@ class job_runner {
   trace_info ask(std::size_t index, question const& asked);
 
   /// The name of the back end that answered.
-  /// @throws usage_error if the job names a pool that no trace has
+  /// @throws usage_error if the job names a pool or a module that no trace has
   std::string finish();
 
  private:
@@ -36,6 +37,7 @@ class job_runner {
   job const& _settings;
   std::vector<io::found_file> _files;
   backend_switch _backends;
+  module_opener _modules{_settings.modules};
   std::set<std::string> _pool_names;
   std::set<std::string> _matched_patterns;
 };

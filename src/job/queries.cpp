@@ -35,7 +35,7 @@ result<Pool> ask_each(job const& input, Options const& options,
 }  // namespace
 
 result<pool_summary> analyze(job const& input, analyze_options const& options) {
-  return ask_each(input, options, analysis::summarize);
+  return ask_each(input, options, jobs::summarize_with_plans);
 }
 
 result<pool_live> live(job const& input, live_options const& options) {

@@ -40,6 +40,7 @@ struct tensor {
   string_id region{};
   string_id type{};
   string_id shape{};
+  string_id instruction{};  ///< In a compiled module.
 };
 
 /// A trace's interned values. Ids mean nothing outside the trace, and never decide an order.

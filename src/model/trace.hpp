@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "model/compiled_module.hpp"
 #include "model/computation.hpp"
 #include "model/event_table.hpp"
 #include "model/paddle_tree.hpp"
@@ -109,6 +110,7 @@ struct pool {
   bool tracks_awaiting_free = false;
   std::optional<std::int64_t> capacity;
   std::optional<std::vector<final_segment>> final_segments;
+  std::optional<plan_totals> plan;  ///< Set if the pool is a compiled module's plan.
 };
 
 struct thread {
@@ -137,6 +139,9 @@ struct trace {
   std::vector<span> spans;
   std::optional<paddle_tree> paddle;
   std::optional<static_plan> plan;
+  std::vector<compiled_module> modules;  ///< Sorted by name.
+  std::vector<module_run> module_runs;   ///< Sorted by their beginning.
+  bool is_one_module = false;            ///< The file holds nothing else.
   problem_counts problems;
   std::string remark;  ///< What kind of answer the file allows, if not an exact one.
   std::optional<computation> graph;

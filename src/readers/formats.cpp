@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "readers/hlo/reader.hpp"
 #include "readers/kineto/reader.hpp"
 #include "readers/megengine/reader.hpp"
 #include "readers/paddle/reader.hpp"
@@ -21,6 +22,8 @@ constexpr auto formats = std::to_array<format>({
     {"xplane", xplane::recognises, xplane::read,
      "TensorFlow and JAX record them for GPU and TPU allocators at host_tracer_level 2 or more; "
      "TensorFlow on a CPU also needs TF_CPU_ALLOCATOR_USE_BFC=true."},
+    // Before TensorFlow's messages, which start alike.
+    {"hlo", hlo::recognises, hlo::read, "Use the module that XLA dumps after optimizations."},
     {"tf-run-metadata", tensorflow::recognises_run_metadata, tensorflow::read_run_metadata,
      "TensorFlow records them with trace_level=FULL_TRACE. For the tensors of this run, give its "
      "graph as the input and this file as --run-metadata."},
@@ -35,8 +38,8 @@ constexpr auto formats = std::to_array<format>({
 });
 
 constexpr auto trace_endings = std::to_array<std::string_view>(
-    {".xplane.pb", "saved_model.pb", "saved_model.pbtxt", ".pt.trace.json", ".paddle_trace.json",
-     ".paddle_trace.pb", "StaticMemoryInfo.json"});
+    {".xplane.pb", ".hlo_proto.pb", ".hlo.pb", "saved_model.pb", "saved_model.pbtxt",
+     ".pt.trace.json", ".paddle_trace.json", ".paddle_trace.pb", "StaticMemoryInfo.json"});
 
 bool is_lfs_pointer(std::string_view head) { return head.starts_with("version https://git-lfs"); }
 

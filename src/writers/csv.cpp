@@ -6,6 +6,7 @@
 #include "writers/cost_fields.hpp"
 #include "writers/escape.hpp"
 #include "writers/fields.hpp"
+#include "writers/modules.hpp"
 #include "writers/tensorflow.hpp"
 #include "writers/writers.hpp"
 
@@ -151,6 +152,10 @@ void write_csv(std::ostream& out, result<pool_plan> const& answer) {
       for (auto const& chunk : peak.chunks) table.add(from, peak, chunk);
     }
   });
+}
+
+void write_csv(std::ostream& out, result<module_plan> const& answer) {
+  write_records(out, answer, [](module_plan const& plan) { return std::span{&plan, 1}; });
 }
 
 void write_csv(std::ostream& out, hardware const& answer) {

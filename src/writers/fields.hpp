@@ -86,6 +86,8 @@ void for_each_field(block const& each, auto field) {
   field("shape", if_known(each.shape));
   field("region", if_known(each.region));
   field("freed_by", if_known(each.freed_by));
+  field("op", if_known(each.op));
+  field("instruction", if_known(each.instruction));
 }
 
 void for_each_field(pool_summary const& pool, auto field) {

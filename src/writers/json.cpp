@@ -1,6 +1,7 @@
 #include "writers/cost_fields.hpp"
 #include "writers/fields.hpp"
 #include "writers/json_stream.hpp"
+#include "writers/modules.hpp"
 #include "writers/tensorflow.hpp"
 #include "writers/writers.hpp"
 
@@ -23,6 +24,13 @@ void add_blocks(json_stream& json, block_list const& list) {
   json.field("omitted_blocks", list.omitted_blocks);
   json.field("omitted_bytes", list.omitted_bytes);
   add_records(json, "blocks", list.blocks);
+}
+
+void add_plan(json_stream& json, module_plan const& plan) {
+  json.field("name", plan.name);
+  add_fields(json, plan);
+  add_records(json, "at_peak", plan.at_peak);
+  add_blocks(json, plan.buffers);
 }
 
 void add_trace(json_stream& json, trace_info const& trace) {
@@ -70,6 +78,12 @@ void write_json(std::ostream& out, result<pool_summary> const& answer) {
       json.field("name", pool.name);
       add_fields(json, pool);
       add_records(json, "at_peak", pool.at_peak);
+      json.key("peak_modules").array(pool.peak_modules, [&](auto const& name) {
+        json.value(name);
+      });
+      json.key("peak_plans").array(pool.peak_plans, [&](auto const& plan) {
+        json.object([&] { add_plan(json, plan); });
+      });
     });
   };
   json.object([&] {
@@ -143,6 +157,23 @@ void write_json(std::ostream& out, result<pool_plan> const& answer) {
       });
     });
     if (!plan.operators.empty()) add_records(json, "operators", plan.operators);
+  });
+}
+
+void write_json(std::ostream& out, result<module_plan> const& answer) {
+  json_stream json{out};
+  json.object([&] {
+    json.field("schema", schema);
+    json.field("backend", answer.backend);
+    json.key("traces").array(
+        answer.traces, [&](auto const& trace) { json.object([&] { add_trace(json, trace); }); });
+    json.key("modules").array(all_plans(answer), [&](located_plan each) {
+      json.object([&] {
+        json.field("path", each.trace->path);
+        json.field("rank", each.trace->rank);
+        add_plan(json, *each.plan);
+      });
+    });
   });
 }
 

@@ -18,6 +18,11 @@ void print_pools(std::ostream& out, result<Pool> const& answer, PrintPool print_
   });
 }
 
+std::string place_of(block const& each) {
+  if (!each.instruction.empty()) return std::string{each.instruction};
+  return each.address ? fmt::format("{:#x}", *each.address) : "-";
+}
+
 void print_blocks(std::ostream& out, trace_info const& trace, block_list const& list,
                   std::int64_t unknown_origin_bytes) {
   bool const has_tensors =
@@ -28,6 +33,8 @@ void print_blocks(std::ostream& out, trace_info const& trace, block_list const& 
   });
   std::vector<std::string> headings{"bytes",   "allocated", "freed",    "address",
                                     "<tensor", "<site",     "<freed by"};
+  bool const is_plan = !list.blocks.empty() && !list.blocks.front().instruction.empty();
+  if (is_plan) headings[3] = "<instruction";
   auto const shown = [&](std::vector<std::string> cells) {
     cells.resize(headings.size());
     if (!has_tensors) cells.erase(cells.end() - 3);
@@ -39,9 +46,8 @@ void print_blocks(std::ostream& out, trace_info const& trace, block_list const& 
     table.add(shown({format_bytes(each.bytes), format_time(trace, each.alloc_time_ns, "before"),
                      (each.fate == block_fate::free_lost ? "by " : "") +
                          format_time(trace, each.free_time_ns, "not yet"),
-                     each.address ? fmt::format("{:#x}", *each.address) : "-",
-                     fmt::format("{}{}", each.type, each.shape), std::string{each.site},
-                     std::string{each.freed_by}}));
+                     place_of(each), fmt::format("{}{}", each.type, each.shape),
+                     std::string{each.site}, std::string{each.freed_by}}));
   }
   if (list.omitted_blocks > 0) {
     table.add(shown(

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "writers/modules.hpp"
 #include "writers/text_common.hpp"
 #include "writers/writers.hpp"
 
@@ -69,6 +70,7 @@ void print_pool(std::ostream& out, summary_trace const& trace, pool_summary cons
   }
   if (!pool.at_peak.empty()) out << '\n';
   print_breakdown(out, pool.at_peak, pool.peak_bytes);
+  print_peak_module(out, trace, pool);
 }
 
 /// Suggests what to ask next about the highest pool, or one that ran out.
@@ -87,6 +89,13 @@ void print_next_command(std::ostream& out, result<pool_summary> const& answer) {
   }
   if (!highest) return;
   auto target = for_shell(trace->path);
+  auto const& module =
+      highest->peak_plans.empty() ? highest->plan_of : highest->peak_modules.front();
+  if (!module.empty()) {
+    out << "\nNext, list the buffers at the peak of the plan:\n  memprof-gpu live " << target
+        << " --module " << for_shell(module) << " --blocks\n";
+    return;
+  }
   if (trace->pools.size() > 1) target += " --pool " + for_shell(highest->name);
   if (highest->ooms > 0) {
     out << "\nNext, see what was live when it ran out:\n  memprof-gpu live " << target

@@ -122,6 +122,8 @@ class event_decoder {
     }
     event.is_async = _links[stat_role::is_async] != 0;
     add_links(event);
+    if (_links.has(stat_role::program_id))
+      _piece.launches.push_back({event.begin, _links[stat_role::program_id]});
   }
 
  private:
@@ -214,6 +216,7 @@ void decode(line_piece& piece, vocabulary const& words) {
   piece.events.clear();
   piece.memory.clear();
   piece.links.clear();
+  piece.launches.clear();
   event_decoder events{piece, words};
   for (protozero::pbf_reader fields{piece.bytes.data(), piece.bytes.size()}; fields.next();) {
     switch (fields.tag_and_type()) {

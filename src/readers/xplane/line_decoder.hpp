@@ -60,6 +60,12 @@ struct host_event {
   }
 };
 
+/// An event that says which compiled module it belongs to.
+struct launch {
+  std::int64_t begin = 0;
+  std::int64_t program_id = 0;
+};
+
 /// Some consecutive fields of one line. `memory` and `links` follow the events that have them.
 struct line_piece {
   std::uint32_t line = 0;
@@ -70,6 +76,7 @@ struct line_piece {
   std::vector<host_event> events;
   std::vector<memory_details> memory;
   std::vector<link_details> links;
+  std::vector<launch> launches;
 };
 
 /// Fills `piece` from its `bytes`. Pieces are independent, and their vectors are reused.

@@ -5,6 +5,7 @@
 
 #include "memprof/errors.hpp"
 #include "readers/xplane/long_message.hpp"
+#include "readers/xplane/module_finder.hpp"
 #include "readers/xplane/trace_builder.hpp"
 
 namespace memprof::readers::xplane {
@@ -38,7 +39,7 @@ class line_cutter {
 };
 
 void read_lines(plane const& host, io::input_file const& file, vocabulary const& words,
-                trace_builder& builder) {
+                trace_builder& builder, module_finder& modules) {
   // Pieces leave the pipeline in the order they enter, so a ring of them is reused safely.
   std::vector<line_piece> ring(2 *
                                static_cast<std::size_t>(tbb::this_task_arena::max_concurrency()));
@@ -57,6 +58,7 @@ void read_lines(plane const& host, io::input_file const& file, vocabulary const&
   };
   auto const append = [&](line_piece* piece) {
     builder.append(*piece);
+    modules.append(*piece);
     if (!resident) resident = piece->bytes.data();
     if (std::string_view const done{resident, piece->bytes.data()}; done.size() >= release_bytes) {
       file.release(done);
@@ -81,12 +83,14 @@ model::trace read(io::input_file& file, model::column_store& store) {
     trace.host = contents.hostname;
     trace.problems.add(model::problem::recorder_error, contents.errors);
     trace.problems.add(model::problem::unread_plane, contents.other_planes_with_memory);
+    module_finder modules{trace, contents.metadata, store};
     if (!contents.host) return trace;
 
     vocabulary const words{*contents.host, trace.names};
     trace_builder builder{trace, contents.host->lines.size(), store};
-    read_lines(*contents.host, file, words, builder);
+    read_lines(*contents.host, file, words, builder, modules);
     std::move(builder).finish(contents.needs_step_ids);
+    std::move(modules).finish();
   } catch (protozero::exception const& cause) {
     throw input_error{std::string{"damaged: not a well-formed XSpace message ("} + cause.what() +
                       ")"};

@@ -31,6 +31,7 @@ inline constexpr auto plane_stat_name = bytes(5);
 inline constexpr auto map_key = varint(1);
 inline constexpr auto map_value = bytes(2);
 inline constexpr auto metadata_name = bytes(2);
+inline constexpr auto metadata_stat = bytes(5);
 
 inline constexpr auto line_id = varint(1);
 inline constexpr auto line_name = bytes(2);
@@ -47,6 +48,7 @@ inline constexpr auto stat_double = fixed64(2);
 inline constexpr auto stat_uint64 = varint(3);
 inline constexpr auto stat_int64 = varint(4);
 inline constexpr auto stat_string = bytes(5);
+inline constexpr auto stat_bytes = bytes(6);
 inline constexpr auto stat_reference = varint(7);
 
 }  // namespace memprof::readers::xplane::key

@@ -19,7 +19,8 @@ named_id read_table_entry(std::string_view bytes) {
       entry.id = fields.get_uint64();
     } else if (fields.tag_and_type() == key::map_value) {
       auto const metadata = fields.get_view();
-      for (long_message inner{{metadata.data(), metadata.size()}}; inner.next();) {
+      entry.metadata = {metadata.data(), metadata.size()};
+      for (long_message inner{entry.metadata}; inner.next();) {
         if (inner.key() == key::metadata_name) entry.name = inner.value();
       }
     } else {
@@ -124,6 +125,8 @@ space outline(std::string_view bytes) {
                                                            "ForOp", "ParallelForOp", "ForeverOp"});
     if (found.name == "/host:CPU" && !result.host) {
       result.host = std::move(found);
+    } else if (found.name == "/host:metadata" && found.lines.empty()) {
+      result.metadata.push_back(std::move(found));
     } else if (on_host && !found.lines.empty() &&
                has_any(found.event_names, {"MemoryAllocation", "MemoryDeallocation"})) {
       ++result.other_planes_with_memory;

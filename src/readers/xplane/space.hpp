@@ -10,6 +10,7 @@ namespace memprof::readers::xplane {
 struct named_id {
   std::uint64_t id = 0;
   std::string_view name;
+  std::string_view metadata;  ///< The whole entry, still encoded.
 };
 
 /// A plane with its lines still encoded. Name tables follow the lines, so they are fetched first.
@@ -22,7 +23,8 @@ struct plane {
 
 /// What the outer levels of a file say.
 struct space {
-  std::optional<plane> host;  ///< Memory events are here, those of GPUs included.
+  std::optional<plane> host;    ///< Memory events are here, those of GPUs included.
+  std::vector<plane> metadata;  ///< Compiled modules are here.
   std::string_view hostname;
   std::int64_t errors = 0;
   std::int64_t other_planes_with_memory = 0;

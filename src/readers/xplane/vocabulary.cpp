@@ -42,6 +42,7 @@ constexpr auto stat_roles = std::to_array<std::pair<std::string_view, stat_role>
     {"id", stat_role::run_id},
     {"iter_num", stat_role::iteration},
     {"_r", stat_role::root_level},
+    {"program_id", stat_role::program_id},
     {"_a", stat_role::is_async},
 });
 
@@ -88,6 +89,7 @@ event_role role_of_event(std::string_view name) {
   if (name.starts_with("InstantiatedCapturedFunction::Run")) return event_role::input_pipeline;
   if (is_jitted_function(name)) return event_role::jitted_function;
   if (name.starts_with('$')) return event_role::python_call;
+  if (name.ends_with(module_run_suffix)) return event_role::module_run;
   return look_up(event_roles, name);
 }
 
@@ -99,11 +101,11 @@ bool is_jitted_function(std::string_view span) {
 }
 
 vocabulary::vocabulary(plane const& source, model::symbols& names) {
-  for (auto const& [id, name] : source.event_names) {
+  for (auto const& [id, name, metadata] : source.event_names) {
     events.set(id,
                {names.frames.intern({.name = names.strings.intern(name)}), role_of_event(name)});
   }
-  for (auto const& [id, name] : source.stat_names) {
+  for (auto const& [id, name, metadata] : source.stat_names) {
     stats.set(id, {names.strings.intern(name), look_up(stat_roles, name)});
   }
 }

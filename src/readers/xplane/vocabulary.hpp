@@ -21,6 +21,7 @@ enum class event_role : std::uint8_t {
   batch,             ///< A step marker of level 2.
   jitted_function,
   python_call,
+  module_run,
 };
 
 enum class stat_role : std::uint8_t {
@@ -49,6 +50,7 @@ enum class stat_role : std::uint8_t {
   run_id,
   iteration,
   root_level,
+  program_id,
   is_async,
 };
 
@@ -96,6 +98,9 @@ struct vocabulary {
   id_map<event_type> events;
   id_map<stat_type> stats;
 };
+
+/// Follows the module's name, without its id, in the span that launches it.
+inline constexpr std::string_view module_run_suffix = ":XLA GPU module";
 
 bool is_jitted_function(std::string_view span);
 
