@@ -62,8 +62,9 @@ block block_lister::describe(lifetime life) {
   block result;
   result.bytes = bytes(life);
   result.site = site(life);
-  if (_replayed.pool->sizes == model::size_meaning::requested)
+  if (_replayed.pool->sizes == model::size_meaning::requested) {
     result.requested_bytes = result.bytes;
+  }
   if (life.untouched) {
     result.address = life.untouched->address;
     return result;

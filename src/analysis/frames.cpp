@@ -55,8 +55,9 @@ bool is_in_torch(std::string_view path) {
   constexpr std::string_view folder = "torch/";
   for (auto at = path.find(folder); at != npos; at = path.find(folder, at + 1)) {
     if ((at == 0 || path[at - 1] == '/') &&
-        starts_with_any(path.substr(at + folder.size()), torch_parts))
+        starts_with_any(path.substr(at + folder.size()), torch_parts)) {
       return true;
+    }
   }
   return false;
 }
@@ -65,8 +66,9 @@ bool is_in_torch(std::string_view path) {
 
 std::string_view without_install_prefix(std::string_view file) {
   for (std::string_view const folder : {"site-packages", "dist-packages"}) {
-    if (auto const at = file.rfind(folder); at != npos)
+    if (auto const at = file.rfind(folder); at != npos) {
       return file.substr(std::min(file.size(), at + folder.size() + 1));
+    }
   }
   return file;
 }
@@ -85,8 +87,9 @@ frame_owner owner_of(std::string_view file, std::span<std::string const> skipped
       starts_with_any(path, standard_modules)) {
     return frame_owner::framework;
   }
-  if (package_path.size() < path.size() || starts_with_any(path, common_packages))
+  if (package_path.size() < path.size() || starts_with_any(path, common_packages)) {
     return frame_owner::library;
+  }
   return contains(path, "/lib/python3") || contains(path, "/Lib/") ? frame_owner::framework
                                                                    : frame_owner::user;
 }

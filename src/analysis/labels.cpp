@@ -55,10 +55,12 @@ std::string site_namer::site(model::site_id id) const {
 
   auto const& strings = _names->strings;
   std::string text{strings[site.op]};
-  if (site.outer_op != string_id::empty && site.outer_op != site.op)
+  if (site.outer_op != string_id::empty && site.outer_op != site.op) {
     text = fmt::format("{} > {}", strings[site.outer_op], text);
-  if (site.scope != string_id::empty)
+  }
+  if (site.scope != string_id::empty) {
     text.append(text.empty() ? "" : " in ").append(strings[site.scope]);
+  }
   // Failing all that, even the framework's own line says more than nothing.
   for (auto rest = site.stack; text.empty() && rest != model::stack_id::empty;
        rest = _names->stacks[rest].rest) {

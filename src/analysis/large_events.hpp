@@ -30,8 +30,9 @@ class large_events {
     }
     made.final_segments = whole.final_segments;
     if (!made.final_segments) return made;
-    for (auto& segment : *made.final_segments)
+    for (auto& segment : *made.final_segments) {
       std::erase_if(segment.blocks, [&](auto const& block) { return block.requested < min_bytes; });
+    }
     return made;
   }
 

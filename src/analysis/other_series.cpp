@@ -41,8 +41,9 @@ std::vector<sample> reserved_samples(subject const& asked, model::pool const& po
   };
   std::vector<sample> samples;
   samples.reserve(answer.boxes.size() + 1);
-  for (auto const& box : answer.boxes)
+  for (auto const& box : answer.boxes) {
     samples.push_back({time_of(box.top.at), start + box.top.level});
+  }
   if (samples.front().bytes < start) {  // The start belongs to the first box.
     if (samples.size() < limit) samples.insert(samples.begin(), sample{});
     samples.front() = {time_of(0), start};

@@ -86,8 +86,9 @@ std::vector<site_row> replayed_pool::breakdown(engine::live_set const& live,
   }
   std::vector<site_row> rows;
   rows.reserve(by_label.size() + 1);
-  for (auto const& [label, sum] : by_label)
+  for (auto const& [label, sum] : by_label) {
     rows.push_back({label, sum.kind, sum.bytes, sum.blocks});
+  }
   if (unexplained != 0) {
     rows.push_back({std::string{table().has_addresses ? older_label : unknown_label},
                     row_kind::unknown_origin, unexplained, std::nullopt});
@@ -121,8 +122,9 @@ std::vector<replayed_pool> replay_pools(subject const& asked, engine::query cons
   for (std::size_t i = 0; i < pools.size(); ++i) {
     auto& replayed = pools[i];
     replayed.answer = std::move(answers[i]);
-    if (replayed.pool->final_segments)
+    if (replayed.pool->final_segments) {
       find_untouched(replayed, replayed.answer.live_sets.back(), asked.problems);
+    }
     recover_start(replayed, asked.problems);
     count_problems(replayed, asked.problems);
   }

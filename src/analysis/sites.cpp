@@ -22,17 +22,20 @@ void add(flow_row& sum, flow_row const& part) {
 std::vector<flow_row> flows_by_label(replayed_pool const& replayed) {
   std::map<std::pair<std::string, row_kind>, flow_row> by_label;
   auto const row_of = [&](model::site_id group) -> flow_row& {
-    if (group == engine::older_site)
+    if (group == engine::older_site) {
       return by_label[{std::string{older_label}, row_kind::unknown_origin}];
+    }
     return by_label[{replayed.groups.label(group), row_kind::site}];
   };
   for (auto const& total : replayed.answer.begun) {
-    if (total.group == in_window)
+    if (total.group == in_window) {
       add(row_of(total.site), {{}, {}, total.blocks, 0, total.bytes, 0});
+    }
   }
   for (auto const& total : replayed.answer.ended) {
-    if (total.group == in_window)
+    if (total.group == in_window) {
       add(row_of(total.site), {{}, {}, 0, total.blocks, 0, total.bytes});
+    }
   }
   std::vector<flow_row> rows;
   for (auto& [key, row] : by_label) {

@@ -36,8 +36,9 @@ void add_allocator_figures(replayed_pool const& replayed, pool_summary& summary)
   if (replayed.answer.peak.at == engine::no_position) return;
   auto const row = replayed.row(replayed.answer.peak.at);
   summary.peak_modules = modules_behind(*replayed.trace, replayed.table(), row);
-  if (auto const step = replayed.table().step[row]; step != model::no_step)
+  if (auto const step = replayed.table().step[row]; step != model::no_step) {
     summary.peak_step = step;
+  }
   if (!stats.stack_reserved.empty()) summary.stack_bytes_at_peak = stats.stack_reserved[row];
   if (stats.has_fragmentation) summary.fragmentation_at_peak = stats.fragmentation[row];
 }

@@ -67,8 +67,9 @@ std::vector<answer> replay(backend const& device, std::span<series_view const> s
 
     std::vector<series_sorter> sorters;
     sorters.reserve(count);
-    for (auto i = first; i < first + count; ++i)
+    for (auto i = first; i < first + count; ++i) {
       sorters.emplace_back(series[i], i, how, *settings.store);
+    }
     sort_runs(*worker, sorters, limit);
 
     std::vector<answer_builder> builders;

@@ -27,8 +27,9 @@ outputs from_dataset(operands const& in) {
   auto const types = in.attributes().list("output_types");
   if (!shapes || shapes->shapes.size() != types.size()) return {};
   outputs made;
-  for (std::size_t i = 0; i < types.size(); ++i)
+  for (std::size_t i = 0; i < types.size(); ++i) {
     made.push_back({.shape = shapes->shapes[i], .type = types[i]});
+  }
   return made;
 }
 
@@ -101,8 +102,10 @@ outputs invert_permutation(operands const& in) {
 
 /// The elements of some inputs, one after another, if the result is a short vector.
 void follow_values(tensor& made, operands const& in, std::size_t first, std::size_t end) {
-  if (made.shape->size() != 1 || !made.has_full_shape() || made.elements() > max_followed_elements)
+  if (made.shape->size() != 1 || !made.has_full_shape() ||
+      made.elements() > max_followed_elements) {
     return;
+  }
   made.values.emplace();
   for (auto i = first; i < end; ++i) made.values = joined(*made.values, in.values(i));
 }
@@ -115,8 +118,9 @@ outputs concatenate(operands const& in, std::size_t first, std::size_t axis_inpu
   for (auto i = first + 1; i < end; ++i) {
     auto const& next = in.shape(i);
     require(next.size() == shape.size());
-    for (std::size_t d = 0; d < shape.size(); ++d)
+    for (std::size_t d = 0; d < shape.size(); ++d) {
       shape[d] = d == axis ? plus(shape[d], next[d]) : std::max(shape[d], next[d]);
+    }
   }
   follow_values(made, in, first, end);
   return {made};
@@ -199,8 +203,9 @@ struct stride {
 /// As Python slices a list; an absent end is open.
 stride slice_axis(std::int64_t size, std::optional<std::int64_t> begin,
                   std::optional<std::int64_t> end, std::int64_t step) {
-  if (size == unknown || begin == unknown || end == unknown || step == unknown || step == 0)
+  if (size == unknown || begin == unknown || end == unknown || step == unknown || step == 0) {
     return {};
+  }
   std::int64_t const low = step > 0 ? 0 : -1;
   auto const high = size + low;
   auto const place = [&](std::int64_t at) {
@@ -225,8 +230,9 @@ outputs strided_slice(operands const& in) {
     return open ? std::nullopt : std::optional{at};
   };
   auto unnamed = std::ssize(whole);  // The axes that an ellipsis stands for.
-  for (std::size_t i = 0; i < begin.size(); ++i)
+  for (std::size_t i = 0; i < begin.size(); ++i) {
     unnamed -= has("new_axis_mask", i) || has("ellipsis_mask", i) ? 0 : 1;
+  }
   require(unnamed >= 0);
 
   integers shape;
@@ -249,8 +255,9 @@ outputs strided_slice(operands const& in) {
   tensor made{.shape = joined(shape, part(whole, static_cast<std::size_t>(axis)))};
   if (in[0].values && whole.size() == 1 && taken.first != unknown) {
     made.values.emplace();
-    for (std::int64_t i = 0; i < taken.count; ++i)
+    for (std::int64_t i = 0; i < taken.count; ++i) {
       made.values->push_back(item(*in[0].values, taken.first + i * taken.step));
+    }
   }
   return {made};
 }

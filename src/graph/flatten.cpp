@@ -93,8 +93,9 @@ class call_opener {
         throw input_error{fmt::format("damaged: two nodes are named '{}'", each.name)};
       }
     }
-    for (auto at = body.nodes.size(); auto const name : body.arguments)
+    for (auto at = body.nodes.size(); auto const name : body.arguments) {
       index.try_emplace(name, at++);
+    }
     return index;
   }
 
@@ -279,8 +280,9 @@ std::vector<bool> find_needed(call_opener const& opened, std::span<std::string_v
     waiting.push_back(found->second);
   }
   for (auto const name : extras) {
-    if (auto const found = by_name.find(name); found != by_name.end())
+    if (auto const found = by_name.find(name); found != by_name.end()) {
       waiting.push_back(found->second);
+    }
   }
   std::vector<bool> needed(nodes.size());
   while (!waiting.empty()) {
@@ -332,8 +334,9 @@ std::vector<std::size_t> inputs_first(std::vector<node> const& nodes,
     }
   }
   auto const stuck = std::ranges::find_if(awaited, [](std::size_t count) { return count > 0; });
-  if (stuck != awaited.end())
+  if (stuck != awaited.end()) {
     fail_cycle(nodes, static_cast<std::size_t>(stuck - awaited.begin()), awaited);
+  }
   return order;
 }
 
@@ -355,8 +358,9 @@ std::vector<node> flatten(source const& graph, std::span<std::string_view const>
   std::vector<node> kept;
   kept.reserve(order.size());
   for (auto const at : order) {
-    for (auto& input : kept.emplace_back(std::move(opened.nodes[at])).inputs)
+    for (auto& input : kept.emplace_back(std::move(opened.nodes[at])).inputs) {
       input.node = new_index[input.node];
+    }
   }
   return kept;
 }

@@ -40,8 +40,9 @@ shape_rules::rule arithmetic(std::int64_t (*combine)(std::int64_t, std::int64_t)
 outputs stretched_axes(operands const& in) {
   auto a = in.values(0);
   auto b = in.values(1);
-  if (product(a) == unknown || product(b) == unknown)
+  if (product(a) == unknown || product(b) == unknown) {
     return outputs(2, {.shape = integers{unknown}});
+  }
   integers of_a;
   integers of_b;
   if (a != b) {
@@ -62,12 +63,14 @@ outputs reduce(operands const& in) {
   for (auto const axis : in.values(1)) reduced[axis_index(axis, whole.size())] = true;
   integers shape;
   for (std::size_t d = 0; d < whole.size(); ++d) {
-    if (!reduced[d] || in.attributes().integer("keep_dims") != 0)
+    if (!reduced[d] || in.attributes().integer("keep_dims") != 0) {
       shape.push_back(reduced[d] ? 1 : whole[d]);
+    }
   }
   tensor made{.shape = shape};
-  if (in.op() == "Prod" && in[0].values && product(shape) == 1)
+  if (in.op() == "Prod" && in[0].values && product(shape) == 1) {
     made.values = integers{product(*in[0].values)};
+  }
   if (in.op().starts_with("Arg")) made.type = in.attributes().integer("output_type", types::int64);
   if (in.op() == "All" || in.op() == "Any") made.type = types::boolean;
   return {made};
@@ -110,8 +113,9 @@ outputs slide(operands const& in, integers const& window, std::optional<std::int
     if (stated.text("padding") != "SAME") {
       size = minus(size, times(minus(width, 1), dilations.empty() ? 1 : item(dilations, axis)));
     }
-    if (!margins.empty())
+    if (!margins.empty()) {
       size = plus(size, plus(item(margins, 2 * axis), item(margins, 2 * axis + 1)));
+    }
     size = ceiling_quotient(size, item(strides, axis++));
   }
   if (channels) shape[in.channels_come_first() ? 1 : shape.size() - 1] = *channels;

@@ -141,8 +141,9 @@ std::vector<run> simulate(std::span<node const> nodes, std::span<std::string_vie
     next.made.start_ns = start;
     if (!next.is_transfer) order.push_back(at);
     for (auto const user : next.users) {
-      if (tasks[user].is_merge || --tasks[user].awaited == 0)
+      if (tasks[user].is_merge || --tasks[user].awaited == 0) {
         ready.emplace(clock, tasks[user].made.node, user);
+      }
     }
   }
   std::vector<run> runs;

@@ -76,8 +76,9 @@ void tidy(tensor& made, std::optional<std::int64_t> batch_size) {
   if (made.shape && made.shape->size() > max_rank) made.shape.reset();
   if (made.shape) {
     std::ranges::replace_if(*made.shape, [](std::int64_t size) { return size < 0; }, unknown);
-    if (batch_size && !made.shape->empty() && made.shape->front() == unknown)
+    if (batch_size && !made.shape->empty() && made.shape->front() == unknown) {
       made.shape->front() = bounded(*batch_size);
+    }
   }
   if (made.values && (!made.shape || product(*made.shape) != std::ssize(*made.values) ||
                       std::ssize(*made.values) > max_followed_elements)) {

@@ -36,8 +36,9 @@ input_file::input_file(std::string const& path)
     _mappable_bytes = 0;
   };
   // Upload tools compress what is already compressed.
-  for (int layer = 0; layer < max_compression_layers && is_compressed(head()); ++layer)
+  for (int layer = 0; layer < max_compression_layers && is_compressed(head()); ++layer) {
     unwrap(decompress);
+  }
   if (is_utf16(head())) unwrap(from_utf16);
 }
 

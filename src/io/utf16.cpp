@@ -13,8 +13,9 @@ namespace {
 class utf16_stream final : public byte_stream {
  public:
   explicit utf16_stream(std::unique_ptr<byte_stream> source) : _source{std::move(source)} {
-    if (reinterpret_cast<std::intptr_t>(_converter) == -1)
+    if (reinterpret_cast<std::intptr_t>(_converter) == -1) {
       throw input_error{"UTF-16 text, which this system cannot convert"};
+    }
   }
   utf16_stream(utf16_stream const&) = delete;
   utf16_stream& operator=(utf16_stream const&) = delete;

@@ -83,8 +83,9 @@ std::vector<engine::answer> backend_switch::replay(std::span<engine::series_view
       }
     } catch (backend_error const& failure) {
       _gave_up = true;
-      if (_settings.on_note)
+      if (_settings.on_note) {
         _settings.on_note(fmt::format("{}; going on with the CPU", failure.what()));
+      }
     }
   }
   return run_on(engine::cpu_backend());
@@ -93,8 +94,9 @@ std::vector<engine::answer> backend_switch::replay(std::span<engine::series_view
 std::string backend_switch::finish() {
   if (needs_cuda()) {
     cuda();
-    if (_settings.verify && _settings.on_note)
+    if (_settings.verify && _settings.on_note) {
       _settings.on_note("verified: CUDA and the CPU agree");
+    }
     return _settings.backend == backend_choice::cpu ? "cpu" : "cuda";
   }
   return _used_cuda && !_gave_up ? "cuda" : "cpu";

@@ -99,8 +99,9 @@ void job_runner::read_and_ask(trace_info& info, question const& asked) {
     if (!format) throw input_error{readers::explain_unrecognised(file)};
     info.format = format->name;
     std::error_code not_a_file;
-    if (auto const bytes = std::filesystem::file_size(info.path, not_a_file); !not_a_file)
+    if (auto const bytes = std::filesystem::file_size(info.path, not_a_file); !not_a_file) {
       _backends.expect_file(bytes);
+    }
     if (format->read_graph) return format->read_graph(file, model::memory_store(), _settings.graph);
     return format->read(file, model::memory_store());
   }();
@@ -114,8 +115,9 @@ void job_runner::read_and_ask(trace_info& info, question const& asked) {
   auto problems = trace.problems;
   analysis::site_namer const site_namer{trace.names, _settings.framework_paths};
   auto const pools = select_pools(trace);
-  if (_settings.gpu_pools_only && pools.empty() && !trace.pools.empty())
+  if (_settings.gpu_pools_only && pools.empty() && !trace.pools.empty()) {
     info.remark = "No pool is on a GPU.";
+  }
   asked({trace, pools, std::bind_front(&backend_switch::replay, &_backends), problems, site_namer},
         info);
   record_problems(info, problems);

@@ -69,8 +69,9 @@ bool module_opener::is_wanted(model::compiled_module const& module) {
 void module_opener::open(model::trace& trace) {
   _has_seen_a_trace = true;
   if (_patterns.empty() && !trace.is_one_module) {
-    if (trace.pools.empty() && !trace.modules.empty())
+    if (trace.pools.empty() && !trace.modules.empty()) {
       trace.remark = "No memory events, but there are compiled modules: try `memprof-gpu modules`.";
+    }
     return;
   }
   std::vector<model::compiled_module const*> wanted;
@@ -84,8 +85,9 @@ void module_opener::open(model::trace& trace) {
   std::vector<std::string> damage;
   for (auto const* module : wanted) {
     try {
-      if (!readers::hlo::add_plan(*module, plans, model::memory_store()))
+      if (!readers::hlo::add_plan(*module, plans, model::memory_store())) {
         unplanned.push_back(module->name);
+      }
     } catch (input_error const& failure) {
       if (wanted.size() == 1) throw;
       plans.problems.add(model::problem::unread_module);
@@ -95,8 +97,9 @@ void module_opener::open(model::trace& trace) {
   std::ranges::sort(plans.pools, {}, &model::pool::name);
 
   std::vector<std::string> remarks;
-  if (wanted.empty())
+  if (wanted.empty()) {
     remarks.emplace_back(trace.modules.empty() ? "No compiled modules." : "No such module.");
+  }
   if (!unplanned.empty()) {
     remarks.push_back(
         fmt::format("No buffer assignment in {}: only a module saved after optimizations has one.",

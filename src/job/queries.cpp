@@ -69,8 +69,9 @@ result<pool_plan> plan(job const& input, plan_options const& options) {
 }
 
 export_result export_trace(job const& input, export_options const& options) {
-  if (options.to == export_format::tensorboard)
+  if (options.to == export_format::tensorboard) {
     throw usage_error{"TensorBoard logs are a folder: call export_tensorboard"};
+  }
   jobs::job_runner runner{input};
   if (runner.trace_count() != 1) {
     throw usage_error{"export takes one trace, but " + std::to_string(runner.trace_count()) +

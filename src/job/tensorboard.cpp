@@ -35,8 +35,9 @@ fs::path common_folder(std::vector<std::string> const& paths) {
 void set_paths(std::vector<event_file>& files, fs::path const& root) {
   std::map<fs::path, int> plans_in;
   for (auto const& file : files) {
-    if (file.trace.status != trace_status::failed)
+    if (file.trace.status != trace_status::failed) {
       ++plans_in[normal(file.trace.path).parent_path()];
+    }
   }
   for (auto& file : files) {
     // TensorBoard merges the files of a folder, so plans that share one each get their own.

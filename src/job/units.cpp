@@ -59,11 +59,13 @@ std::optional<std::int64_t> parse_quantity(std::string_view text,
   if (found == units.end() || (whole.empty() && fraction.empty())) return std::nullopt;
 
   std::int64_t value = 0;
-  if (!whole.empty() && std::from_chars(whole.begin(), whole.end(), value).ec != std::errc{})
+  if (!whole.empty() && std::from_chars(whole.begin(), whole.end(), value).ec != std::errc{}) {
     return std::nullopt;
+  }
   std::int64_t part = 0;
-  for (auto digit = fraction.size(); digit-- > 0;)
+  for (auto digit = fraction.size(); digit-- > 0;) {
     part = (part + (fraction[digit] - '0') * found->factor) / 10;
+  }
   if (value > (INT64_MAX - part) / found->factor) return std::nullopt;
   return value * found->factor + part;
 }
@@ -79,8 +81,9 @@ time_point parse_time(std::string_view text) {
   std::int64_t nanoseconds = 0;
   auto const [end, failure] = std::from_chars(text.begin(), text.end(), nanoseconds);
   if (failure == std::errc{} && end == text.end()) return {time_point::clock::file_ns, nanoseconds};
-  if (auto const picoseconds = parse_quantity(text, time_units))
+  if (auto const picoseconds = parse_quantity(text, time_units)) {
     return {time_point::clock::trace_ps, *picoseconds};
+  }
   throw usage_error{"'" + std::string{text} +
                     "' is not a time, such as 12.5ms from the start, or a time_ns from the output"};
 }

@@ -27,8 +27,9 @@ class enclosing_spans {
       auto const& next = _spans[_next];
       if (next.end < time) continue;
       // With a coarse clock, a span can end at the instant that its sibling begins.
-      while (!_open.empty() && _open.back().end <= next.begin && _open.back().end < next.end)
+      while (!_open.empty() && _open.back().end <= next.begin && _open.back().end < next.end) {
         _open.pop_back();
+      }
       _folded.resize(std::min(_folded.size(), _open.size()));
       _open.push_back(next);
     }

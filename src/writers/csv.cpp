@@ -58,8 +58,9 @@ class csv_table {
 template <typename Pool, typename Visit>
 void for_each_pool(result<Pool> const& answer, Visit visit) {
   for (auto const& trace : answer.traces) {
-    for (auto const& pool : trace.pools)
+    for (auto const& pool : trace.pools) {
       visit(origin{trace.path, trace.rank, name_of(trace.status), pool.name}, pool);
+    }
   }
 }
 

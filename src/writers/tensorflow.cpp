@@ -16,8 +16,9 @@ std::string percent(std::optional<double> fraction) {
 
 std::string tensors_text(std::span<node_tensor const> tensors) {
   std::string text;
-  for (auto const& each : tensors)
+  for (auto const& each : tensors) {
     text += fmt::format("{}{} {}{}", text.empty() ? "" : ", ", each.name, each.type, each.shape);
+  }
   return text;
 }
 
@@ -94,8 +95,9 @@ void print_details(std::ostream& out, node_cost const& node) {
 
 node_lists::node_lists(node_cost const& node)
     : inputs{tensors_text(node.inputs)}, outputs{tensors_text(node.outputs)} {
-  for (auto const& [name, value] : node.attributes)
+  for (auto const& [name, value] : node.attributes) {
     attributes += fmt::format("{}{}={}", attributes.empty() ? "" : ", ", name, value);
+  }
 }
 
 void write_text(std::ostream& out, result<graph_cost> const& answer) {
@@ -114,8 +116,9 @@ void write_tf_timeline(std::ostream& out,
                        std::span<analysis::tensorflow::device_listing const> listings) {
   for (auto const& [device, rows] : listings) {
     if (listings.size() > 1) out << "# " << for_terminal(device) << '\n';
-    for (auto const& [time_us, total, change, node] : rows)
+    for (auto const& [time_us, total, change, node] : rows) {
       out << fmt::format("{:6} {:10} {:10} {}\n", time_us, total, change, for_terminal(node));
+    }
   }
 }
 
@@ -123,8 +126,9 @@ void write_grappler(std::ostream& out, std::span<analysis::tensorflow::device_pe
   for (auto const& peak : peaks) {
     out << fmt::format("Peak usage for device {}: {} bytes\n", for_terminal(peak.device),
                        peak.bytes);
-    for (auto const& [name, bytes] : peak.tensors)
+    for (auto const& [name, bytes] : peak.tensors) {
       out << fmt::format("  {} uses {} bytes\n", for_terminal(name), bytes);
+    }
   }
 }
 

@@ -90,8 +90,9 @@ void write_text(std::ostream& out, result<module_plan> const& answer) {
   for (auto const& trace : answer.traces) {
     if (trace.status == trace_status::failed && is_one_file) return;
     // Among many files, the list itself says enough of those that were read without a hitch.
-    if (!is_one_file && !trace.pools.empty() && trace.remark.empty() && trace.problems.empty())
+    if (!is_one_file && !trace.pools.empty() && trace.remark.empty() && trace.problems.empty()) {
       continue;
+    }
     print_heading(out, trace);
     print_problems(out, trace);
     gap = "\n";

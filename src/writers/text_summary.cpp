@@ -25,8 +25,9 @@ void print_overview(std::ostream& out, summary_trace const& trace) {
 
 void print_allocator_figures(std::ostream& out, pool_summary const& pool) {
   std::vector<std::string> figures;
-  if (pool.peak_reserved_bytes)
+  if (pool.peak_reserved_bytes) {
     figures.push_back("reserved up to " + format_bytes(*pool.peak_reserved_bytes));
+  }
   if (pool.peak_awaiting_free_bytes > 0) {
     figures.push_back("up to " + format_bytes(*pool.peak_awaiting_free_bytes) +
                       " of the live bytes awaiting their free");
@@ -35,17 +36,20 @@ void print_allocator_figures(std::ostream& out, pool_summary const& pool) {
     figures.push_back(fmt::format("capacity {} (peak is {})", format_bytes(*pool.capacity_bytes),
                                   format_share(pool.peak_bytes, *pool.capacity_bytes)));
   }
-  if (pool.lifetime_peak_bytes)
+  if (pool.lifetime_peak_bytes) {
     figures.push_back("lifetime peak " + format_bytes(*pool.lifetime_peak_bytes));
-  if (pool.stack_bytes_at_peak)
+  }
+  if (pool.stack_bytes_at_peak) {
     figures.push_back("plus " + format_bytes(*pool.stack_bytes_at_peak) + " of stack at the peak");
+  }
   if (pool.fragmentation_at_peak) {
     figures.push_back(
         fmt::format("fragmentation {:.1f}% at the peak", 100 * *pool.fragmentation_at_peak));
   }
   if (!figures.empty()) out << fmt::format("  {}\n", fmt::join(figures, ", "));
-  if (pool.ooms > 0)
+  if (pool.ooms > 0) {
     out << "  OUT OF MEMORY: " << format_count(pool.ooms, "allocation") << " failed\n";
+  }
   if (pool.counter_peak_bytes && *pool.counter_peak_bytes != pool.peak_bytes) {
     out << fmt::format(
         "  Caution: the allocator's own counter peaks at {} bytes, the replay at {}.\n",

@@ -34,8 +34,9 @@ void add(total_map& totals, std::size_t group, site_id site, std::int64_t bytes)
 
 std::vector<site_total> listed(total_map const& totals) {
   std::vector<site_total> list;
-  for (auto const& [key, sum] : totals)
+  for (auto const& [key, sum] : totals) {
     list.push_back({key.first, key.second, sum.first, sum.second});
+  }
   return list;
 }
 
@@ -133,8 +134,9 @@ class naive_replay {
       total += e.change;
       _answer.end_level = e.level = summed ? total : counter[e.row];
       bool const wins_tie = _how.tied_peak == tie::last && e.level == _answer.peak.level;
-      if (e.level > _answer.peak.level || wins_tie || (at == 0 && !summed))
+      if (e.level > _answer.peak.level || wins_tie || (at == 0 && !summed)) {
         _answer.peak = {at, e.level};
+      }
       if (counter.empty()) continue;
       if (at == 0) {
         _answer.counter_start = counter[e.row] - e.change;
@@ -182,14 +184,16 @@ class naive_replay {
     std::vector<std::int64_t> widths;
     if (plan.by == box_plan::unit::events) {
       widths.resize(static_cast<std::size_t>(std::min(plan.count, count())));
-      for (std::size_t i = 0; i < _events.size(); ++i)
+      for (std::size_t i = 0; i < _events.size(); ++i) {
         ++widths[widths.size() - 1 - i % widths.size()];
+      }
     } else {
       widths.resize(static_cast<std::size_t>(plan.count));
       auto const first = _events.front().clock;
       auto const length = _events.back().clock - first + 1;
-      for (auto const& e : _events)
+      for (auto const& e : _events) {
         ++widths[static_cast<std::size_t>((e.clock - first) * plan.count / length)];
+      }
     }
     position at = 0;
     for (auto const width : widths) {

@@ -27,8 +27,9 @@ query everything(std::int64_t events, box_plan boxes = {box_plan::unit::events, 
 
 void expect_same(answer const& got, answer const& want) {
   ASSERT_EQ(got.order.events, want.order.events);
-  for (position at = 0; at < want.order.events; ++at)
+  for (position at = 0; at < want.order.events; ++at) {
     ASSERT_EQ(got.order.row(at), want.order.row(at)) << "order at " << at;
+  }
   ASSERT_TRUE(got.partners == want.partners);
   EXPECT_EQ(got.counts, want.counts);
   EXPECT_EQ(got.counter_start, want.counter_start);
@@ -83,8 +84,9 @@ TEST_P(engine_properties, no_series) {
 TEST_P(engine_properties, lengths_around_a_warp_and_a_block) {
   for (std::size_t const events : {0U, 1U, 2U, 31U, 32U, 33U, 255U, 256U, 257U}) {
     random_series const series{events, {.events = events}};
-    for (auto const pairs : pairings)
+    for (auto const pairs : pairings) {
       check(GetParam()(), {series.view()}, {.pairs = pairs}, everything(std::ssize(series.time)));
+    }
   }
 }
 
@@ -126,10 +128,11 @@ TEST_P(engine_properties, random_rules_over_many_series) {
     std::mt19937_64 random{seed};
     rules how{static_cast<order_key>(seed % 4), pairings[seed % pairings.size()],
               static_cast<level_source>(random() % 2), static_cast<tie>(random() % 2)};
-    if (random() % 3 == 0)
+    if (random() % 3 == 0) {
       how.filter = [](std::size_t series, std::size_t row) {
         return (row * 7 + series) % 5 < 3 && series != 2;
       };
+    }
 
     std::vector<random_series> all;
     std::vector<series_view> views;

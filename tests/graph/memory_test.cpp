@@ -36,8 +36,9 @@ class graph_memory : public graph_fixture {
 
   /// Renames the attribute, which leaves the file well formed.
   static std::string without_shapes(std::string bytes) {
-    for (std::size_t at = 0; (at = bytes.find("_output_shapes", at)) != std::string::npos;)
+    for (std::size_t at = 0; (at = bytes.find("_output_shapes", at)) != std::string::npos;) {
       bytes[at + 1] = 'x';
+    }
     return bytes;
   }
 
@@ -76,8 +77,9 @@ TEST_F(graph_memory, nodes_go_to_the_devices_that_the_machine_has) {
   EXPECT_EQ(pools("gpu-ops=100"), "CPU:1, GPU:0, GPU:3");
   EXPECT_EQ(pools("cpus=1,gpus=1"), "CPU:0, GPU:0");
   EXPECT_EQ(pools("cpus=1,gpus=0"), "CPU:0");
-  for (auto const* const wrong : {"", "fast", "cpus=0", "cpu-ops=0", "gpu-bytes=nan", "cpus=1,"})
+  for (auto const* const wrong : {"", "fast", "cpus=0", "cpu-ops=0", "gpu-bytes=nan", "cpus=1,"}) {
     EXPECT_THROW(parse_machine(wrong), usage_error) << wrong;
+  }
 }
 
 TEST_F(graph_memory, inferred_shapes_equal_those_that_tensorflow_stated) {
@@ -191,8 +193,9 @@ TEST_F(graph_memory, only_what_a_fetch_needs_is_run) {
 
 TEST_F(graph_memory, a_long_chain_holds_three_tensors_where_two_nodes_meet) {
   auto graph = fed("n0", {1000});
-  for (int i = 1; i < 10'000; ++i)
+  for (int i = 1; i < 10'000; ++i) {
     graph += node(fmt::format("n{}", i), "Tanh", {fmt::format("n{}", i - 1)});
+  }
   auto const pool = summary(given(graph)).pools.at(0);
   EXPECT_EQ(pool.allocs, 10'000);
   EXPECT_EQ(pool.peak_bytes, 3 * 4000);

@@ -82,8 +82,9 @@ TEST(find_files, sorts_lists_each_once_and_survives_a_link_cycle) {
   folder.write("a", "");
   std::filesystem::create_directory_symlink(folder.path(), folder.path("b/up"));
   std::vector<std::pair<std::string, bool>> found;
-  for (auto const& file : io::find_files(std::vector{folder.path(), folder.path("a")}))
+  for (auto const& file : io::find_files(std::vector{folder.path(), folder.path("a")})) {
     found.emplace_back(file.path, file.named);
+  }
   EXPECT_THAT(found, ElementsAre(std::pair{folder.path("a"), true},
                                  std::pair{folder.path("b/deep/2"), false}));
 }

@@ -35,16 +35,18 @@ class queries : public ::testing::Test {
   static auto samples_of(job const& input, std::size_t count) {
     std::vector<std::pair<std::int64_t, std::int64_t>> points;
     auto const answer = timeline(input, {count});
-    for (auto const& point : answer.traces.at(0).pools.at(0).samples)
+    for (auto const& point : answer.traces.at(0).pools.at(0).samples) {
       points.emplace_back(point.time_ns, point.bytes);
+    }
     return points;
   }
 
   std::vector<std::int64_t> block_sizes(blocks_options const& options) const {
     std::vector<std::int64_t> sizes;
     auto const answer = blocks(story(), options);
-    for (auto const& each : answer.traces.at(0).pools.at(0).listed.blocks)
+    for (auto const& each : answer.traces.at(0).pools.at(0).listed.blocks) {
       sizes.push_back(each.bytes);
+    }
     return sizes;
   }
 
@@ -144,8 +146,9 @@ TEST_F(queries, sites_charge_a_free_to_the_site_that_allocated) {
   auto const nets = [&](time_window window) {
     rows found;
     auto const answer = sites(story(), {.window = window});
-    for (auto const& row : answer.traces.at(0).pools.at(0).sites)
+    for (auto const& row : answer.traces.at(0).pools.at(0).sites) {
       found.emplace_back(row.site, row.net_bytes());
+    }
     return found;
   };
   EXPECT_EQ(nets({}), (rows{{"b", 200}, {"a", 0}, {older, -50}}));
@@ -205,8 +208,9 @@ TEST(units, sizes_and_times_are_exact) {
   EXPECT_EQ(parse_size("0.1 gb"), 100'000'000);
   EXPECT_EQ(parse_time("12.345ms").value, 12'345'000'000);
   EXPECT_EQ(parse_time("1790000000000000001").value, 1'790'000'000'000'000'001);
-  for (auto const* bad : {"", ".", "-1", "1x", "1e3", "9999999999TB"})
+  for (auto const* bad : {"", ".", "-1", "1x", "1e3", "9999999999TB"}) {
     EXPECT_THROW(parse_size(bad), usage_error) << bad;
+  }
   EXPECT_THROW(parse_time("1.5"), usage_error);
 }
 

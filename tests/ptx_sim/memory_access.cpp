@@ -132,8 +132,9 @@ template <std::size_t Bytes, typename Visit>
     for (; lanes != 0; lanes &= lanes - 1) {
       word const offset = address_of_first() - current.base;
       if (offset > current.size - Bytes) break;
-      if (offset % Bytes != 0)
+      if (offset % Bytes != 0) {
         stop("misaligned {} of {} bytes at offset {}", action, Bytes, offset);
+      }
       auto const lane = static_cast<unsigned>(std::countr_zero(lanes));
       visit(lane_access<Bytes>{current, offset, lane, first_accessor + lane * current.lane_step});
       global_bytes += current.global * Bytes;

@@ -65,8 +65,9 @@ TEST(hlo_recordings, live_names_the_lines_that_rematerialisation_saves) {
   std::map<std::string, std::int64_t> saved;
   for (auto const& [module, sign] : {std::pair{"jit_scan", 1}, {"jit_scan_remat", -1}}) {
     auto const answer = live(module_job(steps(), module));
-    for (auto const& row : answer.traces.at(0).pools.at(0).sites)
+    for (auto const& row : answer.traces.at(0).pools.at(0).sites) {
       saved[row.site] += sign * row.bytes;
+    }
   }
   rows largest{saved.begin(), saved.end()};
   std::ranges::sort(largest, std::greater{}, &rows::value_type::second);
@@ -224,8 +225,9 @@ TEST_F(hlo, changed_bytes_give_an_error_or_a_plan_that_adds_up) {
   int refused = 0;
   for (int round = 0; round < 200; ++round) {
     auto bytes = whole;
-    for (int flips = 0; flips < 3; ++flips)
+    for (int flips = 0; flips < 3; ++flips) {
       bytes[random() % bytes.size()] = static_cast<char>(random());
+    }
     auto const trace = analyze_file(folder.write("m.hlo.pb", bytes));
     refused += trace.status == trace_status::failed ? 1 : 0;
     EXPECT_TRUE(std::ranges::all_of(trace.pools, adds_up)) << round;

@@ -189,8 +189,9 @@ TEST_F(kineto, a_file_saved_as_utf16_reads_the_same) {
     little += {c, '\0'};
     big += {'\0', c};
   }
-  for (auto const& bytes : {little, big})
+  for (auto const& bytes : {little, big}) {
     EXPECT_EQ(rows_of(read(bytes).pools.at(0).at_peak), (rows{{"é", 5}}));
+  }
 }
 
 TEST_F(kineto, changed_bytes_give_an_error_or_an_answer_that_adds_up) {
@@ -199,8 +200,9 @@ TEST_F(kineto, changed_bytes_give_an_error_or_an_answer_that_adds_up) {
   int answered = 0;
   for (int round = 0; round < 600; ++round) {
     auto bytes = whole;
-    for (int i = 0; i < 4; ++i)
+    for (int i = 0; i < 4; ++i) {
       bytes[random() % bytes.size()] = "\"\\{}[],:\0\xff-e"s[random() % 12];
+    }
     for (auto const& pool : read(bytes).pools) {
       ASSERT_TRUE(adds_up(pool)) << round;
       ++answered;
@@ -217,8 +219,9 @@ TEST(json_numbers, are_exact) {
   EXPECT_EQ(fixed_point("0e999999999", 0), 0);
   EXPECT_EQ(readers::json::address("4096.0"), 4096U);
   EXPECT_EQ(readers::json::address("1.8e19"), std::nullopt);
-  for (auto const* bad : {"", "-", "1e19", "1.2.3", "null", "9223372036854775808"})
+  for (auto const* bad : {"", "-", "1e19", "1.2.3", "null", "9223372036854775808"}) {
     EXPECT_EQ(fixed_point(bad, 0), std::nullopt) << bad;
+  }
 }
 
 }  // namespace

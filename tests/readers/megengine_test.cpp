@@ -23,8 +23,9 @@ constexpr std::string_view plan_name = "StaticMemoryInfo.json";
 /// A message's fields of one number that hold bytes.
 std::vector<std::string> parts(std::string const& message, unsigned field) {
   std::vector<std::string> found;
-  for (protozero::pbf_reader reader{message}; reader.next(field);)
+  for (protozero::pbf_reader reader{message}; reader.next(field);) {
     found.push_back(reader.get_string());
+  }
   return found;
 }
 

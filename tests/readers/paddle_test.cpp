@@ -100,8 +100,9 @@ TEST_F(paddle, both_forms_of_a_run_give_the_same_levels_and_stacks) {
         for (auto const& point : pool.samples) lines.push_back(std::to_string(point.bytes));
       }
       for (auto const& pool : flows.traces.at(0).pools) {
-        for (auto const& row : pool.sites)
+        for (auto const& row : pool.sites) {
           lines.push_back(fmt::format("{} {} {}", row.site, row.allocated_bytes, row.freed_bytes));
+        }
       }
       return lines;
     };
@@ -201,8 +202,9 @@ TEST_F(paddle, a_free_has_a_site_of_its_own) {
   EXPECT_EQ(block.freed_by, "relu");
   rows net;
   auto const flows = sites(input, {.by_freer = true});
-  for (auto const& row : flows.traces.at(0).pools.at(0).sites)
+  for (auto const& row : flows.traces.at(0).pools.at(0).sites) {
     net.emplace_back(row.site, row.net_bytes());
+  }
   EXPECT_EQ(net, (rows{{"conv", 100}, {"relu", -100}}));
 }
 

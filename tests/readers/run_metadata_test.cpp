@@ -11,8 +11,9 @@ using records = std::vector<std::pair<std::int64_t, std::int64_t>>;
 
 std::string memory(std::string_view allocator, records const& times_and_bytes) {
   auto text = fmt::format(R"(memory {{ allocator_name: "{}" )", allocator);
-  for (auto const& [time, bytes] : times_and_bytes)
+  for (auto const& [time, bytes] : times_and_bytes) {
     text += fmt::format("allocation_records {{ alloc_micros: {} alloc_bytes: {} }} ", time, bytes);
+  }
   return text + "} ";
 }
 
@@ -121,8 +122,9 @@ TEST_F(run_metadata, impossible_records_are_counted) {
 
 TEST_F(run_metadata, a_cut_file_is_refused) {
   auto const whole = file("tanh_chain.runmeta.pb");
-  for (std::size_t size = 20; size < whole.size(); size += 7)
+  for (std::size_t size = 20; size < whole.size(); size += 7) {
     ASSERT_THAT(summary(given(whole.substr(0, size))).error, HasSubstr("truncated")) << size;
+  }
   auto const text = file("tanh_chain.runmeta.pbtxt.gz");
   EXPECT_THAT(summary(given(text.substr(0, text.size() / 2))).error, HasSubstr("truncated"));
 }

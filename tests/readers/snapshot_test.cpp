@@ -190,8 +190,9 @@ TEST_F(snapshot, changed_bytes_give_an_error_or_an_answer_that_adds_up) {
   for (int round = 0; round < 600; ++round) {
     auto bytes = training;
     // The start holds every kind of record, and borrowed bytes are likelier to be opcodes.
-    for (int i = 0; i < 2; ++i)
+    for (int i = 0; i < 2; ++i) {
       bytes[random() % (i == 0 ? 2000 : bytes.size())] = training[random() % training.size()];
+    }
     for (auto const& pool : read(bytes).pools) {
       ASSERT_TRUE(adds_up(pool)) << round;
       ++answered;

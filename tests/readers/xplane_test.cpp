@@ -97,10 +97,12 @@ TEST_F(xplane, a_context_shared_by_64_events_on_both_sides_links_nothing) {
   auto const with_producers = [&](int producers) {
     xline main{{{"train", 0, 1000, {{"_r", 1}}}}};
     xline worker;
-    for (int i = 0; i < producers; ++i)
+    for (int i = 0; i < producers; ++i) {
       main.events.push_back({"p", i + 1, 0, {{"_pt", 1}, {"_p", 5}}});
-    for (int i = 0; i < 64; ++i)
+    }
+    for (int i = 0; i < 64; ++i) {
       worker.events.push_back({"c", 10 * std::int64_t{i}, 5, {{"_ct", 1}, {"_c", 5}}});
+    }
     worker.events.push_back(alloc(631, 1, 100));
     return at_peak({main, worker}, grouping::step);
   };

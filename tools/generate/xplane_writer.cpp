@@ -139,8 +139,9 @@ void write_xplane(std::ostream& out, training_run const& run) {
   };
   std::vector<line> lines{{0, 0}};
   for (int device = 0; device < run.shape().devices; ++device) {
-    for (int thread = 1; thread <= training_run::threads_per_device; ++thread)
+    for (int thread = 1; thread <= training_run::threads_per_device; ++thread) {
       lines.push_back({device, thread});
+    }
   }
 
   // A length precedes its message, so everything is encoded twice: to measure, then to write.

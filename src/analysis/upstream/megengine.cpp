@@ -42,8 +42,9 @@ std::vector<node> plain_graph(model::trace const& trace, nodes_by_name& places) 
     auto& shown = nodes[places[strings[op.name]]];
     shown = {std::string{strings[op.name]}, strings[op.type], {}, {}};
     for (auto const input : op.inputs) {
-      if (is_shown(operators[input]))
+      if (is_shown(operators[input])) {
         shown.inputs.push_back(places[strings[operators[input].name]]);
+      }
     }
   }
   return nodes;

@@ -50,8 +50,9 @@ node_cost cost_of(model::symbols const& names, model::graph_node const& node, bo
   for (auto const id : node.inputs) made.inputs.push_back(tensor(id));
   if (!verbose) return made;
   for (auto const id : node.outputs) made.outputs.push_back(tensor(id));
-  for (auto const& [name, value] : node.attributes)
+  for (auto const& [name, value] : node.attributes) {
     made.attributes.emplace_back(text(name), text(value));
+  }
   std::ranges::sort(made.attributes);
   return made;
 }
@@ -60,8 +61,9 @@ std::vector<operator_cost> rank(std::map<std::string_view, cost_figures> const& 
                                 std::int64_t total_ns) {
   std::vector<operator_cost> rows;
   rows.reserve(by_operator.size());
-  for (auto const& [op, time] : by_operator)
+  for (auto const& [op, time] : by_operator) {
     rows.push_back({.op = std::string{op}, .time = time, .efficiency = efficiencies_of(time)});
+  }
   std::ranges::stable_sort(rows, std::greater{},
                            [](auto const& row) { return row.time.time_ns(); });
   for (std::int64_t so_far = 0; auto& row : rows) {

@@ -17,8 +17,9 @@ bool is_first_cpu(std::string_view device) {
 
 pools_by_device choose_devices(subject const& asked, bool pools_were_chosen) {
   pools_by_device devices;
-  for (auto const* pool : asked.pools)
+  for (auto const* pool : asked.pools) {
     devices[pool->device.empty() ? pool->name : pool->device].push_back(pool);
+  }
   auto const cpu =
       std::ranges::find_if(devices, [](auto const& each) { return is_first_cpu(each.first); });
   if (pools_were_chosen || cpu == devices.end()) return devices;
@@ -87,8 +88,9 @@ std::vector<live_tensor> tensors_at_peak(subject asked, replayed_pool const& pea
   auto const instant = engine::moment::at_time(table.time[peaked.row(peaked.answer.peak.at)]);
   auto const replayed = replay_pools(asked, {.live_sets = {instant}, .list_live_blocks = true});
   std::vector<std::size_t> rows;
-  for (auto const begin : replayed.front().answer.live_sets.front().blocks)
+  for (auto const begin : replayed.front().answer.live_sets.front().blocks) {
     rows.push_back(replayed.front().row(begin));
+  }
   // A node's outputs are in the table in the order of their ports.
   std::ranges::sort(rows, {}, [&](std::size_t row) {
     return std::pair{names.strings[names.sites[table.site[row]].scope], row};
@@ -107,8 +109,9 @@ std::vector<live_tensor> tensors_at_peak(subject asked, replayed_pool const& pea
 std::vector<device_listing> list_events(subject const& asked, bool pools_were_chosen,
                                         std::int64_t min_bytes) {
   std::vector<device_listing> listings;
-  for (auto const& [device, pools] : choose_devices(asked, pools_were_chosen))
+  for (auto const& [device, pools] : choose_devices(asked, pools_were_chosen)) {
     listings.push_back({device, run_totals(asked, gather(asked, device, pools, min_bytes))});
+  }
   return listings;
 }
 

@@ -52,10 +52,12 @@ std::size_t node_of(tree const& recorded, std::uint32_t span, std::uint32_t thre
 
 forest stored_forest(tree const& recorded) {
   forest stored{all_below(recorded.spans.size()), {}, all_below(recorded.events.size()), {}};
-  for (auto const& span : recorded.spans)
+  for (auto const& span : recorded.spans) {
     stored.parents.push_back(node_of(recorded, span.parent, span.thread));
-  for (auto const& event : recorded.events)
+  }
+  for (auto const& event : recorded.events) {
     stored.owners.push_back(node_of(recorded, event.span, event.thread));
+  }
   return stored;
 }
 
@@ -66,8 +68,9 @@ class unclaimed_events {
       : _next{all_below(events.size() + 1)} {
     // VisualDL's comparison reverses events of equal time.
     _sorted.reserve(events.size());
-    for (auto const event : events)
+    for (auto const event : events) {
       _sorted.push_back({recorded.events[event].time_ns - recorded.origin_ns, event});
+    }
     std::ranges::sort(_sorted, [](timed const& a, timed const& b) {
       return std::tie(a.time, b.event) < std::tie(b.time, a.event);
     });

@@ -97,8 +97,9 @@ class upstream_events {
     asked.pools = {&_pool};
     auto const replayed = std::move(replay_pools(asked, {.levels = true}).front());
     _used.resize(_pool.allocated.rows());
-    for (engine::position at = 0; auto const level : replayed.answer.levels)
+    for (engine::position at = 0; auto const level : replayed.answer.levels) {
       _used[replayed.row(at++)] = replayed.bytes(level);
+    }
     _replayed_peak = replayed.bytes(replayed.answer.peak.level);
     return _used;
   }
@@ -150,8 +151,9 @@ void set_timeline(allocator_profile& profile, upstream_events const& events,
 void set_active(allocator_profile& profile, upstream_events const& events, std::int64_t step,
                 engine::answer const& within_step) {
   auto const add_special = [&](std::int64_t bytes, std::string_view op, std::string_view region) {
-    if (bytes > 0)
+    if (bytes > 0) {
       profile.special.push_back({true, bytes, bytes, 0, op, step, region, "INVALID", "unknown"});
+    }
   };
   add_special(profile.peak.heap_allocated - within_step.end_level,
               "unused preallocated device memory", "persist/dynamic");
@@ -166,8 +168,9 @@ void set_active(allocator_profile& profile, upstream_events const& events, std::
     auto const row = within_step.order.row(begin);
     rows.push_back({events.snapshot_at(row, row), -1});
   }
-  for (std::int64_t index = 0; auto const& special : profile.special)
+  for (std::int64_t index = 0; auto const& special : profile.special) {
     rows.push_back({{0, {}, special}, index++});
+  }
 
   auto const before = [](candidate const& first, candidate const& second) {
     auto const& a = first.event.metadata;
@@ -227,8 +230,9 @@ std::vector<allocator_profile> memory_profile(subject const& asked, std::size_t 
       views,
       {.order = order_key::thread_clock, .pairs = pairing::last_wins, .filter = leads_to_peak},
       {.live_sets = {moment::end()}, .list_live_blocks = true});
-  for (std::size_t i = 0; i < pools.size(); ++i)
+  for (std::size_t i = 0; i < pools.size(); ++i) {
     set_active(profiles[i], pools[i], peak_steps[i], within_step[i]);
+  }
   return profiles;
 }
 

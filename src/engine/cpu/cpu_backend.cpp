@@ -71,8 +71,9 @@ class cpu_stages final : public stages {
     _pairs = how.pairs;
     _source = how.levels;
     _offsets.assign(1, 0);
-    for (auto const& part : events.segments)
+    for (auto const& part : events.segments) {
       _offsets.push_back(_offsets.back() + part.events.rows());
+    }
     _paired.resize(_offsets.back());
     _levels.resize(_offsets.back());
   }
@@ -95,8 +96,9 @@ class cpu_stages final : public stages {
     std::vector<chunk_tally> tallies;
     for_each_segment([&](segment const& part, std::size_t offset) {
       tallies.push_back(sum_segment(part, offset));
-      if (_source == level_source::counter)
+      if (_source == level_source::counter) {
         std::ranges::copy(part.events.counter, &_levels[offset]);
+      }
     });
     return tallies;
   }

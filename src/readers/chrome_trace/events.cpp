@@ -109,8 +109,9 @@ class event_reader {
     }
     if (!_is_bare_array) {
       auto const members = json::skip_space(std::string_view{_ahead}.substr(0, key)).substr(1);
-      if (!take_members(members, _metadata, _problems).empty())
+      if (!take_members(members, _metadata, _problems).empty()) {
         _problems.add(problem::unread_metadata);
+      }
     }
     _ahead.erase(0, bracket).front() = ',';
   }
@@ -184,8 +185,9 @@ class event_reader {
 
 bool is_chrome_trace(std::string_view head) {
   head = json::skip_space(head);
-  if (head.starts_with('['))
+  if (head.starts_with('[')) {
     return json::skip_space(head.substr(1)).starts_with('{') && head.find("\"ph\"") != npos;
+  }
   // With many devices or much metadata, the events begin beyond the head.
   return head.starts_with('{') &&
          (head.find(events_key) != npos || head.find("\"deviceProperties\"") != npos);

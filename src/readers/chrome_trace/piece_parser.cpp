@@ -52,8 +52,9 @@ bool follows_the_events(std::string_view after) { return after.find("\"ph\"") ==
 std::size_t last_event_start(std::string_view text) {
   for (auto at = text.rfind('{'); at != npos && at > 0; at = text.rfind('{', at - 1)) {
     auto const before = text.find_last_not_of(" \t\r\n", at - 1);
-    if (before != npos && before > 0 && text[before] == ',' && starts_event(text, at))
+    if (before != npos && before > 0 && text[before] == ',' && starts_event(text, at)) {
       return before;
+    }
   }
   return npos;
 }

@@ -18,8 +18,9 @@ class assignment_reader {
     auto const* const source =
         name.empty() ? code.find(number_of(definition, key::definition_id)) : code.find(name);
     if (!source) throw input_error{"a buffer belongs to no instruction"};
-    if (!_by_id.emplace(number_of(encoded, key::buffer_id), _read.buffers.size()).second)
+    if (!_by_id.emplace(number_of(encoded, key::buffer_id), _read.buffers.size()).second) {
       throw input_error{"two buffers have one id"};
+    }
     auto const size = number_of(encoded, key::buffer_size);
     if (size < 0 || size > model::magnitude_limit) throw input_error{"a size is impossible"};
     _read.buffers.push_back({size, {source, numbers_of(definition, key::definition_index)}, {}});
@@ -55,8 +56,9 @@ class assignment_reader {
       auto const other = what == heap_event::action::share
                              ? index_of(number_of(event, key::event_shared_with))
                              : index;
-      if (!_read.buffers[index].allocation || !_read.buffers[other].allocation)
+      if (!_read.buffers[index].allocation || !_read.buffers[other].allocation) {
         throw input_error{"a heap holds a buffer that has no allocation"};
+      }
       events.push_back({what, index, other});
     });
   }

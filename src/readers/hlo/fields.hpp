@@ -48,8 +48,9 @@ inline std::vector<std::int64_t> numbers_of(std::string_view message, std::uint3
   std::vector<std::int64_t> values;
   for_each(message, key, [&](std::string_view packed) {
     auto const* const end = packed.data() + packed.size();
-    for (auto const* at = packed.data(); at != end;)
+    for (auto const* at = packed.data(); at != end;) {
       values.push_back(static_cast<std::int64_t>(protozero::decode_varint(&at, end)));
+    }
   });
   return values;
 }

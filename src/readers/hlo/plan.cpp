@@ -62,8 +62,9 @@ class plan_builder {
     std::map<std::int64_t, std::int64_t> heaps_by_space;
     for (auto const& heap : _plan.heaps) {
       for (auto const& event : heap) add_heap_event(event);
-      if (!heap.empty() && ++heaps_by_space[allocation_of(heap.front().buffer).space] == 2)
+      if (!heap.empty() && ++heaps_by_space[allocation_of(heap.front().buffer).space] == 2) {
         _problems.add(model::problem::separate_heaps);
+      }
     }
     count_unscheduled();
     target.problems += _problems;
@@ -133,8 +134,9 @@ class plan_builder {
   void add_heap_event(heap_event const& event) {
     auto& state = _states[event.buffer];
     bool const frees = event.what == action::free;
-    if (std::exchange(state.is_live, !frees) != frees)
+    if (std::exchange(state.is_live, !frees) != frees) {
       throw input_error{"a buffer is freed that is not live"};
+    }
     auto const owner = *state.owner;
     auto& shared = _states[owner];
     shared.users += frees ? -1 : 1;
@@ -164,8 +166,9 @@ class plan_builder {
     std::string instruction{value.source->name};
     for (auto const member : value.index) instruction += fmt::format("{{{}}}", member);
     if (site.op == model::string_id::empty) site.op = strings.intern(instruction);
-    if (site.stack == model::stack_id::empty && home.is_argument)
+    if (site.stack == model::stack_id::empty && home.is_argument) {
       site.scope = strings.intern("the arguments");
+    }
 
     auto const row = append(home, {.kind = event_kind::alloc,
                                    .time = time,

@@ -113,8 +113,9 @@ array_shape program::shape_of(value const& of) {
   for (auto const member : of.index) {
     auto const [known, is_new] = _tuple_members.try_emplace(shape.data());
     if (is_new) known->second = all_of(shape, key::shape_member);
-    if (member < 0 || member >= std::ssize(known->second))
+    if (member < 0 || member >= std::ssize(known->second)) {
       throw input_error{"a buffer is not part of its instruction's shape"};
+    }
     shape = known->second[static_cast<std::size_t>(member)];
   }
   auto const code = static_cast<std::size_t>(number_of(shape, key::shape_type));

@@ -59,8 +59,9 @@ bool collect_members(ondemand::value object, std::vector<member>& found) {
 
 /// Some tools rewrite 4096 as `4096.0`.
 std::optional<std::int64_t> exact_integer(double number) {
-  if (std::abs(number) >= static_cast<double>(max_exact_double) || number != std::trunc(number))
+  if (std::abs(number) >= static_cast<double>(max_exact_double) || number != std::trunc(number)) {
     return std::nullopt;
+  }
   return static_cast<std::int64_t>(number);
 }
 
@@ -135,16 +136,18 @@ bool array_parser::for_each_object(std::string_view array, std::string_view open
     return false;
   }
   auto const take_member = [&](std::string_view key, ondemand::value value) {
-    if (key == opened && value.raw_json_token().starts_with('{'))
+    if (key == opened && value.raw_json_token().starts_with('{')) {
       return collect_members(value, inner);
+    }
     return take_text(value, outer.emplace_back(member{key, {}}).value);
   };
   for (auto element : objects) {
     ondemand::value object;
     outer.clear();
     inner.clear();
-    if (element.get(object) != simdjson::SUCCESS || !for_each_member(object, take_member))
+    if (element.get(object) != simdjson::SUCCESS || !for_each_member(object, take_member)) {
       return false;
+    }
     visit(outer, inner);
   }
   return document.current_location().error() == simdjson::OUT_OF_BOUNDS;
@@ -178,8 +181,9 @@ std::vector<std::string_view> elements(std::string_view array) {
   ondemand::value value;
   ondemand::array items;
   if (!array.starts_with('[') || !source.get(value) ||
-      value.get_array().get(items) != simdjson::SUCCESS)
+      value.get_array().get(items) != simdjson::SUCCESS) {
     return {};
+  }
   std::vector<std::string_view> found;
   for (auto item : items) {
     std::string_view item_text;

@@ -106,8 +106,9 @@ class repairer {
   bool word() {
     auto const end = _text.find_first_of(",]}");
     auto token = _text.substr(0, end);
-    if (token.find_first_of(std::string_view{"\"{[:\0", 5}) != npos)
+    if (token.find_first_of(std::string_view{"\"{[:\0", 5}) != npos) {
       return fail(repair_outcome::broken);
+    }
     if (end == npos) return fail(repair_outcome::unfinished);
     if (token.empty() && !_out.ends_with(':')) return fail(repair_outcome::broken);
     _text.remove_prefix(end);
@@ -168,8 +169,9 @@ class repairer {
         return true;
       }
       // Running on into another key means that this string lost its end.
-      if (closer == ':' || (has_bare_quote && _text.substr(end + 1).starts_with(':')))
+      if (closer == ':' || (has_bare_quote && _text.substr(end + 1).starts_with(':'))) {
         return fail(repair_outcome::broken);
+      }
       has_bare_quote = true;
     }
     return fail(_text.find('\0') == npos ? repair_outcome::unfinished : repair_outcome::broken);

@@ -68,8 +68,9 @@ std::optional<std::uint64_t> address(std::string_view value) {
   auto number = parse_whole<std::int64_t>(text);
   // Rewritten through a double, as `4096.0`. Beyond 2^53 that has lost its last digits.
   if (auto const rewritten = integer(text);
-      !number && rewritten >= 0 && rewritten < max_exact_double)
+      !number && rewritten >= 0 && rewritten < max_exact_double) {
     number = rewritten;
+  }
   return number ? std::optional{static_cast<std::uint64_t>(*number)} : std::nullopt;
 }
 

@@ -55,8 +55,9 @@ model::stack_id attribution::stack_of(std::string_view call_stack) {
     for (std::string_view rest = text; !rest.empty();) {  // Innermost first.
       auto const separator = rest.rfind(';');
       auto const call = rest.substr(separator + 1);
-      if (!call.empty())
+      if (!call.empty()) {
         entry->second = _trace.names.push(entry->second, python_frame(call, _trace.names.strings));
+      }
       rest = rest.substr(0, separator == npos ? 0 : separator);
     }
   }
@@ -84,8 +85,9 @@ model::site attribution::enter(model::site outer, span_type const& span) {
   auto& names = _trace.names;
   auto const name = names.frames[span.frame].name;
   auto inner = outer;
-  if (span.call_stack != model::stack_id::empty && outer.op == model::string_id::empty)
+  if (span.call_stack != model::stack_id::empty && outer.op == model::string_id::empty) {
     inner.stack = span.call_stack;
+  }
   inner.stack = names.stacks.intern({span.frame, inner.stack});
   if (span.kind == span_kind::annotation) inner.scope = name;
   if (span.kind == span_kind::op) {

@@ -22,8 +22,9 @@ std::optional<std::int64_t> nanoseconds(std::string_view microseconds) {
 }
 
 std::optional<span_kind> kind_of_span(std::string_view category) {
-  if (category == R"("cpu_op")" || category == R"("Operator")" || category.empty())
+  if (category == R"("cpu_op")" || category == R"("Operator")" || category.empty()) {
     return span_kind::op;
+  }
   if (category == R"("python_function")") return span_kind::python;
   if (category == R"("user_annotation")") return span_kind::annotation;
   return std::nullopt;
@@ -46,8 +47,9 @@ class event_batch final : public chrome_trace::batch {
     // An annotation may be called `[memory]` too.
     if ((failed || next.name == R"("[memory]")") &&
         (!kind || !json::find(next.args, "Bytes").empty())) {
-      if (next.category != R"("gpu_user_annotation")" && !add_memory(next, thread, failed))
+      if (next.category != R"("gpu_user_annotation")" && !add_memory(next, thread, failed)) {
         ++_invalid;
+      }
     } else if (kind) {
       auto const begin = nanoseconds(next.time);
       auto const duration = nanoseconds(next.duration);

@@ -255,8 +255,9 @@ class plan_reader {
     auto const low = chunk["logic_addr_begin"].number();
     auto const high = chunk["logic_addr_end"].number();
     if (high < low) chunk["logic_addr_end"].fail("is below logic_addr_begin");
-    if (high >= std::uint64_t{model::magnitude_limit})
+    if (high >= std::uint64_t{model::magnitude_limit}) {
       chunk["logic_addr_end"].fail("is above 2^61");
+    }
     model::event event{
         .address = id, .size = static_cast<std::int64_t>(high - low), .position = _position++};
 

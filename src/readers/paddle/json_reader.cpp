@@ -41,8 +41,9 @@ std::optional<std::int64_t> stated_time(std::string_view value) {
   auto const text = json::unquoted(value);
   double microseconds = -1;
   std::from_chars(text.data(), text.data() + text.size(), microseconds);
-  if (microseconds >= 0 && microseconds < 1e15)
+  if (microseconds >= 0 && microseconds < 1e15) {
     return static_cast<std::int64_t>(microseconds * 1000);
+  }
   return std::nullopt;
 }
 
@@ -118,9 +119,10 @@ class tree_builder {
     auto const extents = _out.extents();
     std::vector<item> all;
     all.reserve(extents.size());
-    for (auto const& span : recorded.spans)
+    for (auto const& span : recorded.spans) {
       all.push_back({span.thread, extents[all.size()], extent{span.stated_begin, span.stated_end},
                      all.size()});
+    }
     // Only a file that was filtered, reordered or damaged has any of these.
     for (std::size_t index = 0; index < recorded.events.size(); ++index) {
       auto const& event = recorded.events[index];

@@ -182,8 +182,9 @@ bool recognises_protobuf(std::string_view head) {
   if (head.size() < 9 ||
       !head.starts_with("\x0A\x05"
                         "1.0.") ||
-      static_cast<unsigned char>(head[7]) != number(2))
+      static_cast<unsigned char>(head[7]) != number(2)) {
     return false;
+  }
   try {
     auto const* at = head.data() + 8;
     auto const* const end = head.data() + head.size();

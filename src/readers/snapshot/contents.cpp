@@ -54,8 +54,9 @@ void contents::log_event(value& list, fields const& event) {
 }
 
 std::int64_t contents::checked_size(std::optional<std::int64_t> size) {
-  if (!size || *size < 0 || *size > _size_budget)
+  if (!size || *size < 0 || *size > _size_budget) {
     throw input_error{"damaged: a segment or a block has an impossible size"};
+  }
   _size_budget -= *size;
   return *size;
 }
@@ -75,8 +76,9 @@ model::final_block contents::block_of(fields const& items) {
     block.site = _blocks[history[0].index()].site;
     block.requested = _blocks[history[0].index()].requested;
   }
-  if (auto const requested = items.integer(word::requested_size).value_or(0); requested != 0)
+  if (auto const requested = items.integer(word::requested_size).value_or(0); requested != 0) {
     block.requested = requested;
+  }
   return block;
 }
 
@@ -90,8 +92,9 @@ contents::device_segment contents::segment_of(fields const& items) {
       .blocks = {}};
   auto address = segment.address;  // Old files leave it to be added up.
   for (auto const item : items_of(items[word::blocks])) {
-    if (item.type != kind::block)
+    if (item.type != kind::block) {
       throw input_error{"damaged: a segment holds something other than blocks"};
+    }
     auto& block = segment.blocks.emplace_back(_blocks[item.index()]);
     checked_size(block.requested);
     if (block.address == 0) block.address = address;
@@ -136,8 +139,9 @@ void contents::push_frames(value& list, std::span<value const> frames) {
   auto& stacks = _trace.names.stacks;
   std::vector<model::frame_id> all;
   auto stack = static_cast<model::stack_id>(list.type == kind::stack ? list.payload : 0);
-  for (; stack != model::stack_id::empty; stack = stacks[stack].rest)
+  for (; stack != model::stack_id::empty; stack = stacks[stack].rest) {
     all.push_back(stacks[stack].innermost);
+  }
   for (auto const frame : frames) {
     if (frame.type == kind::frame) all.push_back(static_cast<model::frame_id>(frame.payload));
   }
@@ -174,8 +178,9 @@ std::map<std::int64_t, device_log> contents::take_logs(value device_traces) {
     }
     ++device;
   }
-  if (device_traces.type == kind::log)
+  if (device_traces.type == kind::log) {
     throw input_error{"damaged: device_traces holds events, not a list for each device"};
+  }
   return logs;
 }
 
@@ -186,13 +191,15 @@ void contents::finish(value top, bool is_whole) && {
   auto const is_list = [](value list) {
     return list.type == kind::list || list.type == kind::empty_list;
   };
-  if (!is_list(parts.segments) && !is_list(parts.device_traces))
+  if (!is_list(parts.segments) && !is_list(parts.device_traces)) {
     throw input_error{"not recognised: the data is not a memory snapshot"};
+  }
 
   std::map<std::int64_t, std::vector<model::final_segment>> segments;
   for (auto const item : items_of(is_whole ? parts.segments : value{})) {
-    if (item.type != kind::segment)
+    if (item.type != kind::segment) {
       throw input_error{"not recognised: the data is not a memory snapshot"};
+    }
     auto& [device, segment] = _segments[item.index()];
     segments[device].push_back(std::exchange(segment, {}));
   }

@@ -109,8 +109,9 @@ class decoder {
   template <typename Length>
   std::string_view take_counted() {
     auto const length = std::uint64_t{take_number<Length>()};
-    if (length > max_text_bytes)
+    if (length > max_text_bytes) {
       throw malformed{"damaged: a string's length is over the limit of 1 GiB"};
+    }
     return take(length);
   }
 
@@ -122,8 +123,9 @@ class decoder {
       return;
     }
     std::int64_t number = !bytes.empty() && (bytes.back() & 0x80) != 0 ? -1 : 0;
-    for (auto i = bytes.size(); i-- > 0;)
+    for (auto i = bytes.size(); i-- > 0;) {
       number = number << 8 | static_cast<unsigned char>(bytes[i]);
+    }
     _stack.push(kind::integer, number);
   }
 
@@ -147,13 +149,15 @@ class decoder {
         known != 0 && _unread.starts_with(guess)) {
       at += guess.size();
     } else {
-      while (end - at > 5 && (*at | 2) == static_cast<char>(opcode::get4))
+      while (end - at > 5 && (*at | 2) == static_cast<char>(opcode::get4)) {
         at += *at == static_cast<char>(opcode::get1) ? 2 : 5;
+      }
       if (at == _unread.data() || static_cast<opcode>(*at) != opcode::appends) return false;
       ++at;
       known = static_cast<std::uint32_t>(_runs.intern({_unread.data(), at}));
-      if (known == _stacks.size())
+      if (known == _stacks.size()) {
         _stacks.push_back({.stack = decode_run({_unread.data(), at - 1})});
+      }
       _stacks[_latest].successor = known;
     }
     _latest = known;

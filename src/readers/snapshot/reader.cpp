@@ -79,8 +79,9 @@ model::trace read(io::input_file& file, model::column_store& store) {
     return trace;
   }
   trace.problems.add(model::problem::truncated);
-  if (auto const top = stack.salvage(); top.type == kind::root)
+  if (auto const top = stack.salvage(); top.type == kind::root) {
     std::move(meaning).finish(top, false);
+  }
   if (trace.pools.empty()) throw input_error{loss};
   return trace;
 }

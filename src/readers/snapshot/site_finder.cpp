@@ -21,8 +21,9 @@ model::site_id site_finder::find(model::stack_id stack) {
   for (auto rest = stack; rest != model::stack_id::empty; rest = _names.stacks[rest].rest) {
     auto const function = _names.strings[_names.frames[_names.stacks[rest].innermost].name];
     std::string op{member_of(function, "torch::autograd::generated::")};
-    if (auto const aten = member_of(function, "at::_ops::"); !aten.empty())
+    if (auto const aten = member_of(function, "at::_ops::"); !aten.empty()) {
       op = "aten::" + std::string{aten};
+    }
     if (member_of(function, "torch::autograd::") == "AccumulateGrad") op = "AccumulateGrad";
     if (op.empty() || op == "details") continue;
     site.outer_op = _names.strings.intern(op);

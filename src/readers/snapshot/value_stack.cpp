@@ -91,8 +91,9 @@ bool value_stack::memoize(std::size_t slot) {
   bool const in_use = slot < _memo.size() && _memo[slot] != 0;
   while (_memo.size() <= slot) _memo.push_back(0);
   auto& stored = top();
-  if (stored.type == kind::integer && stored.payload << 8 >> 8 != stored.payload)
+  if (stored.type == kind::integer && stored.payload << 8 >> 8 != stored.payload) {
     fail("it stores a number by reference");
+  }
   stored.memo_slot = static_cast<std::uint32_t>(slot);
   store(stored);
   return in_use;

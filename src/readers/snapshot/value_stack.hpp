@@ -75,8 +75,9 @@ class value_stack {
   value* list_of_event();
 
   void store(value const& filled) {
-    if (filled.memo_slot < _memo.size())
+    if (filled.memo_slot < _memo.size()) {
       _memo[filled.memo_slot] = filled.payload << 8 | static_cast<std::int64_t>(filled.type);
+    }
   }
 
   contents& _contents;

@@ -116,8 +116,9 @@ model::tensor_id intern_description(model::symbols& names, std::string_view desc
   std::string type{value_of(description, "dtype: DT_")};
   for (auto& c : type) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
   graph::integers shape;
-  while (auto const size = json::integer(take_value(description, " size: ")))
+  while (auto const size = json::integer(take_value(description, " size: "))) {
     shape.push_back(*size);
+  }
   return names.tensors.intern({.type = names.strings.intern(type),
                                .shape = names.strings.intern(graph::shape_text(shape))});
 }
@@ -196,8 +197,9 @@ model::trace read_chrome_timeline(io::input_file& file, model::column_store& sto
   pool_builder builder{all, trace};
   for (auto const& [allocator, values] : all.counters) {
     // Empty tensors have no allocator, and get a nameless counter that never moves.
-    if (std::ranges::any_of(values, [](counter_value each) { return each.bytes != 0; }))
+    if (std::ranges::any_of(values, [](counter_value each) { return each.bytes != 0; })) {
       builder.fill(trace.pools.emplace_back(allocator, store), values);
+    }
   }
   rebase_from_nanoseconds(trace);
   return trace;

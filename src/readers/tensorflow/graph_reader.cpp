@@ -81,8 +81,9 @@ void report_gaps(graph::shape_gaps const& gaps, bool sizes_are_recorded, model::
   for (auto const& [op, node] : gaps.origins) {
     if (origins.size() < max_named_operators) origins.push_back(fmt::format("{} ({})", op, node));
   }
-  if (gaps.origins.size() > origins.size())
+  if (gaps.origins.size() > origins.size()) {
     origins.push_back(fmt::format("{} more", gaps.origins.size() - origins.size()));
+  }
   add_remark(trace, fmt::format("{} lower bound: shapes stay unknown from {}.",
                                 sizes_are_recorded ? "Analytical times are a" : "A",
                                 fmt::join(origins, ", ")));

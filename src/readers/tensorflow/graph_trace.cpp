@@ -41,13 +41,15 @@ std::vector<node_outputs> find_uses(std::span<graph::node const> nodes,
     for (std::size_t port = 0; port < each.outputs.size(); ++port) made.use(port, each.end_ns);
   }
   graph::integers end_ns(all.size());
-  for (std::size_t at = 0; at < runs.size(); ++at)
+  for (std::size_t at = 0; at < runs.size(); ++at) {
     end_ns[of_run[at]] = std::max(end_ns[of_run[at]], runs[at].end_ns);
+  }
 
   std::vector<std::optional<std::size_t>> of_node(nodes.size());
   for (std::size_t at = 0; at < nodes.size(); ++at) {
-    if (auto const found = index.find(nodes[at].name); found != index.end())
+    if (auto const found = index.find(nodes[at].name); found != index.end()) {
       all[of_node[at].emplace(found->second)].node = &nodes[at];
+    }
   }
   for (std::size_t at = 0; at < nodes.size(); ++at) {
     if (!of_node[at]) continue;
@@ -67,8 +69,9 @@ std::string tensor_name(std::string_view node, std::size_t port) {
 
 std::string items_text(auto const& items, auto show) {
   std::string text;
-  for (std::size_t at = 0; at < std::min(items.size(), max_shown_items); ++at)
+  for (std::size_t at = 0; at < std::min(items.size(), max_shown_items); ++at) {
     text.append(at == 0 ? "" : ",").append(show(items[at]));
+  }
   return items.size() > max_shown_items ? text + ",..." : text;
 }
 
@@ -137,10 +140,12 @@ void add_details(model::graph_node& made, model::symbols& names, std::span<graph
   auto const output = [&](graph::node const& maker, std::size_t port) {
     return intern_tensor(names, tensor_name(maker.name, port), maker.outputs[port]);
   };
-  for (auto const [maker, port] : one.data())
+  for (auto const [maker, port] : one.data()) {
     made.inputs.push_back(output(nodes[maker], static_cast<std::size_t>(port)));
-  for (std::size_t port = 0; port < one.outputs.size(); ++port)
+  }
+  for (std::size_t port = 0; port < one.outputs.size(); ++port) {
     made.outputs.push_back(output(one, port));
+  }
   for (auto const& each : one.source->attributes) {
     if (each.name.starts_with('_')) continue;
     made.attributes.emplace_back(names.strings.intern(each.name),

@@ -77,10 +77,12 @@ void take_tensor(attribute& made, pb::Value::Tensor const& tensor) {
   auto const elements = shape ? graph::product(*shape) : graph::unknown;
   if (elements < 0 || elements > graph::max_followed_elements) return;
   auto const count = static_cast<std::size_t>(elements);
-  if (tensor.dtype() == pb::DT_INT32)
+  if (tensor.dtype() == pb::DT_INT32) {
     made.numbers = elements_of<std::int32_t>(tensor, tensor.int_val(), count);
-  if (tensor.dtype() == pb::DT_INT64)
+  }
+  if (tensor.dtype() == pb::DT_INT64) {
     made.numbers = elements_of<std::int64_t>(tensor, tensor.int64_val(), count);
+  }
 }
 
 void take_list(attribute& made, pb::Value::List const& list) {
@@ -128,8 +130,9 @@ graph::operator_definition definition_of(pb::Operator const& op) {
         {each.name(), each.number_attr(), each.type(), each.type_attr(), each.type_list_attr()});
   }
   for (auto const& each : op.attr()) {
-    if (each.has_default_value())
+    if (each.has_default_value()) {
       made.defaults.push_back(attribute_of(each.name(), each.default_value()));
+    }
   }
   return made;
 }
@@ -142,10 +145,12 @@ std::vector<graph::source_node> nodes_of(google::protobuf::RepeatedPtrField<pb::
     auto& made = all.emplace_back(graph::source_node{
         each.name(), each.op(), each.device(), {each.input().begin(), each.input().end()}, {}});
     made.attributes.reserve(static_cast<std::size_t>(each.attr_size()));
-    for (auto const& entry : each.attr())
+    for (auto const& entry : each.attr()) {
       made.attributes.push_back(attribute_of(entry.key(), entry.value()));
-    if (auto const found = context.operators.find(made.op); found != context.operators.end())
+    }
+    if (auto const found = context.operators.find(made.op); found != context.operators.end()) {
       made.definition = &found->second;
+    }
   }
   return all;
 }
@@ -182,12 +187,14 @@ void parse_into(google::protobuf::Message& message, io::input_file& file,
 }
 
 std::optional<graph::integers> shape_of(pb::Shape const& shape) {
-  if (shape.unknown_rank() || std::cmp_greater(shape.dim_size(), graph::max_rank))
+  if (shape.unknown_rank() || std::cmp_greater(shape.dim_size(), graph::max_rank)) {
     return std::nullopt;
+  }
   graph::integers sizes;
   sizes.reserve(static_cast<std::size_t>(shape.dim_size()));
-  for (auto const& each : shape.dim())
+  for (auto const& each : shape.dim()) {
     sizes.push_back(each.size() < 0 ? graph::unknown : graph::bounded(each.size()));
+  }
   return sizes;
 }
 
@@ -195,8 +202,9 @@ graph::source source_of(pb::Graph const& nodes, pb::MetaGraph::Operators const& 
   graph::source made;
   for (auto const& each : operators.op()) made.operators[each.name()] = definition_of(each);
   made.main.nodes = nodes_of(nodes.node(), made);
-  for (auto const& each : nodes.library().function())
+  for (auto const& each : nodes.library().function()) {
     made.functions[each.signature().name()] = function_of(each, made);
+  }
   return made;
 }
 

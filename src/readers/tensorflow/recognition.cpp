@@ -47,8 +47,9 @@ bool starts_like_a_meta_graph(std::string_view bytes) {
 
 message_kind identify_binary(std::string_view head) {
   auto const device = early_field(early_field(early_field(head, 1), 1), 1);
-  if (is_name(device) && (device.starts_with('/') || device.starts_with("Channel")))
+  if (is_name(device) && (device.starts_with('/') || device.starts_with("Channel"))) {
     return message_kind::run_metadata;
+  }
   if (starts_like_a_meta_graph(head)) return message_kind::meta_graph;
   if (starts_like_a_graph(head)) return message_kind::graph;
   return starts_like_a_meta_graph(early_field(head, 2, 2)) ? message_kind::saved_model
@@ -58,8 +59,9 @@ message_kind identify_binary(std::string_view head) {
 /// The next word or sign of a text proto, or nothing at the end.
 std::string_view take_token(std::string_view& text) {
   while (!text.empty() &&
-         (text[0] == '#' || std::isspace(static_cast<unsigned char>(text[0])) != 0))
+         (text[0] == '#' || std::isspace(static_cast<unsigned char>(text[0])) != 0)) {
     text.remove_prefix(text[0] == '#' ? std::min(text.find('\n'), text.size()) : 1);
+  }
   auto const length = std::ranges::find_if_not(text, is_word_character) - text.begin();
   auto const token = text.substr(0, std::max<std::size_t>(static_cast<std::size_t>(length), 1));
   text.remove_prefix(token.size());

@@ -96,11 +96,13 @@ class record_reader {
       auto const add = [&](std::int64_t micros, std::int64_t change) {
         add_record(table_of(device, entry.allocator_name()), micros, change);
       };
-      for (auto const& record : entry.allocation_records())
+      for (auto const& record : entry.allocation_records()) {
         add(record.alloc_micros(), record.alloc_bytes());
+      }
       // Before version 1.4, TensorFlow kept only each node's total.
-      if (!_has_records && entry.total_bytes() > 0)
+      if (!_has_records && entry.total_bytes() > 0) {
         add(node.all_start_micros(), entry.total_bytes());
+      }
     }
     if (auto const time = time_of(node.all_start_micros()); time && _position == before) {
       _trace.graph->idle_runs.push_back({names.strings.intern(node.node_name()),
@@ -129,8 +131,9 @@ class record_reader {
     _has_frees = _has_frees || change < 0;
     auto const row = table.append({is_free ? model::event_kind::free : model::event_kind::alloc,
                                    *time, key, size, _site, _position++});
-    if (auto const output = _output_of_size.find(size); output != _output_of_size.end())
+    if (auto const output = _output_of_size.find(size); output != _output_of_size.end()) {
       table.tensor.set(row, intern_tensor(_trace.names, "", tensor_of(*output->second)));
+    }
   }
 
   model::column_store& _store;
@@ -155,17 +158,20 @@ bool is_auxiliary(std::string_view device) {
 
 graph::run run_of(std::string const& device, pb::NodeRun const& node,
                   model::problem_counts& problems) {
-  if (!is_time(node.all_start_micros()) || !is_time(node.op_end_rel_micros()))
+  if (!is_time(node.all_start_micros()) || !is_time(node.op_end_rel_micros())) {
     throw input_error{fmt::format("damaged: node '{}' has an impossible time", node.node_name())};
+  }
   auto const start_ns = node.all_start_micros() * ns_per_us;
   graph::run made{node.node_name(), device, start_ns,
                   graph::plus(start_ns, node.op_end_rel_micros() * ns_per_us)};
   for (auto const& output : node.output()) {
     auto const& sizes = output.tensor_description().allocation_description();
-    if (sizes.allocated_bytes() < 0)
+    if (sizes.allocated_bytes() < 0) {
       throw input_error{fmt::format("damaged: node '{}' has a negative size", node.node_name())};
-    if (sizes.allocated_bytes() == 0 && sizes.requested_bytes() > 0)
+    }
+    if (sizes.allocated_bytes() == 0 && sizes.requested_bytes() > 0) {
       problems.add(problem::no_allocated_size);
+    }
     made.outputs.push_back(tensor_of(output.tensor_description()));
     made.output_bytes.push_back(sizes.allocated_bytes());
   }
@@ -202,8 +208,9 @@ recording recording_of(pb::RunMetadata::Step const& step, model::problem_counts&
   }
   // A GPU's own entry for a node times only the launch.
   for (auto const& [name, total] : kernel_ns) {
-    if (auto const known = made.by_node.find(name); known != made.by_node.end())
+    if (auto const known = made.by_node.find(name); known != made.by_node.end()) {
       known->second.total_ns = total;
+    }
   }
   made.elapsed_ns = std::max<std::int64_t>(last - first, 0);
   return made;

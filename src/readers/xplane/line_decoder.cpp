@@ -122,8 +122,9 @@ class event_decoder {
     }
     event.is_async = _links[stat_role::is_async] != 0;
     add_links(event);
-    if (_links.has(stat_role::program_id))
+    if (_links.has(stat_role::program_id)) {
       _piece.launches.push_back({event.begin, _links[stat_role::program_id]});
+    }
   }
 
  private:
@@ -193,10 +194,12 @@ class event_decoder {
     if (!event.has_links) return;
 
     auto& links = _piece.links.emplace_back();
-    if (produces)
+    if (produces) {
       links.produces = {_links[stat_role::producer_type], _links[stat_role::producer_id]};
-    if (consumes)
+    }
+    if (consumes) {
       links.consumes = {_links[stat_role::consumer_type], _links[stat_role::consumer_id]};
+    }
     if (_links.has(stat_role::run_id)) links.run = _links[stat_role::run_id];
     if (_links.has(stat_role::iteration)) links.iteration = _links[stat_role::iteration];
     links.root_level = level;

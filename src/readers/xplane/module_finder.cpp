@@ -32,16 +32,18 @@ module_finder::module_finder(model::trace& target, std::span<plane const> metada
 }
 
 void module_finder::index_modules() {
-  for (std::uint32_t index = 0; auto const& module : _trace.modules)
+  for (std::uint32_t index = 0; auto const& module : _trace.modules) {
     _by_function[module.function()].push_back(index++);
+  }
   for (auto const& [function, indices] : _by_function) {
     if (indices.size() == 1) continue;
     for (auto const index : indices) {
       std::string_view const name = _trace.modules[index].name;
       auto const digits = name.substr(std::min(name.size(), function.size() + 1));
       std::uint64_t id = 0;
-      if (std::from_chars(digits.begin(), digits.end(), id).ec == std::errc{})
+      if (std::from_chars(digits.begin(), digits.end(), id).ec == std::errc{}) {
         _namesakes_by_id[static_cast<std::int64_t>(id)] = index;
+      }
     }
   }
 }
@@ -58,8 +60,9 @@ void module_finder::append(line_piece const& piece) {
         {piece.line, event.begin, event.end, known->second.front(), known->second.size() == 1});
   }
   for (auto const& [begin, program_id] : piece.launches) {
-    if (auto const known = _namesakes_by_id.find(program_id); known != _namesakes_by_id.end())
+    if (auto const known = _namesakes_by_id.find(program_id); known != _namesakes_by_id.end()) {
       _launches.push_back({piece.line, begin, known->second});
+    }
   }
 }
 

@@ -84,8 +84,9 @@ bool recognises(std::string_view head) {
                            fields.key() == key::space_hostname;
       if (!is_text || fields.missing() > 0) return false;
       // A profile of nothing holds only the host's name.
-      if (fields.key() == key::space_hostname && fields.rest().empty())
+      if (fields.key() == key::space_hostname && fields.rest().empty()) {
         return is_printable(fields.value());
+      }
     }
     return false;
   } catch (protozero::exception const&) {
@@ -111,8 +112,9 @@ space outline(std::string_view bytes) {
                       bytes.size(), fields.missing())};
     }
     if (fields.key() == key::space_error) ++result.errors;
-    if (fields.key() == key::space_hostname && result.hostname.empty())
+    if (fields.key() == key::space_hostname && result.hostname.empty()) {
       result.hostname = fields.value();
+    }
     if (fields.key() != key::space_plane) continue;
 
     auto found = read_plane(fields.value());

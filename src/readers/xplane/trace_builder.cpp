@@ -197,8 +197,9 @@ void trace_builder::finish(bool number_steps) && {
       if (inherited.functions[node] == string_id::empty) continue;
       // With several devices, JAX allocates on worker threads, away from the function's own span.
       auto site = _trace.names.sites[table.site[row]];
-      if (site.op != string_id::empty || is_jitted_function(_trace.names.strings[site.scope]))
+      if (site.op != string_id::empty || is_jitted_function(_trace.names.strings[site.scope])) {
         continue;
+      }
       site.scope = inherited.functions[node];
       table.site[row] = _trace.names.sites.intern(site);
     }
