@@ -32,6 +32,29 @@ result<Pool> ask_each(job const& input, Options const& options,
   return answer;
 }
 
+std::string export_document(analysis::subject const& asked, job const& input,
+                            export_options const& options) {
+  std::ostringstream document;
+  switch (options.to) {
+    case export_format::xprof:
+      writers::write_xprof(document, analysis::xprof::memory_profile(asked, options.samples));
+      break;
+    case export_format::tf_timeline:
+      writers::write_tf_timeline(document, analysis::tensorflow::list_events(
+                                               asked, !input.pools.empty(), options.min_bytes));
+      break;
+    case export_format::grappler:
+      writers::write_grappler(document, analysis::tensorflow::find_peaks(asked, options.brief));
+      break;
+    case export_format::visualdl:
+      return writers::visualdl_json(analysis::visualdl::memory_views(asked, options.visualdl),
+                                    asked.trace.names.strings, options.visualdl.time_unit);
+    case export_format::tensorboard:
+      throw usage_error{"TensorBoard logs are a folder: call export_tensorboard"};
+  }
+  return std::move(document).str();
+}
+
 }  // namespace
 
 result<pool_summary> analyze(job const& input, analyze_options const& options) {
@@ -69,9 +92,6 @@ result<pool_plan> plan(job const& input, plan_options const& options) {
 }
 
 export_result export_trace(job const& input, export_options const& options) {
-  if (options.to == export_format::tensorboard) {
-    throw usage_error{"TensorBoard logs are a folder: call export_tensorboard"};
-  }
   jobs::job_runner runner{input};
   if (runner.trace_count() != 1) {
     throw usage_error{"export takes one trace, but " + std::to_string(runner.trace_count()) +
@@ -79,28 +99,7 @@ export_result export_trace(job const& input, export_options const& options) {
   }
   export_result answer;
   answer.trace = runner.ask(0, [&](analysis::subject const& asked, trace_info& /*trace*/) {
-    if (options.to == export_format::visualdl) {
-      answer.document =
-          writers::visualdl_json(analysis::visualdl::memory_views(asked, options.visualdl),
-                                 asked.trace.names.strings, options.visualdl.time_unit);
-      return;
-    }
-    std::ostringstream document;
-    switch (options.to) {
-      case export_format::xprof:
-        writers::write_xprof(document, analysis::xprof::memory_profile(asked, options.samples));
-        break;
-      case export_format::tf_timeline:
-        writers::write_tf_timeline(document, analysis::tensorflow::list_events(
-                                                 asked, !input.pools.empty(), options.min_bytes));
-        break;
-      case export_format::grappler:
-        writers::write_grappler(document, analysis::tensorflow::find_peaks(asked, options.brief));
-        break;
-      case export_format::visualdl:
-      case export_format::tensorboard: break;  // Dealt with above.
-    }
-    answer.document = std::move(document).str();
+    answer.document = export_document(asked, input, options);
   });
   answer.backend = runner.finish();
   return answer;
