@@ -19,6 +19,9 @@ class column {
 
   column() = default;
   explicit column(column_store& store) : _store{&store} {}
+  /// Takes over `values`, which `store` then resizes and frees.
+  column(column_store& store, std::span<T> values)
+      : _store{&store}, _data{values.data()}, _size{values.size()}, _capacity{values.size()} {}
   column(column&& other) noexcept { swap(other); }
   column& operator=(column&& other) noexcept {
     swap(other);
@@ -26,6 +29,7 @@ class column {
   }
   ~column() { _store->resize(_data, _capacity * sizeof(T), 0); }
 
+  column_store& store() const { return *_store; }
   std::size_t size() const { return _size; }
   bool empty() const { return _size == 0; }
   T* data() { return _data; }
@@ -47,6 +51,11 @@ class column {
       grow(_size + 1);
     }
     _data[_size++] = value;
+  }
+
+  void assign(std::size_t size, T value) {
+    resize(size);
+    std::ranges::fill(*this, value);
   }
 
   void append(std::span<T const> values) {
@@ -82,6 +91,9 @@ template <typename T>
 class optional_column {
  public:
   explicit optional_column(column_store& store, T absent = {}) : _values{store}, _absent{absent} {}
+
+  /// Replaces the stored rows.
+  void adopt(column<T> values) { _values = std::move(values); }
 
   /// True if no row was ever given a value.
   bool empty() const { return _values.empty(); }

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -129,8 +130,10 @@ struct span {
 
 /// One file, from one process. Nothing else reads the source.
 struct trace {
+  std::shared_ptr<void const> backing;  ///< Keeps alive a file that columns point into.
   std::string host;
   std::optional<std::int64_t> rank;
+  std::optional<std::int64_t> world_size;
   std::int64_t base_ns = 0;  ///< Time 0, on the file's own clock.
   clock_kind clock = clock_kind::time;
   symbols names;
