@@ -1,6 +1,8 @@
 #include "kernels/cuda_backend.hpp"
 
 #include <algorithm>
+#include <exception>
+#include <mutex>
 
 #include "kernels/stages.hpp"
 #include "kernels/uploader.hpp"
@@ -8,21 +10,50 @@
 namespace memprof::cuda {
 namespace {
 
-owned_stream make_stream(int device) {
-  check(cudaSetDevice(device), "selecting the device");
+owned_stream make_stream() {
   cudaStream_t stream = nullptr;
   check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "creating a stream");
   return owned_stream{stream};
 }
 
+/// A stream with its pinned buffers. Pinning takes longer than a small replay, so one is kept.
+struct channel {
+  owned_stream stream = make_stream();
+  uploader columns{stream.get()};
+};
+
+class spare_channel {
+ public:
+  std::shared_ptr<channel> take() {
+    std::unique_lock lock{_mutex};
+    auto taken = std::move(_kept);
+    lock.unlock();
+    return taken ? taken : std::make_shared<channel>();
+  }
+
+  void keep(std::shared_ptr<channel> const& used) {
+    std::scoped_lock const lock{_mutex};
+    _kept = used;
+  }
+
+ private:
+  std::mutex _mutex;
+  std::shared_ptr<channel> _kept;
+};
+
 class cuda_stages final : public engine::stages {
  public:
-  explicit cuda_stages(int device) : _stream{make_stream(device)}, _uploader{_stream.get()} {}
+  explicit cuda_stages(spare_channel& spare) : _spare{spare} {}
+  ~cuda_stages() override {
+    _chunk = {};
+    if (std::uncaught_exceptions() == 0)
+      _spare.keep(_channel);  // A failure may leave it half full.
+  }
 
   void order(std::span<std::span<std::int64_t const> const> runs,
              std::span<std::uint32_t> order) override {
     lap(engine::stage::order);
-    device_buffer<std::int64_t> const keys{order.size(), _stream.get()};
+    device_buffer<std::int64_t> const keys{order.size(), _stream};
     std::vector<std::uint32_t> edges{0};
     for (auto const run : runs) {
       _uploader.send(keys.data() + edges.back(), run);
@@ -30,14 +61,13 @@ class cuda_stages final : public engine::stages {
     }
     _uploader.flush();
     lap(engine::stage::transfer);
-    auto const sorted = order_runs(keys, edges, _stream.get());
+    auto const sorted = order_runs(keys, edges, _stream);
     lap(engine::stage::order);
     sorted.read(order);
     lap(engine::stage::transfer);
   }
 
   void load(engine::chunk const& events, engine::rules const& how) override {
-    auto* const stream = _stream.get();
     bool const continues = events.first > 0 && how.pairs != engine::pairing::none;
     auto carried = continues ? make_carry(_chunk) : carry{};
     _chunk = {};
@@ -50,19 +80,20 @@ class cuda_stages final : public engine::stages {
       counters.push_back({part.counter_before, part.events.counter.empty() ? 0 : 1});
     }
     auto const rows = carried.begin.size() + edges.back();
-    if (rows > max_rows) throw backend_error{"too many open addresses for one chunk on the device"};
+    if (rows > max_rows)
+      throw device_memory_error{"too many open addresses for one chunk on the device"};
 
     _source = how.levels;
-    _chunk.stream = stream;
+    _chunk.stream = _stream;
     _chunk.pairs = how.pairs;
     _chunk.first = events.first;
     _chunk.last = events.last;
     _chunk.carried = static_cast<std::uint32_t>(carried.begin.size());
     _chunk.events = edges.back();
     _chunk.carried_begin = std::move(carried.begin);
-    _chunk.segment_edges = {edges, stream};
-    _chunk.segment_counters = {counters, stream};
-    _chunk.rows = {rows, stream};
+    _chunk.segment_edges = {edges, _stream};
+    _chunk.segment_counters = {counters, _stream};
+    _chunk.rows = {rows, _stream};
 
     auto const upload = [&](auto* target, auto column) {
       for (std::size_t i = 0; i < events.segments.size(); ++i) {
@@ -80,7 +111,7 @@ class cuda_stages final : public engine::stages {
     assemble(&device_rows::size, &engine::event_columns::size);
     assemble(&device_rows::site, &engine::event_columns::site);
     if (std::ranges::any_of(counters, [](auto counter) { return counter.recorded != 0; })) {
-      _chunk.counter = {_chunk.events, stream};
+      _chunk.counter = {_chunk.events, _stream};
       upload(_chunk.counter.data(), &engine::event_columns::counter);
     }
   }
@@ -112,10 +143,12 @@ class cuda_stages final : public engine::stages {
   void read_levels(std::span<std::int64_t> levels) override { _chunk.levels.read(levels); }
 
  private:
-  void wait() override { synchronize(_stream.get()); }
+  void wait() override { synchronize(_stream); }
 
-  owned_stream _stream;
-  uploader _uploader;
+  spare_channel& _spare;
+  std::shared_ptr<channel> _channel = _spare.take();
+  cudaStream_t _stream = _channel->stream.get();
+  uploader& _uploader = _channel->columns;
   device_chunk _chunk;
   engine::level_source _source{};
 };
@@ -125,10 +158,9 @@ class cuda_backend final : public engine::backend {
   explicit cuda_backend(int device) : _device{device} {
     check(cudaSetDevice(device), "selecting the device");
     // By default the pool gives its memory back at every synchronisation, and each stage has one.
-    cudaMemPool_t pool = nullptr;
-    check(cudaDeviceGetDefaultMemPool(&pool, device), "finding the memory pool");
+    check(cudaDeviceGetDefaultMemPool(&_pool, device), "finding the memory pool");
     std::uint64_t keep_all = UINT64_MAX;
-    check(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &keep_all),
+    check(cudaMemPoolSetAttribute(_pool, cudaMemPoolAttrReleaseThreshold, &keep_all),
           "configuring the memory pool");
 
     std::size_t free_bytes = 0;
@@ -138,11 +170,18 @@ class cuda_backend final : public engine::backend {
         std::clamp(free_bytes / bytes_per_event, std::size_t{1024}, engine::max_chunk_events);
   }
 
+  /// Gives the memory back, since training may want it while this process goes on.
+  ~cuda_backend() override {
+    _spare.keep(nullptr);
+    if (cudaMemPoolTrimTo(_pool, 0) != cudaSuccess) cudaGetLastError();
+  }
+
   std::string_view name() const override { return "cuda"; }
   std::size_t default_chunk_events() const override { return _chunk_events; }
   bool batches_series() const override { return true; }
-  std::unique_ptr<engine::stages> make_stages() const override {
-    return std::make_unique<cuda_stages>(_device);
+  std::unique_ptr<engine::stages> make_stages(model::column_store& /*store*/) const override {
+    check(cudaSetDevice(_device), "selecting the device");
+    return std::make_unique<cuda_stages>(_spare);
   }
 
  private:
@@ -150,7 +189,9 @@ class cuda_backend final : public engine::backend {
   static constexpr std::size_t bytes_per_event = 256;
 
   int _device;
+  cudaMemPool_t _pool = nullptr;
   std::size_t _chunk_events = 0;
+  mutable spare_channel _spare;
 };
 
 int count_devices() {

@@ -21,7 +21,9 @@ namespace memprof::cuda {
 inline void check(cudaError_t status, char const* doing) {
   if (status == cudaSuccess) return;
   cudaGetLastError();  // Or CUB would blame its next launch for it.
-  throw backend_error{std::string{"CUDA failed "} + doing + ": " + cudaGetErrorString(status)};
+  auto const message = std::string{"CUDA failed "} + doing + ": " + cudaGetErrorString(status);
+  if (status == cudaErrorMemoryAllocation) throw device_memory_error{message};
+  throw backend_error{message};
 }
 
 template <auto Destroy>

@@ -8,10 +8,14 @@ target_link_libraries(memprof_model PUBLIC memprof_options xxhash)
 add_library(memprof_io STATIC
   io/byte_stream.cpp
   io/decompress.cpp
+  io/evictable.cpp
   io/find_files.cpp
   io/input_file.cpp
   io/output_file.cpp
   io/read_ahead.cpp
+  io/spill_file.cpp
+  io/spilling_store.cpp
+  io/system_memory.cpp
   io/utf16.cpp)
 target_link_libraries(memprof_io PUBLIC memprof_model TBB::tbb PRIVATE isal zstd)
 
@@ -50,6 +54,7 @@ add_library(memprof_readers STATIC
   readers/paddle/protobuf_reader.cpp
   readers/paddle/recording.cpp
   readers/paddle/ties.cpp
+  readers/saved_result/reader.cpp
   readers/snapshot/annotations.cpp
   readers/snapshot/contents.cpp
   readers/snapshot/device_log.cpp
@@ -72,6 +77,7 @@ add_library(memprof_analysis STATIC
   analysis/block_lister.cpp
   analysis/blocks.cpp
   analysis/frames.cpp
+  analysis/job_shape.cpp
   analysis/labels.cpp
   analysis/live.cpp
   analysis/modules.cpp
@@ -87,7 +93,8 @@ add_library(memprof_analysis STATIC
   analysis/upstream/tensorflow_memory.cpp
   analysis/upstream/visualdl.cpp
   analysis/upstream/visualdl_tree.cpp
-  analysis/upstream/xprof.cpp)
+  analysis/upstream/xprof.cpp
+  analysis/window.cpp)
 target_link_libraries(memprof_analysis PUBLIC memprof_engine PRIVATE fmt::fmt)
 
 add_library(memprof_writers STATIC
@@ -98,9 +105,11 @@ add_library(memprof_writers STATIC
   writers/tensorflow.cpp
   writers/text_common.cpp
   writers/text_hardware.cpp
+  writers/text_job.cpp
   writers/text_layout.cpp
   writers/text_modules.cpp
   writers/text_plan.cpp
+  writers/text_progress.cpp
   writers/text_queries.cpp
   writers/text_summary.cpp
   writers/visualdl.cpp
@@ -110,14 +119,22 @@ target_link_libraries(memprof_writers PUBLIC memprof_analysis PRIVATE fmt::fmt i
 # The public API. A program also links a CUDA runtime: memprof_cuda_runtime, or the interpreter.
 add_library(memprof STATIC
   job/backend_switch.cpp
+  job/file_scheduler.cpp
+  job/gpu_farm.cpp
   job/hardware.cpp
+  job/job_files.cpp
   job/job_runner.cpp
   job/machine.cpp
+  job/memory_budget.cpp
+  job/merge.cpp
   job/module_opener.cpp
   job/modules.cpp
   job/output.cpp
+  job/path_ranks.cpp
   job/queries.cpp
+  job/selection.cpp
   job/tensorboard.cpp
+  job/trace_reader.cpp
   job/units.cpp)
 target_link_libraries(memprof
   PUBLIC memprof_options
@@ -130,11 +147,13 @@ add_library(memprof_cli OBJECT
   cli/graph_commands.cpp
   cli/hardware_commands.cpp
   cli/invocation.cpp
+  cli/job_flags.cpp
   cli/main.cpp
   cli/modules_command.cpp
   cli/parse.cpp
   cli/plan_command.cpp
-  cli/query_commands.cpp)
+  cli/query_commands.cpp
+  cli/terminal.cpp)
 target_link_libraries(memprof_cli PUBLIC memprof PRIVATE CLI11::CLI11)
 
 # CLI11 is slow to optimise, and only runs once.

@@ -29,7 +29,12 @@ struct backend_error : error {
   using error::error;
 };
 
-/// The two back ends gave different answers under `run_options::verify`.
+/// A GPU has too little free memory.
+struct device_memory_error : backend_error {
+  using backend_error::backend_error;
+};
+
+/// The two back ends gave different answers under `job::verify`.
 struct verify_error : error {
   using error::error;
 };

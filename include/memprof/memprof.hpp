@@ -29,6 +29,11 @@ result<pool_blocks> blocks(job const& input, blocks_options const& options = {})
 /// Allocations, frees and net growth by site.
 result<pool_sites> sites(job const& input, sites_options const& options = {});
 
+/// Joins saved results of `analyze`, such as those of a job's shards. `input.paths` are their files
+/// or folders. A missing shard shows in `job_info::shards`; a repeated one counts once.
+/// @throws input_error if they contradict each other
+result<pool_summary> merge(job const& input, std::size_t top = 0);
+
 /// One trace in another tool's format.
 export_result export_trace(job const& input, export_options const& options = {});
 
@@ -38,7 +43,9 @@ bench_result bench(job const& input, bench_options const& options = {});
 
 enum class output_format : std::uint8_t { text, json, csv };
 
-void write(std::ostream& out, result<pool_summary> const& answer, output_format format);
+/// As text, a job is shown as an overview, unless `each_trace` is set.
+void write(std::ostream& out, result<pool_summary> const& answer, output_format format,
+           bool each_trace = false);
 void write(std::ostream& out, result<pool_live> const& answer, output_format format);
 void write(std::ostream& out, result<pool_timeline> const& answer, output_format format);
 void write(std::ostream& out, result<pool_blocks> const& answer, output_format format);
@@ -53,5 +60,12 @@ void save(std::string const& path, std::function<void(std::ostream&)> const& wri
 
 /// `text` with everything that a terminal would act on spelled out.
 std::string printable(std::string_view text);
+
+/// One line for a terminal, of at most 80 columns: a bar, bytes, rate and time left.
+std::string progress_line(progress const& state, double seconds_so_far);
+
+/// What an answer lacks of its job, in a sentence each: ranks, and shards.
+std::string missing_ranks_text(job_info const& answer);
+std::string missing_shards_text(job_info const& answer);
 
 }  // namespace memprof

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -19,32 +20,6 @@ enum class backend_choice : std::uint8_t {
   cuda,  ///< Never falls back.
 };
 
-/// What to read, and how to compute. Only the members before `backend` change an answer.
-struct job {
-  std::vector<std::string> paths{};  ///< Files, folders, or `-` for standard input.
-  std::vector<std::string> pools{};  ///< Names or globs; empty for all.
-  std::vector<std::string>
-      framework_paths{};  ///< Globs of further code to skip in choosing a site.
-  bool gpu_pools_only = false;
-  graph_options graph{};
-  /// Names or globs of compiled modules, whose plans then take the place of the pools.
-  std::vector<std::string> modules{};
-  backend_choice backend = backend_choice::automatic;
-  bool verify = false;                              ///< Run both back ends, and compare.
-  std::size_t threads = 0;                          ///< 0: one for each core.
-  std::size_t chunk_events = 0;                     ///< 0: chosen by the back end.
-  std::size_t gpu_min_events = 20'000'000;          ///< Where `automatic` starts to use a GPU.
-  std::function<void(std::string_view)> on_note{};  ///< Told of fallbacks and skipped files.
-};
-
-/// What the rows of a breakdown are.
-enum class grouping : std::uint8_t { site, stack, op, file, shape, step };
-
-struct breakdown {
-  grouping by = grouping::site;
-  std::size_t top = 0;  ///< Rows beyond this many are summed into one; 0 keeps all.
-};
-
 struct time_point {
   enum class clock : std::uint8_t {
     file_ns,   ///< Nanoseconds on the file's own clock, like every `time_ns` in a result.
@@ -58,6 +33,73 @@ struct time_point {
 struct time_window {
   std::optional<time_point> from{};
   std::optional<time_point> until{};
+};
+
+/// Both ends are included.
+struct number_range {
+  std::int64_t first = 0;
+  std::int64_t last = 0;
+};
+
+bool contains(std::span<number_range const> ranges, std::int64_t number);
+
+/// Which ranks of a job to answer for; by default, every trace.
+struct rank_selection {
+  std::vector<number_range> listed{};
+  bool worst = false;  ///< Only the trace that `analyze` lists first, among those listed.
+};
+
+/// One of `count` parts of a job's files, of about equal size.
+struct shard {
+  std::size_t index = 0;
+  std::size_t count = 1;
+};
+
+struct progress {
+  std::uint64_t bytes_read = 0;
+  std::uint64_t total_bytes = 0;  ///< Of the files, as stored; a pipe counts as empty.
+  std::size_t traces_done = 0;
+  std::size_t traces = 0;
+};
+
+/// What to read, and how to compute. Only the members before `backend` change an answer.
+struct job {
+  std::vector<std::string> paths{};  ///< Files, folders, or `-` for standard input.
+  std::vector<std::string> pools{};  ///< Names or globs; empty for all.
+  /// Globs of further code to skip in choosing a site.
+  std::vector<std::string> framework_paths{};
+  bool gpu_pools_only = false;
+  graph_options graph{};
+  /// Names or globs of compiled modules, whose plans then take the place of the pools.
+  std::vector<std::string> modules{};
+  rank_selection ranks{};
+  /// A regular expression whose first group is the rank in a path, for files that state none.
+  std::string rank_pattern{};
+  std::optional<std::int64_t> world_size{};
+  std::optional<shard> part{};
+  time_window window{};
+  std::optional<number_range> steps{};           ///< Narrows the window to these steps.
+  std::optional<std::int64_t> capacity_bytes{};  ///< Of each device; overrides the file's.
+
+  backend_choice backend = backend_choice::automatic;
+  std::vector<number_range> devices{};      ///< The GPUs to use; empty for all.
+  bool verify = false;                      ///< Run both back ends, and compare.
+  std::size_t threads = 0;                  ///< 0: one for each core.
+  std::size_t chunk_events = 0;             ///< 0: chosen by the back end.
+  std::size_t gpu_min_events = 20'000'000;  ///< Where `automatic` starts to use a GPU.
+  std::int64_t memory_limit = 0;            ///< In bytes; 0 follows the machine or the cgroup.
+  std::string temp_dir{};                   ///< Where columns go that exceed the limit.
+  /// Told of fallbacks and skipped files. Both are called from any thread, one call at a time.
+  std::function<void(std::string_view)> on_note{};
+  std::function<void(progress const&)> on_progress{};
+};
+
+/// What the rows of a breakdown are.
+enum class grouping : std::uint8_t { site, stack, op, file, shape, step };
+
+struct breakdown {
+  grouping by = grouping::site;
+  std::size_t top = 0;  ///< Rows beyond this many are summed into one; 0 keeps all.
 };
 
 struct analyze_options {
@@ -85,13 +127,11 @@ struct blocks_options {
   std::size_t top = 0;  ///< 0 keeps all.
   std::int64_t min_bytes = 0;
   std::int64_t max_bytes = INT64_MAX;
-  std::string name{};    ///< Text that the site or the operator must contain.
-  time_window window{};  ///< Keeps the blocks that are live at some time in it.
+  std::string name{};  ///< Text that the site or the operator must contain.
 };
 
 struct sites_options {
   breakdown rows{};
-  time_window window{};
   bool by_freer = false;  ///< A free counts for the site that made it, not for the allocating one.
   bool reserved = false;  ///< Reservations and releases, not blocks. Implies `by_freer`.
 };
@@ -118,5 +158,9 @@ std::int64_t parse_size(std::string_view text);
 /// `12.5ms` (also ns, us, s) counts from the trace's start; a bare integer is on the file's clock.
 /// @throws usage_error
 time_point parse_time(std::string_view text);
+
+/// From text like `3,8-15`.
+/// @throws usage_error
+std::vector<number_range> parse_ranges(std::string_view text);
 
 }  // namespace memprof

@@ -101,7 +101,8 @@ struct pool_summary {
 
   std::optional<std::int64_t> first_time_ns;
   std::optional<std::int64_t> last_time_ns;
-  std::vector<std::int64_t> chart;  ///< The highest level in each of some equal spans of time.
+  /// The highest level in each of 256 equal spans from the first time to the last.
+  std::vector<std::int64_t> timeline;
 };
 
 struct pool_live {
@@ -157,12 +158,17 @@ struct trace_info {
   std::string format;  ///< Empty if it was not recognised.
   std::string host;
   std::optional<std::int64_t> rank;
+  std::optional<std::int64_t> world_size;
+  /// Its place, from 0, in the series of its rank's dumps in this format.
+  std::int64_t dump = 0;
+  bool is_latest = true;  ///< False if a later dump of that series could be read.
   trace_status status = trace_status::complete;
   std::string error;   ///< Names the file and the cause.
   std::string remark;  ///< Why there is nothing to show, or what kind of answer this is.
   std::vector<problem_count> problems;
-  std::int64_t start_ns = 0;  ///< On the file's own clock.
-  bool has_clock = true;      ///< If not, every `time_ns` is the index of an event or an operator.
+  std::int64_t start_ns = 0;           ///< On the file's own clock.
+  std::optional<std::int64_t> end_ns;  ///< Of its last event.
+  bool has_clock = true;  ///< If not, every `time_ns` is the index of an event or an operator.
 };
 
 template <typename Pool>
@@ -170,9 +176,26 @@ struct trace_result : trace_info {
   std::vector<Pool> pools;
 };
 
-template <typename Pool>
-struct result {
+/// Which parts of a sharded job an answer covers.
+struct shard_coverage {
+  std::string job;  ///< A digest of the paths and sizes of all its files.
+  std::int64_t count = 1;
+  std::vector<std::int64_t> held;
+
+  bool is_whole() const { return std::ssize(held) == count; }
+};
+
+/// What an answer says of the job as a whole.
+struct job_info {
   std::string backend;
+  /// The options that shaped the answer, as flags. Answers compare only if these are equal.
+  std::string selection;
+  std::vector<std::int64_t> missing_ranks;
+  std::optional<shard_coverage> shards;
+};
+
+template <typename Pool>
+struct result : job_info {
   std::vector<trace_result<Pool>> traces;  ///< Sorted by path.
 };
 

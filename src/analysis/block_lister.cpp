@@ -2,27 +2,29 @@
 
 #include <algorithm>
 
+#include "model/sort.hpp"
+
 namespace memprof::analysis {
 namespace {
 constexpr std::int64_t beyond_all_events = model::magnitude_limit + 1;
 }
 
 block_lister::block_lister(replayed_pool const& replayed)
-    : _replayed{replayed}, _ends(replayed.answer.partners.size(), engine::no_position) {
+    : _replayed{replayed}, _ends{*replayed.store} {
+  _ends.assign(replayed.answer.partners.size(), engine::no_position);
   for (engine::position at = 0; auto const begin : replayed.answer.partners) {
     if (begin >= 0) _ends[static_cast<std::size_t>(begin)] = at;
     ++at;
   }
 }
 
-std::vector<lifetime> block_lister::untouched() const {
-  std::vector<lifetime> lives;
-  lives.reserve(_replayed.untouched.size());
+lifetimes block_lister::untouched() const {
+  lifetimes lives{*_replayed.store};
   for (auto const* held : _replayed.untouched) lives.push_back({.untouched = held});
   return lives;
 }
 
-std::vector<lifetime> block_lister::all() const {
+lifetimes block_lister::all() const {
   auto lives = untouched();
   if (!_replayed.table().has_addresses) return lives;
   for (engine::position at = 0; auto const begin : _replayed.answer.partners) {
@@ -97,15 +99,14 @@ block block_lister::describe(lifetime life) {
   return result;
 }
 
-block_list block_lister::list(std::vector<lifetime> lives, blocks_options::order sort,
-                              std::size_t top) {
+block_list block_lister::list(lifetimes lives, blocks_options::order sort, std::size_t top) {
   if (sort == blocks_options::order::size) {
-    std::ranges::stable_sort(lives, std::greater{}, [&](lifetime life) { return bytes(life); });
+    model::stable_sort(lives, std::greater{}, [&](lifetime life) { return bytes(life); });
   } else if (sort == blocks_options::order::lifetime && _replayed.answer.order.events > 0) {
     // Only the part of a life that the trace shows counts.
     auto const first = begin_time({.begin = 0});
     auto const last = end_time({.end = _replayed.answer.order.events - 1});
-    std::ranges::stable_sort(lives, std::greater{}, [&](lifetime life) {
+    model::stable_sort(lives, std::greater{}, [&](lifetime life) {
       return std::min(end_time(life), last) - std::max(begin_time(life), first);
     });
   }

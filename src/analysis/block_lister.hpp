@@ -15,15 +15,21 @@ struct lifetime {
   model::final_block const* untouched = nullptr;  ///< Set if both do.
 };
 
+using lifetimes = model::column<lifetime>;
+
+void erase_if(lifetimes& lives, auto unwanted) {
+  lives.resize(lives.size() - std::ranges::remove_if(lives, unwanted).size());
+}
+
 /// Describes the blocks of a pool that was replayed with `partners`.
 class block_lister {
  public:
   explicit block_lister(replayed_pool const& replayed);
 
   /// Those that were live through the whole trace.
-  std::vector<lifetime> untouched() const;
+  lifetimes untouched() const;
   /// Those, the others older than the trace by when they end, and the rest by when they begin.
-  std::vector<lifetime> all() const;
+  lifetimes all() const;
   lifetime begun_at(engine::position begin) const {
     return {begin, _ends[static_cast<std::size_t>(begin)]};
   }
@@ -39,7 +45,7 @@ class block_lister {
   std::string_view op(lifetime life) const;
 
   /// Sorts `lives`, keeps the first `top` (0: all), and describes them.
-  block_list list(std::vector<lifetime> lives, blocks_options::order sort, std::size_t top);
+  block_list list(lifetimes lives, blocks_options::order sort, std::size_t top);
 
  private:
   std::size_t describing_row(lifetime life) const {
@@ -53,7 +59,7 @@ class block_lister {
   block describe(lifetime life);
 
   replayed_pool const& _replayed;
-  std::vector<engine::position> _ends;
+  model::column<engine::position> _ends;
   std::shared_ptr<model::string_table> _text = std::make_shared<model::string_table>();
   std::unordered_map<model::site_id, std::string_view> _site_labels;
 };

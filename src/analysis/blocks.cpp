@@ -4,8 +4,7 @@
 namespace memprof::analysis {
 
 std::vector<pool_blocks> find_blocks(subject const& asked, blocks_options const& options) {
-  auto const from = options.window.from ? asked.earliest(*options.window.from) : INT64_MIN;
-  auto const until = options.window.until ? asked.latest(*options.window.until) : INT64_MAX;
+  auto const window = asked.window;
   auto const has_name = [&](std::string_view text) {
     return text.find(options.name) != std::string_view::npos;
   };
@@ -14,9 +13,9 @@ std::vector<pool_blocks> find_blocks(subject const& asked, blocks_options const&
   for (auto const& replayed : replay_pools(asked, {.partners = true})) {
     block_lister lister{replayed};
     auto lives = lister.all();
-    std::erase_if(lives, [&](lifetime life) {
+    erase_if(lives, [&](lifetime life) {
       return lister.bytes(life) < options.min_bytes || lister.bytes(life) > options.max_bytes ||
-             lister.end_time(life) < from || lister.begin_time(life) > until ||
+             lister.end_time(life) < window.from || lister.begin_time(life) > window.until ||
              (!options.name.empty() && !has_name(lister.site(life)) && !has_name(lister.op(life)));
     });
     pools.push_back(

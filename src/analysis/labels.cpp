@@ -86,8 +86,9 @@ std::string site_namer::stack(model::site_id id) const {
   return or_unknown(text);
 }
 
-grouper::grouper(site_namer const& namer, model::event_table const& table, grouping by)
-    : _namer{&namer}, _by{by} {
+grouper::grouper(site_namer const& namer, model::event_table const& table, grouping by,
+                 model::column_store& store)
+    : _namer{&namer}, _by{by}, _groups{store} {
   if (by != grouping::shape && by != grouping::step) return;
   _groups.resize(table.rows());
   for (std::size_t row = 0; row < table.rows(); ++row) {

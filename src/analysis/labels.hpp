@@ -49,7 +49,8 @@ class site_namer {
 /// Several groups may share a text, and are then one row of a breakdown.
 class grouper {
  public:
-  grouper(site_namer const& namer, model::event_table const& table, grouping by);
+  grouper(site_namer const& namer, model::event_table const& table, grouping by,
+          model::column_store& store);
 
   /// Empty if the groups are the table's sites.
   std::span<model::site_id const> groups() const { return _groups; }

@@ -12,14 +12,16 @@ class large_events {
  public:
   large_events(subject const& asked, std::int64_t min_bytes) : narrowed{asked} {
     if (min_bytes <= 0) return;
-    for (auto& pool : narrowed.pools) pool = &_pools.emplace_back(copy_of(*pool, min_bytes));
+    for (auto& pool : narrowed.pools)
+      pool = &_pools.emplace_back(copy_of(*pool, min_bytes, asked.store));
   }
 
   subject narrowed;
 
  private:
-  static model::pool copy_of(model::pool const& whole, std::int64_t min_bytes) {
-    model::pool made{whole.name, model::memory_store()};
+  static model::pool copy_of(model::pool const& whole, std::int64_t min_bytes,
+                             model::column_store& store) {
+    model::pool made{whole.name, store};
     made.order = whole.order;
     auto const& table = whole.allocated;
     made.allocated.has_addresses = table.has_addresses;

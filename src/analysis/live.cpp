@@ -7,13 +7,16 @@ namespace memprof::analysis {
 namespace {
 
 /// The moment of the pool's earliest failed allocation.
-std::optional<engine::moment> first_oom(model::pool const& pool) {
+std::optional<engine::moment> first_oom(model::pool const& pool, engine::time_range window) {
   auto const place = [](model::event_table const& table, std::size_t row) {
     return std::pair{table.time[row], table.position[row]};
   };
   std::optional<std::pair<std::int64_t, std::int64_t>> failure;
   for (std::size_t row = 0; row < pool.notices.rows(); ++row) {
-    if (pool.notices.kind[row] != model::event_kind::oom) continue;
+    if (pool.notices.kind[row] != model::event_kind::oom ||
+        !window.contains(pool.notices.time[row])) {
+      continue;
+    }
     if (!failure || place(pool.notices, row) < *failure) failure = place(pool.notices, row);
   }
   if (!failure) return std::nullopt;
@@ -43,7 +46,7 @@ void add_live_sets(subject const& asked, engine::moment when, live_options const
     block_lister lister{replayed};
     auto lives = lister.untouched();
     // Those without a site are among the bytes of unknown origin.
-    std::erase_if(lives, [](lifetime life) { return life.untouched->site == 0; });
+    erase_if(lives, [](lifetime life) { return life.untouched->site == 0; });
     for (auto const begin : live.blocks) lives.push_back(lister.begun_at(begin));
     pool.listed = lister.list(std::move(lives), blocks_options::order::size, options.rows.top);
   }
@@ -58,16 +61,15 @@ std::vector<pool_live> find_live(subject const& asked, live_options const& optio
       add_live_sets(asked, engine::moment::peak(), options, pools);
       break;
     case live_options::moment::end:
-      add_live_sets(asked, engine::moment::end(), options, pools);
+      add_live_sets(asked, engine::moment::at_time(asked.window.until), options, pools);
       break;
     case live_options::moment::time:
       add_live_sets(asked, engine::moment::at_time(asked.latest(options.time)), options, pools);
       break;
     case live_options::moment::oom:
       for (auto const* pool : asked.pools) {
-        if (auto const when = first_oom(*pool)) {
-          add_live_sets({asked.trace, {pool}, asked.replay, asked.problems, asked.namer}, *when,
-                        options, pools);
+        if (auto const when = first_oom(*pool, asked.window)) {
+          add_live_sets(asked.only(*pool), *when, options, pools);
         }
       }
   }

@@ -93,7 +93,7 @@ std::vector<module_plan> describe_plans(subject const& asked, breakdown const& r
     plan.at_peak = replayed.breakdown(live, rows.top);
 
     block_lister lister{replayed};
-    std::vector<lifetime> lives;
+    lifetimes lives{asked.store};
     for (auto const begin : live.blocks) {
       auto const row = replayed.row(begin);
       plan.padding_bytes += replayed.table().size[row] - replayed.table().requested[row];

@@ -14,13 +14,15 @@ std::vector<sample> reserved_samples(subject const& asked, model::pool const& po
   auto const limit =
       wanted == 0 ? std::size_t{INT64_MAX} : std::min<std::size_t>(wanted, INT64_MAX);
   engine::query const boxes{
-      .boxes = {engine::box_plan::unit::events, static_cast<std::int64_t>(limit)}};
+      .boxes = {engine::box_plan::unit::events, static_cast<std::int64_t>(limit)},
+      .window = asked.window};
   bool const is_stated = !pool.stats.reserved.empty();
   auto const& table = is_stated ? pool.allocated : pool.reserved;
   engine::answer answer;
   std::int64_t start = 0;
   if (is_stated) {
-    std::vector<std::int64_t> stated(table.rows());
+    model::column<std::int64_t> stated{asked.store};
+    stated.assign(table.rows(), 0);
     std::ranges::copy(pool.stats.reserved.stored(), stated.begin());
     auto view = view_of(table);
     view.events.counter = stated;
@@ -34,7 +36,8 @@ std::vector<sample> reserved_samples(subject const& asked, model::pool const& po
     if (!known) return {};
     start = *known;
   }
-  if (answer.boxes.empty()) return {{asked.trace.base_ns, start}};
+  auto const first = start + answer.window.start_level;
+  if (answer.boxes.empty()) return {{asked.start_ns(), first}};
 
   auto const time_of = [&](engine::position at) {
     return asked.trace.clock_ns(table.time[answer.order.row(at)]);
@@ -44,9 +47,9 @@ std::vector<sample> reserved_samples(subject const& asked, model::pool const& po
   for (auto const& box : answer.boxes) {
     samples.push_back({time_of(box.top.at), start + box.top.level});
   }
-  if (samples.front().bytes < start) {  // The start belongs to the first box.
+  if (samples.front().bytes < first) {  // The start belongs to the first box.
     if (samples.size() < limit) samples.insert(samples.begin(), sample{});
-    samples.front() = {time_of(0), start};
+    samples.front() = {time_of(answer.window.begin), first};
   }
   return samples;
 }
@@ -58,22 +61,48 @@ std::int64_t first_peak(model::pool const& pool, curve which) {
   return stated.empty() ? 0 : std::ranges::min(stated);
 }
 
+/// One for each pool, even if it has no samples.
+std::vector<pool_timeline> sample_levels(subject const& asked, timeline_options const& options) {
+  if (options.which == curve::peak_allocated) return sample_timelines(asked, options);
+  std::vector<pool_timeline> timelines;
+  timelines.reserve(asked.pools.size());
+  for (auto const* pool : asked.pools) {
+    timelines.push_back({pool->name, reserved_samples(asked, *pool, options.samples)});
+  }
+  return timelines;
+}
+
+/// Each pool's highest level before the window.
+std::vector<std::int64_t> earlier_peaks(subject const& asked, timeline_options options) {
+  std::vector<std::int64_t> peaks(asked.pools.size());
+  if (asked.window.from == INT64_MIN) return peaks;
+  model::problem_counts counted_already;
+  options.samples = 1;
+  auto const earlier = sample_levels({asked.trace,
+                                      asked.pools,
+                                      asked.replay,
+                                      counted_already,
+                                      asked.namer,
+                                      asked.store,
+                                      {.until = asked.window.from - 1}},
+                                     options);
+  for (std::size_t i = 0; i < peaks.size(); ++i) {
+    if (!earlier[i].samples.empty()) peaks[i] = earlier[i].samples.front().bytes;
+  }
+  return peaks;
+}
+
 }  // namespace
 
 std::vector<pool_timeline> sample_other_curve(subject const& asked,
                                               timeline_options const& options) {
-  std::vector<pool_timeline> timelines;
-  if (options.which == curve::peak_allocated) {
-    timelines = sample_timelines(asked, options);
-  } else {
-    for (auto const* pool : asked.pools) {
-      timelines.push_back({pool->name, reserved_samples(asked, *pool, options.samples)});
-    }
-  }
-  for (std::size_t i = 0; options.which != curve::reserved && i < timelines.size(); ++i) {
+  auto timelines = sample_levels(asked, options);
+  if (options.which != curve::reserved) {
     // Each sample is the top of its box, so the running maximum misses nothing.
-    auto peak = first_peak(*asked.pools[i], options.which);
-    for (auto& point : timelines[i].samples) point.bytes = peak = std::max(peak, point.bytes);
+    for (std::size_t i = 0; auto peak : earlier_peaks(asked, options)) {
+      peak = std::max(peak, first_peak(*asked.pools[i], options.which));
+      for (auto& point : timelines[i++].samples) point.bytes = peak = std::max(peak, point.bytes);
+    }
   }
   std::erase_if(timelines, [](pool_timeline const& each) { return each.samples.empty(); });
   return timelines;
@@ -87,7 +116,7 @@ std::vector<replayed_pool> replay_unpaired(subject const& asked, engine::query c
   for (auto const* pool : asked.pools) {
     auto const& table = options.reserved ? pool->reserved : pool->allocated;
     auto& replayed = pools.emplace_back(asked, *pool, options.rows.by);
-    if (options.reserved) replayed.groups = {asked.namer, table, options.rows.by};
+    if (options.reserved) replayed.groups = {asked.namer, table, options.rows.by, asked.store};
     views.push_back(view_of(table, replayed.groups.groups()));
   }
   auto answers = asked.replay(views, {.pairs = engine::pairing::none}, wanted);

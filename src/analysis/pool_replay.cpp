@@ -64,24 +64,22 @@ void count_problems(replayed_pool const& replayed, model::problem_counts& proble
 
 std::optional<std::int64_t> replayed_pool::time_ns(engine::position at) const {
   if (answer.order.events == 0) return std::nullopt;
+  auto const& window = answer.window;
+  if (at == window.begin - 1 && window.events() > 0) at = window.begin;
   return trace->clock_ns(table().time[row(std::max<engine::position>(at, 0))]);
 }
 
 std::vector<site_row> replayed_pool::breakdown(engine::live_set const& live,
                                                std::size_t top) const {
-  auto const add = [](site_row& sum, site_row const& part) {
-    sum.bytes += part.bytes;
-    sum.blocks = sum.blocks.value_or(0) + part.blocks.value_or(0);
-  };
   std::map<std::string, site_row> by_label;
   auto unexplained = bytes(live.after.level);
   for (auto const& total : live.totals) {
-    add(by_label[groups.label(total.site)], {{}, row_kind::site, total.bytes, total.blocks});
+    add_row(by_label[groups.label(total.site)], {{}, row_kind::site, total.bytes, total.blocks});
     unexplained -= total.bytes;
   }
   for (auto const* block : untouched) {
     if (block->site == 0) continue;
-    add(by_label[groups.label_of_site(block->site)], {{}, row_kind::site, block->requested, 1});
+    add_row(by_label[groups.label_of_site(block->site)], {{}, row_kind::site, block->requested, 1});
     unexplained -= block->requested;
   }
   std::vector<site_row> rows;
@@ -96,7 +94,7 @@ std::vector<site_row> replayed_pool::breakdown(engine::live_set const& live,
   std::ranges::sort(rows, [](site_row const& a, site_row const& b) {
     return std::tie(b.bytes, a.site, a.kind) < std::tie(a.bytes, b.site, b.kind);
   });
-  keep_top(rows, top, add);
+  keep_top(rows, top, add_row);
   return rows;
 }
 

@@ -15,14 +15,16 @@ struct replayed_pool {
       : trace{&asked.trace},
         pool{&one},
         namer{&asked.namer},
-        groups{asked.namer, one.allocated, by} {}
+        store{&asked.store},
+        groups{asked.namer, one.allocated, by, asked.store} {}
 
   model::trace const* trace;
   model::pool const* pool;
   site_namer const* namer;
+  model::column_store* store;
   grouper groups;
   engine::answer answer;
-  std::int64_t start_bytes = 0;
+  std::int64_t start_bytes = 0;  ///< Of the whole trace, whatever the window.
   /// Blocks of the final segments that were live through the whole trace.
   std::vector<model::final_block const*> untouched;
 
@@ -30,7 +32,7 @@ struct replayed_pool {
   std::size_t row(engine::position at) const { return answer.order.row(at); }
   std::int64_t bytes(std::int64_t level) const { return start_bytes + level; }
 
-  /// When an event happened. The start counts as the time of the first.
+  /// When an event happened. The start of the window counts as the time of its first.
   std::optional<std::int64_t> time_ns(engine::position at) const;
 
   /// A live set by group, largest first. The rows sum to the live bytes.

@@ -48,9 +48,8 @@ std::vector<flow_row> flows_by_label(replayed_pool const& replayed) {
 }  // namespace
 
 std::vector<pool_sites> total_sites(subject const& asked, sites_options const& options) {
-  auto const& [from, until] = options.window;
-  auto const begin = from ? asked.earliest(*from) : INT64_MIN;
-  auto const end = until ? std::max(begin, asked.latest(*until) + 1) : INT64_MAX;
+  auto const [begin, until] = asked.window;
+  auto const end = until == INT64_MAX ? until : std::max(begin, until + 1);
   std::vector<pool_sites> pools;
   engine::query const wanted{.flow_cuts = {{begin, end}}};
   for (auto const& replayed : options.by_freer || options.reserved

@@ -42,6 +42,7 @@ std::vector<engine::answer> replay_series(subject const& asked, std::span<series
     views.reserve(members.size());
     for (auto const i : members) views.push_back(view_of(*all[i].table, all[i].groups));
     auto query = wanted;
+    query.window = asked.window;
     query.levels = query.levels || rules.second == engine::pairing::none;
     auto batch = asked.replay(views, {.order = rules.first, .pairs = rules.second}, query);
     for (std::size_t k = 0; k < members.size(); ++k) answers[members[k]] = std::move(batch[k]);

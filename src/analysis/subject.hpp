@@ -16,6 +16,17 @@ struct subject {
   engine::replayer replay;
   model::problem_counts& problems;  ///< Receives what the replay finds.
   site_namer const& namer;
+  model::column_store& store;   ///< For whatever grows with the number of events.
+  engine::time_range window{};  ///< In the trace's time.
+
+  subject only(model::pool const& pool) const {
+    auto narrowed = *this;
+    narrowed.pools = {&pool};
+    return narrowed;
+  }
+
+  /// Where the window starts, on the file's own clock.
+  std::int64_t start_ns() const { return trace.clock_ns(std::max<std::int64_t>(window.from, 0)); }
 
   /// The first and the last picosecond that `when` stands for, in the trace's time.
   std::int64_t earliest(time_point when) const;
@@ -29,7 +40,8 @@ struct series {
   std::span<model::site_id const> groups{};  ///< If given, they stand in for the sites.
 };
 
-/// Replays as many as possible together. Series without addresses also get their `levels`.
+/// Replays as many as possible together, in the window of `asked`.
+/// Series without addresses also get their `levels`.
 std::vector<engine::answer> replay_series(subject const& asked, std::span<series const> all,
                                           engine::query const& wanted);
 

@@ -7,22 +7,52 @@
 namespace memprof::analysis {
 namespace {
 
-constexpr std::int64_t chart_columns = 64;
+constexpr std::int64_t timeline_spans = 256;
 
-std::vector<std::int64_t> chart_of(replayed_pool const& replayed) {
-  std::vector<std::int64_t> chart;
-  std::int64_t inherited = 0;
+std::vector<std::int64_t> timeline_of(replayed_pool const& replayed) {
+  std::vector<std::int64_t> highest;
+  highest.reserve(replayed.answer.boxes.size());
+  auto inherited = replayed.answer.window.start_level;
   for (auto const& box : replayed.answer.boxes) {
-    chart.push_back(replayed.bytes(std::max(inherited, box.top.level)));
+    highest.push_back(replayed.bytes(std::max(inherited, box.top.level)));
     inherited = box.end_level;
   }
-  return chart;
+  return highest;
+}
+
+/// The highest of a figure that is stated with each row, from the start of the window to its end.
+std::int64_t highest_stated(engine::answer const& answer, auto const& column) {
+  std::int64_t highest = 0;
+  for (auto at = std::max<engine::position>(answer.window.begin - 1, 0); at < answer.window.end;
+       ++at) {
+    highest = std::max(highest, column[answer.order.row(at)]);
+  }
+  return highest;
 }
 
 std::int64_t counter_peak(replayed_pool const& replayed) {
   auto const& answer = replayed.answer;
   if (answer.counts.counter_mismatches == 0) return answer.counter_start + answer.peak.level;
-  return std::max(answer.counter_start, std::ranges::max(replayed.table().counter));
+  return std::max(answer.window.begin == 0 ? answer.counter_start : 0,
+                  highest_stated(answer, replayed.table().counter));
+}
+
+std::int64_t allocs_in_window(replayed_pool const& replayed) {
+  auto const& answer = replayed.answer;
+  if (answer.window.events() == answer.order.events) return answer.counts.allocs;
+  std::int64_t allocs = 0;
+  for (auto at = answer.window.begin; at < answer.window.end; ++at) {
+    allocs += opens_block(replayed.table().kind[replayed.row(at)]) ? 1 : 0;
+  }
+  return allocs;
+}
+
+std::int64_t count_ooms(model::event_table const& notices, engine::time_range window) {
+  std::int64_t ooms = 0;
+  for (std::size_t row = 0; row < notices.rows(); ++row) {
+    if (notices.kind[row] == model::event_kind::oom && window.contains(notices.time[row])) ++ooms;
+  }
+  return ooms;
 }
 
 void add_allocator_figures(replayed_pool const& replayed, pool_summary& summary) {
@@ -33,7 +63,9 @@ void add_allocator_figures(replayed_pool const& replayed, pool_summary& summary)
   if (!stats.lifetime_peak.empty()) {
     summary.lifetime_peak_bytes = std::ranges::max(stats.lifetime_peak.stored());
   }
-  if (replayed.answer.peak.at == engine::no_position) return;
+  if (!stats.reserved.empty())
+    summary.peak_reserved_bytes = highest_stated(replayed.answer, stats.reserved);
+  if (replayed.answer.peak.at < replayed.answer.window.begin) return;
   auto const row = replayed.row(replayed.answer.peak.at);
   summary.peak_modules = modules_behind(*replayed.trace, replayed.table(), row);
   if (auto const step = replayed.table().step[row]; step != model::no_step) {
@@ -41,12 +73,6 @@ void add_allocator_figures(replayed_pool const& replayed, pool_summary& summary)
   }
   if (!stats.stack_reserved.empty()) summary.stack_bytes_at_peak = stats.stack_reserved[row];
   if (stats.has_fragmentation) summary.fragmentation_at_peak = stats.fragmentation[row];
-}
-
-std::optional<std::int64_t> peak_reserved(model::pool const& pool, engine::answer const& answer) {
-  if (!pool.stats.reserved.empty()) return std::ranges::max(pool.stats.reserved.stored());
-  auto const start = reserved_start(pool, answer);
-  return start ? std::optional{*start + answer.peak.level} : std::nullopt;
 }
 
 std::optional<std::int64_t> peak_awaiting_free(model::pool const& pool,
@@ -71,9 +97,12 @@ void add_other_series(subject const& asked, std::span<pool_summary> summaries) {
   auto const answers = replay_series(asked, others, {});
   for (std::size_t i = 0; i < summaries.size(); ++i) {
     auto const& pool = *asked.pools[i];
-    summaries[i].peak_reserved_bytes = peak_reserved(pool, answers[2 * i]);
+    if (auto const start = reserved_start(pool, answers[2 * i]);
+        start && pool.stats.reserved.empty()) {
+      summaries[i].peak_reserved_bytes = *start + answers[2 * i].peak.level;
+    }
     summaries[i].peak_awaiting_free_bytes = peak_awaiting_free(pool, answers[2 * i + 1]);
-    summaries[i].ooms = std::ranges::count(pool.notices.kind, model::event_kind::oom);
+    summaries[i].ooms = count_ooms(pool.notices, asked.window);
   }
 }
 
@@ -81,23 +110,26 @@ void add_other_series(subject const& asked, std::span<pool_summary> summaries) {
 
 std::vector<pool_summary> summarize(subject const& asked, analyze_options const& options) {
   engine::query const wanted{.live_sets = {engine::moment::peak()},
-                             .boxes = {engine::box_plan::unit::time, chart_columns}};
+                             .boxes = {engine::box_plan::unit::time, timeline_spans}};
   std::vector<pool_summary> summaries;
   for (auto const& replayed : replay_pools(asked, wanted, options.rows.by)) {
     auto const& answer = replayed.answer;
     auto& summary = summaries.emplace_back();
     summary.name = replayed.pool->name;
-    summary.allocs = answer.counts.allocs;
-    summary.frees = answer.order.events - answer.counts.allocs;
-    summary.start_bytes = replayed.start_bytes;
+    summary.allocs = allocs_in_window(replayed);
+    summary.frees = answer.window.events() - summary.allocs;
+    summary.start_bytes = replayed.bytes(answer.window.start_level);
     summary.peak_bytes = replayed.bytes(answer.peak.level);
-    summary.end_bytes = replayed.bytes(answer.end_level);
+    summary.end_bytes = replayed.bytes(answer.window.end_level);
     summary.sizes_are_requested = replayed.pool->sizes == model::size_meaning::requested;
-    summary.peak_time_ns = replayed.time_ns(answer.peak.at);
+
     summary.at_peak = replayed.breakdown(answer.live_sets.front(), options.rows.top);
-    summary.first_time_ns = replayed.time_ns(0);
-    summary.last_time_ns = replayed.time_ns(answer.order.events - 1);
-    summary.chart = chart_of(replayed);
+    if (answer.window.events() > 0) {
+      summary.peak_time_ns = replayed.time_ns(answer.peak.at);
+      summary.first_time_ns = replayed.time_ns(answer.window.begin);
+      summary.last_time_ns = replayed.time_ns(answer.window.end - 1);
+      summary.timeline = timeline_of(replayed);
+    }
     add_allocator_figures(replayed, summary);
   }
   add_other_series(asked, summaries);

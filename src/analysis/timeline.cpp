@@ -16,14 +16,15 @@ std::vector<pool_timeline> sample_timelines(subject const& asked, timeline_optio
   for (auto const& replayed : replay_pools(kept.narrowed, wanted)) {
     auto& samples = timelines.emplace_back(pool_timeline{replayed.pool->name, {}}).samples;
     auto boxes = std::span{replayed.answer.boxes};
+    auto const& window = replayed.answer.window;
     auto const add = [&](engine::point point) {
-      samples.push_back(
-          {replayed.time_ns(point.at).value_or(asked.trace.base_ns), replayed.bytes(point.level)});
+      auto const time = window.events() > 0 ? replayed.time_ns(point.at) : std::nullopt;
+      samples.push_back({time.value_or(asked.start_ns()), replayed.bytes(point.level)});
     };
     // The start belongs to the first box, and shows if that box never rises above it.
     bool const one_per_event = boxes.size() < limit;
-    if (boxes.empty() || boxes.front().top.level < (one_per_event ? 0 : 1)) {
-      add({});
+    if (boxes.empty() || boxes.front().top.level < window.start_level + (one_per_event ? 0 : 1)) {
+      add({window.begin - 1, window.start_level});
       if (!one_per_event) boxes = boxes.subspan(1);
     }
     for (auto const& box : boxes) add(box.top);

@@ -8,6 +8,11 @@
 
 namespace memprof::analysis {
 
+inline void add_row(site_row& sum, site_row const& part) {
+  sum.bytes += part.bytes;
+  sum.blocks = sum.blocks.value_or(0) + part.blocks.value_or(0);
+}
+
 /// Keeps the first `top` sites (0: all), and sums the others into a last row with `add`.
 /// Bytes of unknown origin always keep their own row.
 template <typename Row, typename Add>

@@ -21,7 +21,7 @@ struct flag {
   std::function<void(std::string const&)> take;
   bool required = false;
   bool repeatable = false;
-  std::string group = "Options";
+  std::string group{};
   std::string excludes{};  ///< An earlier flag that cannot be given with this one.
 };
 
@@ -30,9 +30,14 @@ class flag_list {
  public:
   flag& add(std::string name, std::string value_type, std::string help,
             std::function<void(std::string const&)> take) {
-    return _flags.emplace_back(
+    auto& added = _flags.emplace_back(
         flag{std::move(name), std::move(value_type), std::move(help), std::move(take)});
+    added.group = _group;
+    return added;
   }
+
+  /// Help lists the flags that follow under this heading.
+  void start_group(std::string heading) { _group = std::move(heading); }
 
   flag& on(std::string name, bool& target, std::string help) {
     return add(std::move(name), "", std::move(help), [&target](auto const&) { target = true; });
@@ -86,6 +91,7 @@ class flag_list {
   static std::size_t parse_count(std::string_view text, int least);
 
   std::vector<flag> _flags;
+  std::string _group = "Options";
 };
 
 }  // namespace memprof::cli

@@ -6,18 +6,15 @@
 namespace memprof::cli {
 
 void add_graph_flags(flag_list& flags, graph_options& options) {
-  auto const grouped = [](flag& added) -> flag& {
-    added.group = "For TensorFlow graphs";
-    return added;
-  };
-  grouped(flags.text("--run-metadata", "FILE", options.run_metadata,
-                     "A recorded run of the graph; default: simulate one"));
-  grouped(flags.add("--machine", "LIST",
-                    "local, or rates a nanosecond like gpu-ops=19500,gpu-bytes=1555; "
-                    "default: cpu-ops=1,cpu-bytes=32",
-                    [&options](auto const& text) { options.simulated = parse_machine(text); }));
-  grouped(flags.count("--batch-size", options.batch_size, 1, "For unknown leading dimensions"));
-  grouped(flags.texts("--fetch", "NAME", options.fetches, "A signature or node to run; repeatable"))
+  flags.start_group("For TensorFlow graphs");
+  flags.text("--run-metadata", "FILE", options.run_metadata,
+             "A recorded run of the graph; default: simulate one");
+  flags.add("--machine", "LIST",
+            "local, or rates a nanosecond like gpu-ops=19500,gpu-bytes=1555; "
+            "default: cpu-ops=1,cpu-bytes=32",
+            [&options](auto const& text) { options.simulated = parse_machine(text); });
+  flags.count("--batch-size", options.batch_size, 1, "For unknown leading dimensions");
+  flags.texts("--fetch", "NAME", options.fetches, "A signature or node to run; repeatable")
       .excludes = "--run-metadata";
 }
 

@@ -1,10 +1,29 @@
 #include "cli/invocation.hpp"
 
-#include <iostream>
-
 namespace memprof::cli {
 
-void tell(std::string_view message) { std::cerr << "memprof-gpu: " << printable(message) << '\n'; }
+namespace {
+/// Text and JSON list the rest.
+constexpr std::size_t max_errors_told = 10;
+}  // namespace
+
+invocation::invocation() {
+  _input.on_note = [this](std::string_view message) { note(message); };
+  if (!can_show_progress()) return;
+  _input.on_progress = [this](progress const& state) {
+    if (!_quiet) show_progress(state);
+  };
+}
+
+output_format invocation::format() const {
+  if (_format) return *_format;
+  if (_output.ends_with(".csv")) return output_format::csv;
+  return _output.ends_with(".json") || _input.part ? output_format::json : output_format::text;
+}
+
+bool invocation::saves_a_result() const {
+  return format() == output_format::json && (_input.part || (!_output.empty() && _output != "-"));
+}
 
 void invocation::note(std::string_view message) const {
   if (!_quiet) tell(message);
@@ -12,41 +31,34 @@ void invocation::note(std::string_view message) const {
 
 void invocation::add_output_flags(flag_list& flags) {
   flags.text("-o,--output", "FILE", _output, "Write here, not to standard output");
-  flags.on("-q,--quiet", _quiet, "Print no notes, only errors");
+  flags.on("-q,--quiet", _quiet, "Print no notes or progress, only errors");
 }
 
 void invocation::add_format_flag(flag_list& flags) {
-  flags.choice(
+  flags.choice<std::optional<output_format>>(
       "--format", _format,
       {{"text", output_format::text}, {"json", output_format::json}, {"csv", output_format::csv}},
-      "Default: text");
+      "Default: text, or what -o ends in");
 }
 
-void invocation::add_job_flags(flag_list& flags, bool needs_path) {
-  _input.on_note = [this](std::string_view message) { note(message); };
-  flags.texts("PATH", "", _input.paths, "A trace, a folder to search, or - for standard input")
-      .required = needs_path;
-  flags.texts("--pool", "NAME", _input.pools, "Only this pool; a glob works; repeatable");
-  flags.texts("--module", "NAME", _input.modules,
-              "JAX and XLA: this compiled module's plan, not the allocator; a glob works");
-  flags.texts("--framework-path", "GLOB", _input.framework_paths,
-              "Never blame code in these files; repeatable");
-  flags.on("--gpu-only", _input.gpu_pools_only, "Only the pools on a GPU");
-  flags.on("--strict", _strict, "Exit with 3 if any memory event was lost");
-  add_graph_flags(flags, _input.graph);
+void invocation::add_strict_flag(flag_list& flags) {
+  flags.on("--strict", _strict, "Exit with 3 if any memory event was lost, or a rank is missing");
+}
 
-  auto const engine = [](flag& added) { added.group = "Engine (never changes an answer)"; };
-  engine(flags.choice("--backend", _input.backend,
-                      {{"auto", backend_choice::automatic},
-                       {"cpu", backend_choice::cpu},
-                       {"cuda", backend_choice::cuda}},
-                      "Default: auto, which falls back to the CPU"));
-  engine(flags.on("--verify", _input.verify, "Run both back ends, and compare"));
-  engine(flags.count("--threads", _input.threads, 1, "Default: one for each core"));
-  engine(flags.count("--chunk-events", _input.chunk_events, 1,
-                     "Events that a back end holds at once"));
-  engine(
-      flags.count("--gpu-min-events", _input.gpu_min_events, 0, "Where auto starts to use a GPU"));
+void invocation::review(job_info const& whole) {
+  if (_errors > max_errors_told && format() != output_format::csv) {
+    tell("and " + std::to_string(_errors - max_errors_told) +
+         " more; --format json lists them all");
+  }
+  if (auto const ranks = missing_ranks_text(whole); !ranks.empty()) {
+    _strict ? fail(ranks + ", and --strict is set") : note(ranks);
+  }
+  if (auto const shards = missing_shards_text(whole); !shards.empty() && !_input.part) fail(shards);
+}
+
+void invocation::fail(std::string_view message) {
+  tell(message);
+  _outcome = bad_input;
 }
 
 void invocation::report(export_result const& exported) {
@@ -71,12 +83,13 @@ void invocation::review(trace_info const& trace, bool output_shows_problems) {
   if (std::filesystem::equivalent(_input.graph.run_metadata, _output, absent)) {
     throw usage_error{"-o would overwrite the input " + _output};
   }
-  if (trace.status == trace_status::failed) {
-    tell(trace.error);
+  if (trace.status == trace_status::failed || (trace.status == trace_status::partial && _strict)) {
     _outcome = bad_input;
-  } else if (trace.status == trace_status::partial && _strict) {
-    tell(trace.path + ": memory events were lost, and --strict is set");
-    _outcome = bad_input;
+    if (++_errors <= max_errors_told || !output_shows_problems) {
+      tell(trace.status == trace_status::failed
+               ? trace.error
+               : trace.path + ": memory events were lost, and --strict is set");
+    }
   }
   if (output_shows_problems) return;
   if (!trace.remark.empty()) note(trace.path + ": " + trace.remark);

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "cli/flags.hpp"
+#include "cli/terminal.hpp"
 #include "memprof/plans.hpp"
 
 namespace memprof::cli {
@@ -16,55 +17,68 @@ enum exit_code : std::uint8_t {
   run_failed = 4
 };
 
-/// Prints one line to standard error.
-void tell(std::string_view message);
-
 void add_graph_flags(flag_list& flags, graph_options& options);
 
 /// What all commands share: the input, where the answer goes, and the exit code.
 class invocation {
  public:
+  invocation();
+  invocation(invocation const&) = delete;
+  invocation& operator=(invocation const&) = delete;
+
   void add_output_flags(flag_list& flags);
   void add_format_flag(flag_list& flags);
   void add_job_flags(flag_list& flags, bool needs_path = true);
+  /// In place of those, for a command that reads saved results.
+  void add_result_flags(flag_list& flags);
 
   job const& input() const { return _input; }
   exit_code outcome() const { return _outcome; }
 
+  output_format format() const;
+  /// Whether the answer is kept for later commands, and so must not be cut short.
+  bool saves_a_result() const;
+
   /// Text is for people, so it is shorter by default than data.
   std::size_t for_text_or_data(std::optional<std::size_t> given, std::size_t text,
                                std::size_t data) const {
-    return given.value_or(_format == output_format::text ? text : data);
+    return given.value_or(format() == output_format::text ? text : data);
   }
 
+  /// `style` goes to `write`.
   template <typename Pool>
-  void report(result<Pool> const& found) {
-    bool any_read = false;
+  void report(result<Pool> const& found, auto... style) {
+    bool any_read = found.shards.has_value();
     for (auto const& trace : found.traces) {
-      review(trace, _format != output_format::csv);
+      review(trace, format() != output_format::csv);
       any_read = any_read || trace.status != trace_status::failed;
     }
+    review(found);
     // An earlier result is worth more than a list of failures.
-    if (any_read || !std::filesystem::is_regular_file(_output)) print(found);
+    if (any_read || !std::filesystem::is_regular_file(_output)) print(found, style...);
   }
 
   void report(export_result const& exported);
   void save_tensorboard_logs();
 
-  void print(auto const& found) const {
-    save(_output, [&](std::ostream& out) { write(out, found, _format); });
+  void print(auto const& found, auto... style) const {
+    save(_output, [&](std::ostream& out) { write(out, found, format(), style...); });
   }
 
  private:
   /// Reports a failure, and whatever else the output itself has no place for.
   void review(trace_info const& trace, bool output_shows_problems);
+  void review(job_info const& whole);
+  void add_strict_flag(flag_list& flags);
   void note(std::string_view message) const;
+  void fail(std::string_view message);
 
   job _input;
-  output_format _format = output_format::text;
+  std::optional<output_format> _format;
   std::string _output;
   bool _strict = false;
   bool _quiet = false;
+  std::size_t _errors = 0;
   exit_code _outcome = answered;
 };
 

@@ -12,6 +12,20 @@ struct settings {
   std::optional<std::size_t> length;
 };
 
+struct summary_settings {
+  grouping by = grouping::site;
+  std::optional<std::size_t> top;
+  bool each = false;
+
+  void add_flags(flag_list& flags) {
+    flags.top(top);
+    flags.on("--each", each, "Text: every trace in full, not an overview of the job");
+  }
+  std::size_t rows(invocation const& call) const {
+    return call.saves_a_result() ? 0 : call.for_text_or_data(top, 10, 0);
+  }
+};
+
 void add_query_flags(command& query, invocation& call) {
   call.add_format_flag(query.flags);
   call.add_output_flags(query.flags);
@@ -30,16 +44,28 @@ void set_moment(live_options& options, std::string const& text) {
 }  // namespace
 
 command analyze_command(invocation& call) {
-  command query{"analyze", "Each pool's peak, and what holds it", "logs/ --by shape --top 5"};
-  auto const given = std::make_shared<settings<analyze_options>>();
-  query.flags.by(given->options.rows.by);
-  query.flags.top(given->length);
+  command query{"analyze", "Each pool's peak, and what holds it; for a job, the worst ranks",
+                "logs/ --by shape --top 5"};
+  auto const given = std::make_shared<summary_settings>();
+  query.flags.by(given->by);
+  given->add_flags(query.flags);
   add_query_flags(query, call);
   query.run = [&call, given] {
-    given->options.rows.top = call.for_text_or_data(given->length, 10, 0);
-    call.report(analyze(call.input(), given->options));
+    call.report(analyze(call.input(), {{given->by, given->rows(call)}}), given->each);
   };
   return query;
+}
+
+command merge_command(invocation& call) {
+  command joiner{"merge", "Join saved results, such as those of analyze --shard",
+                 "part*.json -o job.json"};
+  auto const given = std::make_shared<summary_settings>();
+  given->add_flags(joiner.flags);
+  call.add_format_flag(joiner.flags);
+  call.add_output_flags(joiner.flags);
+  call.add_result_flags(joiner.flags);
+  joiner.run = [&call, given] { call.report(merge(call.input(), given->rows(call)), given->each); };
+  return joiner;
 }
 
 command live_command(invocation& call) {
@@ -92,7 +118,6 @@ command blocks_command(invocation& call) {
   query.flags.size("--max-size", given->options.max_bytes, "Likewise");
   query.flags.text("--name", "TEXT", given->options.name,
                    "Only sites or operators that contain this");
-  query.flags.window(given->options.window);
   query.flags.top(given->length);
   add_query_flags(query, call);
   query.run = [&call, given] {
@@ -111,7 +136,6 @@ command sites_command(invocation& call) {
   query.flags.on("--reserved", given->options.reserved, "Reservations and releases, not blocks");
   query.flags.by(given->options.rows.by);
   query.flags.top(given->length);
-  query.flags.window(given->options.window);
   add_query_flags(query, call);
   query.run = [&call, given] {
     given->options.rows.top = call.for_text_or_data(given->length, 20, 0);

@@ -20,9 +20,14 @@ answer_builder::answer_builder(series_view const& series, ordering order, rules 
   if (events == 0) return;
 
   auto const clock = clock_of(series, how.order);
-  if (wanted.boxes.count > 0) {
-    _box_cuts = box_cuts(_answer.order, clock, wanted.boxes);
-    _answer.boxes.resize(_box_cuts.size() + 1);
+  auto& window = _answer.window;
+  if (wanted.window.from != INT64_MIN)
+    window.begin = events_before(_answer.order, clock, wanted.window.from);
+  window.end = std::max(window.begin, events_until(_answer.order, clock, wanted.window.until));
+  _window_cuts = {window.begin - 1, window.begin, window.end};
+  if (wanted.boxes.count > 0 && window.events() > 0) {
+    _box_cuts = box_cuts(_answer.order, clock, window, wanted.boxes);
+    _answer.boxes.resize(_box_cuts.size() - 1);
   }
   if (wanted.flow_cuts) {
     for (auto const time : *wanted.flow_cuts) {
@@ -46,8 +51,7 @@ position answer_builder::last_event_before(moment when) const {
   switch (when.what) {
     case moment::kind::after_events: return std::clamp<position>(when.value, 0, events) - 1;
     case moment::kind::at_key:
-      if (when.value == INT64_MAX) return events - 1;
-      return events_before(_answer.order, clock_of(*_series, _rules->order), when.value + 1) - 1;
+      return events_until(_answer.order, clock_of(*_series, _rules->order), when.value) - 1;
     default: return no_position;
   }
 }
@@ -57,15 +61,22 @@ std::int64_t answer_builder::counter_before(position at) const {
   return at == 0 || counter.empty() ? _answer.counter_start : counter[order().row(at - 1)];
 }
 
-void answer_builder::begin_piece(chunk_tally const& counts, box whole) {
-  bool const summed = _rules->levels == level_source::sum;
+void answer_builder::begin_piece(chunk_tally const& counts) {
   _answer.counts += counts;
-  _piece_base = summed ? _answer.end_level : 0;
-  _answer.end_level = level_of(whole.end_level);
+  _piece_base = _rules->levels == level_source::sum ? _answer.end_level : 0;
+}
+
+void answer_builder::add_window_part(std::size_t index, box part) {
+  enum range : std::uint8_t { earlier, last_before, inside, later };
+  _answer.end_level = level_of(part.end_level);
+  if (index == earlier || index == later) return;
+  if (index == last_before) _answer.window.start_level = _answer.end_level;
+  _answer.window.end_level = _answer.end_level;
 
   // A sum's start competes for the peak; a counter has no value before its first event.
-  point const top{whole.top.at, level_of(whole.top.level)};
-  bool const contested = summed || _answer.peak.at != no_position;
+  point const top{part.top.at, level_of(part.top.level)};
+  bool const start_competes = _rules->levels == level_source::sum && _answer.window.begin == 0;
+  bool const contested = start_competes || _answer.peak.at != no_position;
   if (contested && higher(_answer.peak, top, _rules->tied_peak) != top) return;
   _answer.peak = top;
   for (auto& live : _live_sets) {
@@ -74,7 +85,8 @@ void answer_builder::begin_piece(chunk_tally const& counts, box whole) {
 }
 
 void answer_builder::add_box(std::size_t index, box part) {
-  auto& whole = _answer.boxes[index];
+  if (index == 0 || index > _answer.boxes.size()) return;  // Outside the window.
+  auto& whole = _answer.boxes[index - 1];
   point const top{part.top.at, level_of(part.top.level)};
   whole.top = whole.top.at == no_position ? top : higher(whole.top, top, tie::first);
   whole.end_level = level_of(part.end_level);
@@ -88,7 +100,7 @@ answer answer_builder::finish() && {
   }
   _answer.begun = std::move(_begun).sorted();
   _answer.ended = std::move(_ended).sorted();
-  std::int64_t level = 0;
+  auto level = _answer.window.start_level;
   for (auto& each : _answer.boxes) {
     if (each.top.at == no_position) each = {{no_position, level}, level};
     level = each.end_level;

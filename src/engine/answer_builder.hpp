@@ -26,10 +26,14 @@ class answer_builder {
   ordering const& order() const { return _answer.order; }
   std::int64_t counter_before(position at) const;
 
-  /// Starts on the next piece, given its tally and its box. Levels passed from here on are the
+  /// Starts on the next piece, given its tally. Levels passed from here on are the
   /// back end's, whose sums start from 0 in each piece.
-  void begin_piece(chunk_tally const& counts, box whole);
+  void begin_piece(chunk_tally const& counts);
   std::int64_t level_of(std::int64_t piece_level) const { return _piece_base + piece_level; }
+
+  /// The piece's parts must then all be added, in order.
+  cuts const& window_edges() const { return _window_cuts; }
+  void add_window_part(std::size_t index, box part);
 
   cuts const& box_edges() const { return _box_cuts; }
   void add_box(std::size_t index, box part);
@@ -50,6 +54,7 @@ class answer_builder {
   rules const* _rules;
   answer _answer;
   std::int64_t _piece_base = 0;
+  cuts _window_cuts;
   cuts _box_cuts;
   cuts _flow_cuts;
   site_totals _begun;

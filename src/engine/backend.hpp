@@ -9,6 +9,7 @@
 #include "engine/records.hpp"
 #include "engine/rules.hpp"
 #include "engine/stage_times.hpp"
+#include "model/column_store.hpp"
 
 namespace memprof::engine {
 
@@ -102,8 +103,9 @@ class backend {
   virtual std::size_t default_chunk_events() const = 0;
   /// True if series should share chunks; false if each should have a thread to itself.
   virtual bool batches_series() const = 0;
+  /// `store` is for host memory that grows with the input.
   /// @throws backend_error, as may every stage
-  virtual std::unique_ptr<stages> make_stages() const = 0;
+  virtual std::unique_ptr<stages> make_stages(model::column_store& store) const = 0;
 };
 
 }  // namespace memprof::engine

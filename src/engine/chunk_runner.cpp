@@ -71,11 +71,13 @@ void chunk_runner::load() {
 }
 
 void chunk_runner::find_peaks(std::span<chunk_tally const> tallies) {
-  auto const whole_pieces = tile([](answer_builder const&) { return cuts{}; });
-  auto boxes = _device.boxes(whole_pieces.edges, _rules.tied_peak);
-  for (std::size_t i = 0; i < _pieces.size(); ++i) {
-    boxes[i].top.at -= shift(_pieces[i]);
-    builder(_pieces[i]).begin_piece(tallies[i], boxes[i]);
+  for (std::size_t i = 0; i < _pieces.size(); ++i) builder(_pieces[i]).begin_piece(tallies[i]);
+  auto const ranges = tile([](answer_builder const& s) -> cuts const& { return s.window_edges(); });
+  auto boxes = _device.boxes(ranges.edges, _rules.tied_peak);
+  for (std::size_t i = 0; i < boxes.size(); ++i) {
+    auto const [part, index] = ranges.owners[i];
+    boxes[i].top.at -= shift(*part);
+    builder(*part).add_window_part(index, boxes[i]);
   }
   _device.lap(stage::peak);
 }

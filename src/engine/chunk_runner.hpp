@@ -21,8 +21,8 @@ struct piece {
 class chunk_runner {
  public:
   chunk_runner(stages& device, std::span<answer_builder> builders, rules const& how,
-               query const& wanted)
-      : _device{device}, _builders{builders}, _rules{how}, _wanted{wanted} {}
+               query const& wanted, model::column_store& store)
+      : _device{device}, _builders{builders}, _rules{how}, _wanted{wanted}, _store{store} {}
 
   /// `pieces` is either whole series, or the next piece of one series.
   void run(std::span<piece const> pieces);
@@ -58,17 +58,22 @@ class chunk_runner {
   std::span<answer_builder> _builders;
   rules const& _rules;
   query const& _wanted;
+  model::column_store& _store;
   std::span<piece const> _pieces;
   std::size_t _events = 0;
   std::vector<segment> _segments;
-  struct {
+  struct gathered_columns {
+    explicit gathered_columns(model::column_store& store)
+        : kind{store}, address{store}, size{store}, site{store}, counter{store} {}
+
     model::column<event_kind> kind;
     model::column<std::uint64_t> address;
     model::column<std::int64_t> size;
     model::column<site_id> site;
     model::column<std::int64_t> counter;
-  } _gathered;
-  model::column<std::int64_t> _per_event;
+  };
+  gathered_columns _gathered{_store};
+  model::column<std::int64_t> _per_event{_store};
 };
 
 }  // namespace memprof::engine

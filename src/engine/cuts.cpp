@@ -18,27 +18,34 @@ position events_before(ordering const& order, std::span<std::int64_t const> cloc
   return low;
 }
 
-cuts box_cuts(ordering const& order, std::span<std::int64_t const> clock, box_plan plan) {
-  cuts between;
+position events_until(ordering const& order, std::span<std::int64_t const> clock,
+                      std::int64_t time) {
+  return time == INT64_MAX ? order.events : events_before(order, clock, time + 1);
+}
+
+cuts box_cuts(ordering const& order, std::span<std::int64_t const> clock, windowed const& window,
+              box_plan plan) {
+  cuts bounds{window.begin};
   if (plan.by == box_plan::unit::events) {
     // The narrow boxes come first, then those that are one event wider.
-    auto const boxes = std::min(plan.count, order.events);
-    auto const width = order.events / boxes;
-    auto const narrow = boxes - order.events % boxes;
+    auto const boxes = std::min(plan.count, window.events());
+    auto const width = window.events() / boxes;
+    auto const narrow = boxes - window.events() % boxes;
     for (std::int64_t k = 1; k < boxes; ++k) {
-      between.push_back(k * width + std::max<std::int64_t>(0, k - narrow));
+      bounds.push_back(window.begin + k * width + std::max<std::int64_t>(0, k - narrow));
     }
-    return between;
+  } else {
+    auto const first = clock[order.row(window.begin)];
+    auto const length = clock[order.row(window.end - 1)] - first + 1;
+    for (std::int64_t k = 1; k < plan.count; ++k) {
+      // Rounded up, so that the first event is in the first box.
+      auto const offset =
+          k * (length / plan.count) + (k * (length % plan.count) + plan.count - 1) / plan.count;
+      bounds.push_back(events_before(order, clock, first + offset));
+    }
   }
-  auto const first = clock[order.row(0)];
-  auto const length = clock[order.row(order.events - 1)] - first + 1;
-  for (std::int64_t k = 1; k < plan.count; ++k) {
-    // Rounded up, so that the first event is in the first box.
-    auto const offset =
-        k * (length / plan.count) + (k * (length % plan.count) + plan.count - 1) / plan.count;
-    between.push_back(events_before(order, clock, first + offset));
-  }
-  return between;
+  bounds.push_back(window.end);
+  return bounds;
 }
 
 }  // namespace memprof::engine

@@ -14,7 +14,12 @@ using cuts = std::vector<position>;
 position events_before(ordering const& order, std::span<std::int64_t const> clock,
                        std::int64_t time);
 
-/// The cuts between the boxes of `plan`, in a series that has events.
-cuts box_cuts(ordering const& order, std::span<std::int64_t const> clock, box_plan plan);
+/// How many come at or before it.
+position events_until(ordering const& order, std::span<std::int64_t const> clock,
+                      std::int64_t time);
+
+/// The cuts before, between and after the boxes of `plan`, in a window that has events.
+cuts box_cuts(ordering const& order, std::span<std::int64_t const> clock, windowed const& window,
+              box_plan plan);
 
 }  // namespace memprof::engine

@@ -1,7 +1,8 @@
 #include "engine/ordering.hpp"
 
 #include <algorithm>
-#include <numeric>
+
+#include "model/sort.hpp"
 
 namespace memprof::engine {
 
@@ -48,17 +49,11 @@ void series_sorter::add_run(std::span<std::uint32_t const> order) {
 }
 
 void series_sorter::merge(std::size_t begin, std::size_t middle, std::size_t end) {
-  auto const key = [keys = _unsorted](std::int64_t i) { return keys[static_cast<std::size_t>(i)]; };
-  auto* const order = _order.data();
-  // Runs of a nearly ordered trace overlap only at their ends, and only the overlap moves.
-  auto* out = std::ranges::upper_bound(order + begin, order + middle, key(order[middle]), {}, key);
-  _scratch.resize(0);
-  _scratch.append({out, order + middle});
-  auto const* right = order + middle;
-  for (auto const left : _scratch) {
-    while (right != order + end && key(*right) < key(left)) *out++ = *right++;
-    *out++ = left;
-  }
+  auto const earlier = [keys = _unsorted](std::int64_t a, std::int64_t b) {
+    return keys[static_cast<std::size_t>(a)] < keys[static_cast<std::size_t>(b)];
+  };
+  model::merge_halves(std::span{_order}.subspan(begin, end - begin), middle - begin, _scratch,
+                      earlier);
 }
 
 ordering series_sorter::finish() && {

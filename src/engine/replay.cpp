@@ -34,8 +34,9 @@ void for_each_chunk(std::size_t series_count, std::size_t limit, LengthOf length
   flush();
 }
 
-void sort_runs(stages& device, std::span<series_sorter> sorters, std::size_t limit) {
-  model::column<std::uint32_t> order;
+void sort_runs(stages& device, std::span<series_sorter> sorters, std::size_t limit,
+               model::column_store& store) {
+  model::column<std::uint32_t> order{store};
   auto const length_of = [&](std::size_t series) { return sorters[series].unsorted_keys().size(); };
   for_each_chunk(sorters.size(), limit, length_of, [&](std::span<piece const> pieces) {
     std::vector<std::span<std::int64_t const>> runs;
@@ -61,7 +62,7 @@ std::vector<answer> replay(backend const& device, std::span<series_view const> s
   std::vector<answer> answers(series.size());
 
   auto const replay_together = [&](std::size_t first, std::size_t count) {
-    auto const worker = device.make_stages();
+    auto const worker = device.make_stages(*settings.store);
     worker->measure_into(settings.times);
     if (settings.times) settings.times->restart();
 
@@ -70,7 +71,7 @@ std::vector<answer> replay(backend const& device, std::span<series_view const> s
     for (auto i = first; i < first + count; ++i) {
       sorters.emplace_back(series[i], i, how, *settings.store);
     }
-    sort_runs(*worker, sorters, limit);
+    sort_runs(*worker, sorters, limit, *settings.store);
 
     std::vector<answer_builder> builders;
     builders.reserve(count);
@@ -80,7 +81,7 @@ std::vector<answer> replay(backend const& device, std::span<series_view const> s
     }
     sorters.clear();
 
-    chunk_runner runner{*worker, builders, how, wanted};
+    chunk_runner runner{*worker, builders, how, wanted, *settings.store};
     for_each_chunk(
         count, limit,
         [&](std::size_t i) { return static_cast<std::size_t>(builders[i].order().events); },

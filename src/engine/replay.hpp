@@ -28,12 +28,26 @@ struct moment {
   static moment after_events(std::int64_t count) { return {kind::after_events, count}; }
   /// After all events up to and including this time.
   static moment at_time(std::int64_t time) { return {kind::at_key, time}; }
+
+  bool operator==(moment const&) const = default;
 };
 
 /// How the box filter divides a series.
 struct box_plan {
   enum class unit : std::uint8_t { events, time } by = unit::events;
   std::int64_t count = 0;
+
+  bool operator==(box_plan const&) const = default;
+};
+
+/// Both ends are included.
+struct time_range {
+  std::int64_t from = INT64_MIN;
+  std::int64_t until = INT64_MAX;
+
+  bool contains(std::int64_t time) const { return from <= time && time <= until; }
+  bool is_everything() const { return *this == time_range{}; }
+  bool operator==(time_range const&) const = default;
 };
 
 /// What to work out for each series, beyond its tally, peak and end.
@@ -45,6 +59,20 @@ struct query {
   box_plan boxes{};
   bool partners = false;
   bool levels = false;
+  time_range window{};  ///< Confines the peak and the boxes. Every event is still replayed.
+
+  bool operator==(query const&) const = default;
+};
+
+/// The part of a series that is in the query's window.
+struct windowed {
+  position begin = 0;
+  position end = 0;
+  std::int64_t start_level = 0;
+  std::int64_t end_level = 0;
+
+  std::int64_t events() const { return end - begin; }
+  bool operator==(windowed const&) const = default;
 };
 
 struct live_set {
@@ -73,7 +101,8 @@ struct answer {
   ordering order;
   tally counts;
   std::int64_t counter_start = 0;  ///< The first counter, less the first event; else 0.
-  point peak;                      ///< At `no_position` if the start is highest.
+  windowed window;
+  point peak;  ///< Just before the window, so perhaps at `no_position`, if its start is highest.
   std::int64_t end_level = 0;
   std::vector<live_set> live_sets;  ///< One for each moment of the query.
   std::vector<site_total> begun;    ///< Sorted by (interval, site), as is `ended`.

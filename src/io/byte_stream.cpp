@@ -12,7 +12,7 @@ namespace {
 
 class descriptor_reader final : public byte_stream {
  public:
-  explicit descriptor_reader(int descriptor) : _descriptor{descriptor} {}
+  descriptor_reader(int descriptor, byte_counter* taken) : _descriptor{descriptor}, _taken{taken} {}
 
   std::size_t read(std::span<char> buffer) override {
     std::size_t filled = 0;
@@ -25,11 +25,13 @@ class descriptor_reader final : public byte_stream {
         throw input_error{"cannot be read: " + last_system_error()};
       }
     }
+    if (_taken) *_taken += filled;
     return filled;
   }
 
  private:
   int _descriptor;
+  byte_counter* _taken;
 };
 
 }  // namespace
@@ -45,8 +47,8 @@ std::size_t peekable_stream::read(std::span<char> buffer) {
   return from_head + _source->read(buffer.subspan(from_head));
 }
 
-std::unique_ptr<byte_stream> descriptor_stream(int descriptor) {
-  return std::make_unique<descriptor_reader>(descriptor);
+std::unique_ptr<byte_stream> descriptor_stream(int descriptor, byte_counter* taken) {
+  return std::make_unique<descriptor_reader>(descriptor, taken);
 }
 
 }  // namespace memprof::io

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <atomic>
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <span>
 #include <string>
@@ -36,7 +38,9 @@ class peekable_stream final : public byte_stream {
   std::size_t _head_read = 0;
 };
 
-/// Reads a descriptor that the caller keeps open.
-std::unique_ptr<byte_stream> descriptor_stream(int descriptor);
+using byte_counter = std::atomic<std::uint64_t>;
+
+/// Reads a descriptor that the caller keeps open, and adds what it reads to `taken`, if given.
+std::unique_ptr<byte_stream> descriptor_stream(int descriptor, byte_counter* taken);
 
 }  // namespace memprof::io

@@ -21,8 +21,8 @@ void input_file::closer::operator()(std::FILE* file) const {
   if (file != stdin) std::fclose(file);
 }
 
-input_file::input_file(std::string const& path)
-    : _path{path}, _file{path == "-" ? stdin : std::fopen(path.c_str(), "rbe")} {
+input_file::input_file(std::string const& path, byte_counter* taken)
+    : _path{path}, _taken{taken}, _file{path == "-" ? stdin : std::fopen(path.c_str(), "rbe")} {
   if (!_file) throw input_error{"cannot be opened: " + last_system_error()};
   int const descriptor = fileno(_file.get());
   struct stat status{};
@@ -30,19 +30,21 @@ input_file::input_file(std::string const& path)
       lseek(descriptor, 0, SEEK_CUR) == 0) {
     _mappable_bytes = static_cast<std::size_t>(status.st_size);
   }
-  _contents = std::make_unique<peekable_stream>(descriptor_stream(descriptor), head_bytes);
+  _contents = std::make_unique<peekable_stream>(descriptor_stream(descriptor, taken), head_bytes);
   auto const unwrap = [this](auto decoder) {
     _contents = std::make_unique<peekable_stream>(decoder(std::move(_contents)), head_bytes);
     _mappable_bytes = 0;
   };
   // Upload tools compress what is already compressed.
-  for (int layer = 0; layer < max_compression_layers && is_compressed(head()); ++layer) {
+  for (int layer = 0; layer < max_compression_layers && io::is_compressed(head()); ++layer) {
+    _is_compressed = true;
     unwrap(decompress);
   }
   if (is_utf16(head())) unwrap(from_utf16);
 }
 
 input_file::~input_file() {
+  _mapped_pages.reset();
   if (_mapping) munmap(_mapping, _mappable_bytes);
 }
 
@@ -52,6 +54,7 @@ std::string_view input_file::whole(model::column_store& store) {
         mmap(nullptr, _mappable_bytes, PROT_READ, MAP_PRIVATE, fileno(_file.get()), 0);
     if (mapping != MAP_FAILED) {  // Some file systems cannot map; those are read instead.
       _mapping = mapping;
+      _mapped_pages.emplace(_mapping, _mappable_bytes);
       return {static_cast<char const*>(_mapping), _mappable_bytes};
     }
   }
@@ -66,6 +69,7 @@ std::string_view input_file::whole(model::column_store& store) {
 
 void input_file::release(std::string_view part) const {
   if (!_mapping) return;
+  if (_taken) *_taken += part.size();
   // Neighbouring bytes on the same pages stay readable: they are faulted in again.
   static auto const page = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
   auto* const base = static_cast<char*>(_mapping);

@@ -2,11 +2,13 @@
 
 #include <cstdio>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 
 #include "io/byte_stream.hpp"
+#include "io/evictable.hpp"
 #include "model/column.hpp"
 
 namespace memprof::io {
@@ -15,8 +17,9 @@ namespace memprof::io {
 /// A reader takes them in one of two ways: piece by piece with `read`, or at once with `whole`.
 class input_file {
  public:
+  /// `taken`, if given, counts the stored bytes that have been read or released.
   /// @throws input_error
-  explicit input_file(std::string const& path);
+  explicit input_file(std::string const& path, byte_counter* taken = nullptr);
   input_file(input_file const&) = delete;
   input_file& operator=(input_file const&) = delete;
   ~input_file();
@@ -26,6 +29,8 @@ class input_file {
 
   /// The first 64 KiB, by which formats are recognised.
   std::string_view head() const { return _contents->head(); }
+
+  bool is_compressed() const { return _is_compressed; }
 
   /// The next bytes; fewer than `buffer` holds only at the end.
   std::size_t read(std::span<char> buffer) { return _contents->read(buffer); }
@@ -45,10 +50,13 @@ class input_file {
   };
 
   std::string _path;
+  byte_counter* _taken;
+  bool _is_compressed = false;
   std::unique_ptr<std::FILE, closer> _file;
   std::unique_ptr<peekable_stream> _contents;
   std::size_t _mappable_bytes = 0;
   void* _mapping = nullptr;
+  std::optional<evictable> _mapped_pages;
   model::column<char> _gathered;
 };
 

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "engine/cpu/cpu_backend.hpp"
-#include "kernels/cuda_backend.hpp"
+
 #include "memprof/errors.hpp"
 
 namespace memprof::jobs {
@@ -13,55 +13,42 @@ std::string_view first_difference(engine::answer const& a, engine::answer const&
   if (a.order != b.order) return "the order of events";
   if (a.counts != b.counts || a.partners != b.partners) return "pairing";
   if (a.end_level != b.end_level || a.levels != b.levels) return "live bytes";
-  if (a.peak != b.peak) return "the peak";
+  if (a.peak != b.peak || a.window != b.window) return "the peak";
   if (a.live_sets != b.live_sets) return "a live set";
   return a.boxes != b.boxes ? "the box filter" : "totals by site";
 }
 
-bool has_gpu() {
-  try {
-    return !cuda::list_devices().empty();
-  } catch (backend_error const&) {
-    return false;
-  }
-}
-
 }  // namespace
 
-backend_switch::backend_switch(job const& settings) : _settings{settings} {
-  if (needs_cuda()) start_cuda();
+backend_switch::backend_switch(job const& settings, model::column_store& store, notifier& user)
+    : _settings{settings}, _store{store}, _user{user} {
+  if (needs_cuda()) gpus();
 }
 
-void backend_switch::start_cuda() {
-  if (_cuda.valid()) return;
-  _cuda = std::async(std::launch::async, [optional = !needs_cuda()] {
-    return optional && !has_gpu() ? nullptr : cuda::make_backend();
-  });
+gpu_farm& backend_switch::gpus() {
+  std::scoped_lock const lock{_mutex};
+  return _gpus ? *_gpus : _gpus.emplace(_settings, !needs_cuda(), _store, _user);
 }
 
-engine::backend const* backend_switch::cuda() {
-  start_cuda();
-  return _cuda.get().get();
-}
-
-void backend_switch::expect_file(std::uintmax_t bytes) {
-  constexpr std::uintmax_t least_bytes_per_event = 100;
+void backend_switch::expect_bytes(std::uint64_t bytes) {
+  constexpr std::uint64_t least_bytes_per_event = 100;
   if (_settings.backend == backend_choice::automatic &&
       bytes / least_bytes_per_event >= _settings.gpu_min_events) {
-    start_cuda();
+    gpus();
   }
 }
 
 std::vector<engine::answer> backend_switch::replay(std::span<engine::series_view const> series,
                                                    engine::rules const& how,
                                                    engine::query const& wanted) {
-  auto const run_on = [&](engine::backend const& device) {
-    return engine::replay(device, series, how, wanted, {.chunk_events = _settings.chunk_events});
+  auto const run_on_cpu = [&] {
+    return engine::replay(engine::cpu_backend(), series, how, wanted,
+                          {.chunk_events = _settings.chunk_events, .store = &_store});
   };
   if (needs_cuda()) {
-    auto answers = run_on(*cuda());
+    auto answers = gpus().replay(series, how, wanted);
     if (!_settings.verify) return answers;
-    auto const expected = run_on(engine::cpu_backend());
+    auto const expected = run_on_cpu();
     for (std::size_t i = 0; i < series.size(); ++i) {
       if (answers[i] == expected[i]) continue;
       throw verify_error{fmt::format("the back ends disagree on {}, in a pool of {} events",
@@ -73,30 +60,26 @@ std::vector<engine::answer> backend_switch::replay(std::span<engine::series_view
 
   std::size_t events = 0;
   for (auto const& each : series) events += each.events.rows();
-  if (_settings.backend == backend_choice::automatic && !_gave_up &&
-      events >= _settings.gpu_min_events) {
+  bool const has_repaid_start = (_events_so_far += events) >= _settings.gpu_min_events;
+  if (_settings.backend == backend_choice::automatic && !_gave_up && has_repaid_start &&
+      events >= _settings.gpu_min_events / 1024) {
     try {
-      if (auto const* device = cuda()) {
-        auto answers = run_on(*device);
-        _used_cuda = true;
-        return answers;
-      }
+      auto answers = gpus().replay(series, how, wanted);
+      _used_cuda = true;
+      return answers;
     } catch (backend_error const& failure) {
-      _gave_up = true;
-      if (_settings.on_note) {
-        _settings.on_note(fmt::format("{}; going on with the CPU", failure.what()));
+      if (!_gave_up.exchange(true) && (gpus().found_devices() || !_settings.devices.empty())) {
+        _user.note(fmt::format("{}; going on with the CPU", failure.what()));
       }
     }
   }
-  return run_on(engine::cpu_backend());
+  return run_on_cpu();
 }
 
 std::string backend_switch::finish() {
   if (needs_cuda()) {
-    cuda();
-    if (_settings.verify && _settings.on_note) {
-      _settings.on_note("verified: CUDA and the CPU agree");
-    }
+    gpus().wait_until_started();
+    if (_settings.verify) _user.note("verified: CUDA and the CPU agree");
     return _settings.backend == backend_choice::cpu ? "cpu" : "cuda";
   }
   return _used_cuda && !_gave_up ? "cuda" : "cpu";

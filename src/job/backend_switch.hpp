@@ -1,21 +1,22 @@
 #pragma once
 
-#include <future>
-#include <memory>
+#include <atomic>
+#include <mutex>
+#include <optional>
 
-#include "engine/replay.hpp"
-#include "memprof/options.hpp"
+#include "job/gpu_farm.hpp"
 
 namespace memprof::jobs {
 
-/// Sends each replay to the back end that the job asks for, and verifies or falls back.
+/// Sends each replay, from any thread, to the back end that the job asks for, and verifies or
+/// falls back.
 class backend_switch {
  public:
   /// If the job needs CUDA, starts it in the background, so that parsing overlaps its start-up.
-  explicit backend_switch(job const& settings);
+  backend_switch(job const& settings, model::column_store& store, notifier& user);
 
-  /// Does the same if a file of this size probably holds enough events for `automatic`.
-  void expect_file(std::uintmax_t bytes);
+  /// Does the same if files of this size in all probably hold enough events for `automatic`.
+  void expect_bytes(std::uint64_t bytes);
 
   /// @throws backend_error, verify_error
   std::vector<engine::answer> replay(std::span<engine::series_view const> series,
@@ -27,13 +28,16 @@ class backend_switch {
 
  private:
   bool needs_cuda() const { return _settings.verify || _settings.backend == backend_choice::cuda; }
-  void start_cuda();
-  engine::backend const* cuda();
+  gpu_farm& gpus();
 
   job const& _settings;
-  std::shared_future<std::unique_ptr<engine::backend>> _cuda;
-  bool _gave_up = false;
-  bool _used_cuda = false;
+  model::column_store& _store;
+  notifier& _user;
+  std::mutex _mutex;
+  std::optional<gpu_farm> _gpus;
+  std::atomic<std::size_t> _events_so_far = 0;
+  std::atomic<bool> _gave_up = false;
+  std::atomic<bool> _used_cuda = false;
 };
 
 }  // namespace memprof::jobs

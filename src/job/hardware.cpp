@@ -2,6 +2,7 @@
 #include <tbb/info.h>
 
 #include <chrono>
+#include <climits>
 
 #include "engine/cpu/cpu_backend.hpp"
 #include "engine/workload.hpp"
@@ -51,10 +52,12 @@ void compare_backends(std::span<engine::series_view const> series, job const& in
   try {
     if (input.backend == backend_choice::cpu) throw backend_error{"not asked for"};
     auto const start = clock::now();
-    auto const device = cuda::make_backend();
+    auto const index =
+        input.devices.empty() ? 0 : std::min<std::int64_t>(input.devices.front().first, INT_MAX);
+    auto const device = cuda::make_backend(static_cast<int>(index));
     start_up = seconds_since(start);
     gpu = measure(*device, series, input, runs);
-    result.gpu = cuda::list_devices().front().name;
+    result.gpu = cuda::list_devices().at(static_cast<std::size_t>(index)).name;
   } catch (backend_error const& failure) {
     if (input.backend == backend_choice::cuda || input.verify) throw;
     result.why_no_gpu = failure.what();
@@ -112,15 +115,17 @@ bench_result bench(job const& input, bench_options const& options) {
   reading.backend = backend_choice::cpu;
   reading.verify = false;
   jobs::job_runner runner{reading};
-  if (runner.trace_count() != 1) throw usage_error{"bench takes one trace, or none"};
+  if (runner.files().size() != 1) throw usage_error{"bench takes one trace, or none"};
   auto const start = clock::now();
-  auto const trace = runner.ask(0, [&](analysis::subject const& asked, trace_info& /*trace*/) {
+  auto const time_stages = [&](analysis::subject const& asked, trace_info& /*trace*/,
+                               std::size_t /*index*/) {
     result.stages.push_back({"parse", seconds_since(start), std::nullopt});
     std::vector<engine::series_view> series;
     series.reserve(asked.pools.size());
     for (auto const* pool : asked.pools) series.push_back(analysis::view_of(pool->allocated));
     compare_backends(series, input, options.runs, result);
-  });
+  };
+  auto const trace = runner.ask_all(time_stages).front();
   if (trace.status == trace_status::failed) throw input_error{trace.error};
   runner.finish();
   result.input = trace.path;

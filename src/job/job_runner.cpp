@@ -2,160 +2,188 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <fnmatch.h>
-#include <tbb/global_control.h>
-#include <tbb/task_arena.h>
 
-#include <filesystem>
+#include <algorithm>
 
+#include "analysis/job_shape.hpp"
+#include "analysis/questions.hpp"
+#include "analysis/window.hpp"
+#include "job/file_scheduler.hpp"
+#include "job/trace_reader.hpp"
 #include "memprof/errors.hpp"
-#include "readers/formats.hpp"
+#include "writers/text_layout.hpp"
 
 namespace memprof::jobs {
 namespace {
 
-constexpr std::size_t max_threads = 1024;
-
-bool may_be_a_trace(io::found_file const& file) {
-  if (file.named) return true;
-  try {
-    return readers::is_meant_as_a_trace(file.path, io::input_file{file.path}.head());
-  } catch (input_error const&) {
-    return readers::is_meant_as_a_trace(file.path, "");
-  }
+std::string describe_steps(model::trace const& trace) {
+  auto const steps = analysis::recorded_steps(trace);
+  if (!steps) return "The file marks no steps.";
+  return fmt::format("No such step: the file has events in steps {} to {}.", steps->first,
+                     steps->last);
 }
 
-std::vector<io::found_file> find_traces(job const& settings) {
-  if (settings.paths.empty()) throw usage_error{"no path was given"};
-  auto files = io::find_files(settings.paths);
-  std::set<std::string> companions;
-  for (auto const& file : files) companions.insert(readers::companion_of(file.path));
-  companions.erase("");
-  std::erase_if(files, [&](auto const& file) { return companions.contains(file.path); });
-  drop_copies_of_modules(files);
-  auto const skipped = std::erase_if(files, std::not_fn(may_be_a_trace));
-  if (files.empty()) {
-    throw input_error{
-        fmt::format("{}: no trace found among {} files", fmt::join(settings.paths, ", "), skipped)};
-  }
-  if (skipped > 0 && settings.on_note) {
-    settings.on_note(
-        fmt::format("passed over {} {}", skipped,
-                    skipped == 1 ? "file that is not a trace" : "files that are not traces"));
-  }
-  return files;
-}
-
-void with_threads(std::size_t threads, std::function<void()> const& work) {
-  if (threads == 0) {
-    work();
-    return;
-  }
-  threads = std::min(threads, max_threads);
-  tbb::global_control const limit{tbb::global_control::max_allowed_parallelism, threads};
-  tbb::task_arena{static_cast<int>(threads)}.execute(work);
-}
-
-/// By its name, as in `GPU_0_bfc` or `cuda:0`, but not `gpu_host_bfc`, which is host memory.
-bool is_gpu_pool(std::string const& name) {
-  auto const has = [&](char const* glob) { return fnmatch(glob, name.c_str(), FNM_CASEFOLD) == 0; };
-  return (has("*gpu*") || has("*cuda*") || has("hip:*") || has("xpu:*")) && !has("*cpu*") &&
-         !has("*_host*") && !has("*pinned*");
-}
-
-void record_problems(trace_info& info, model::problem_counts const& problems) {
-  for (auto const& problem : model::problem_registry) {
-    if (problems[problem.id] == 0) continue;
-    info.problems.push_back({problem.name, problem.meaning, problems[problem.id]});
-    if (problem.loses_events) info.status = trace_status::partial;
-  }
+std::vector<std::int64_t> missing_among(std::span<trace_info const> traces,
+                                        std::optional<std::int64_t> world_size) {
+  return analysis::missing_ranks(analysis::pointers_to<trace_info const>(traces), world_size);
 }
 
 }  // namespace
 
-job_runner::job_runner(job const& settings)
-    : _settings{settings}, _files{find_traces(settings)}, _backends{settings} {}
+void refuse_window(job const& settings, std::string_view command) {
+  if (!settings.window.from && !settings.window.until && !settings.steps) return;
+  throw usage_error{
+      fmt::format("{} covers whole traces, so --step, --from and --until do not apply", command)};
+}
 
-std::vector<model::pool const*> job_runner::select_pools(model::trace const& trace) {
+job_runner::job_runner(job const& settings) : _settings{settings} {
+  auto const& [from, until] = settings.window;
+  if (from && until && from->on == until->on && from->value > until->value) {
+    throw usage_error{"--from is later than --until"};
+  }
+  if (settings.ranks.worst && settings.part)
+    throw usage_error{"a shard cannot tell the worst rank"};
+  with_threads(settings.threads, [this] { _files = find_traces(_settings, _user); });
+  if (!settings.ranks.listed.empty()) keep_listed_ranks();
+  if (settings.part) _info.shards = keep_shard(_files, *settings.part);
+
+  std::uint64_t bytes = 0;
+  for (auto const& file : _files) bytes += file.bytes;
+  _backends.expect_bytes(bytes);
+  if (settings.ranks.worst && _files.size() > 1) keep_worst();
+}
+
+void job_runner::keep_listed_ranks() {
+  auto const is_unsure = [](job_file const& file) { return !file.rank_is_final; };
+  std::vector<job_file> unsure;
+  std::ranges::copy_if(_files, std::back_inserter(unsure), is_unsure);
+  auto const read = read_each(unsure, [](auto&&... /*unused*/) {});
+  std::vector<trace_info> known(_files.size());
+  std::vector<std::int64_t> ranks;
+  for (std::size_t i = 0, next = 0; i < _files.size(); ++i) {
+    if (is_unsure(_files[i])) _files[i].rank = read[next++].rank;
+    known[i].rank = _files[i].rank;
+    if (auto const rank = _files[i].rank) ranks.push_back(*rank);
+  }
+
+  auto const is_unlisted = [this](std::optional<std::int64_t> rank) {
+    return !rank || !contains(_settings.ranks.listed, *rank);
+  };
+  std::erase_if(_files, [&](job_file const& file) { return is_unlisted(file.rank); });
+  if (_files.empty()) {
+    throw usage_error{
+        ranks.empty() ? "no trace states a rank, or has one in its path; try --rank-pattern"
+                      : "no trace has such a rank; there are: " + writers::format_ranges(ranks)};
+  }
+  _info.missing_ranks = missing_among(known, _settings.world_size);
+  std::erase_if(_info.missing_ranks, is_unlisted);
+}
+
+void job_runner::keep_worst() {
+  if (std::ranges::any_of(_files, &job_file::is_pipe)) {
+    throw usage_error{"--rank worst reads a trace twice, which a pipe does not allow"};
+  }
+  result<pool_summary> all;
+  all.traces.resize(_files.size());
+  auto infos =
+      ask_all([&](analysis::subject const& asked, trace_info& /*trace*/, std::size_t index) {
+        all.traces[index].pools = analysis::summarize(asked, {{.top = 1}});
+      });
+  for (std::size_t i = 0; i < infos.size(); ++i) static_cast<trace_info&>(all.traces[i]) = infos[i];
+  auto const ranked = analysis::worst_first(all);
+  if (ranked.empty()) return;  // Then the answer says what is wrong with each.
+
+  auto const failed = std::ranges::count(infos, trace_status::failed, &trace_info::status);
+  if (failed > 0) {
+    _user.note(fmt::format("{} could not be read, and may be worse; analyze names the cause",
+                           writers::format_count(failed, "trace")));
+  }
+  _files = {_files[static_cast<std::size_t>(ranked.front().trace - all.traces.data())]};
+}
+
+std::vector<trace_info> job_runner::read_each(std::vector<job_file> const& files,
+                                              visitor const& visit) {
+  std::vector<trace_info> infos(files.size());
+  with_threads(_settings.threads, [&] {
+    for_each_file(files, _memory, _user, [&](std::size_t index, io::byte_counter& taken) {
+      infos[index] =
+          read_trace(files[index], _settings, _memory.store(), taken,
+                     [&](model::trace& trace, trace_info& info) { visit(trace, info, index); });
+    });
+  });
+  return infos;
+}
+
+std::vector<trace_info> job_runner::read_all(visitor const& visit) {
+  auto infos = read_each(_files, visit);
+  analysis::order_dumps(analysis::pointers_to<trace_info>(infos));
+  if (_settings.ranks.listed.empty() && !_settings.ranks.worst &&
+      (!_settings.part || _settings.part->count == 1)) {
+    _info.missing_ranks = missing_among(infos, _settings.world_size);
+  }
+  return infos;
+}
+
+std::vector<trace_info> job_runner::ask_all(question const& asked) {
+  auto infos = read_all([&](model::trace& trace, trace_info& info, std::size_t index) {
+    ask(trace, info, index, asked);
+  });
+  auto const first_read = std::ranges::find_if(
+      infos, [](auto const& info) { return info.status != trace_status::failed; });
+  if (_settings.steps && !_has_found_steps && first_read != infos.end() && !_settings.part) {
+    throw usage_error{first_read->path + ": " + first_read->remark};
+  }
+  return infos;
+}
+
+std::vector<model::pool const*> job_runner::select_pools(model::trace& trace) {
+  auto const is_on_gpu = [](model::pool const& pool) { return analysis::is_gpu_pool(pool.name); };
+  bool const has_gpu = std::ranges::any_of(trace.pools, is_on_gpu);
   std::vector<model::pool const*> selected;
-  for (auto const& pool : trace.pools) {
-    _pool_names.insert(pool.name);
-    bool wanted = _settings.pools.empty();
-    for (auto const& pattern : _settings.pools) {
-      if (pattern != pool.name && fnmatch(pattern.c_str(), pool.name.c_str(), 0) != 0) continue;
-      _matched_patterns.insert(pattern);
-      wanted = true;
-    }
-    if (wanted && (!_settings.gpu_pools_only || is_gpu_pool(pool.name))) selected.push_back(&pool);
+  for (auto& pool : trace.pools) {
+    if (_settings.capacity_bytes && is_on_gpu(pool) == has_gpu)
+      pool.capacity = _settings.capacity_bytes;
+    if (_pools.match(pool.name) && (!_settings.gpu_pools_only || is_on_gpu(pool)))
+      selected.push_back(&pool);
   }
   return selected;
 }
 
-void job_runner::read_and_ask(trace_info& info, question const& asked) {
-  readers::format const* format = nullptr;
-  auto trace = [&] {
-    io::input_file file{info.path};
-    format = readers::recognise(file.head());
-    if (!format) throw input_error{readers::explain_unrecognised(file)};
-    info.format = format->name;
-    std::error_code not_a_file;
-    if (auto const bytes = std::filesystem::file_size(info.path, not_a_file); !not_a_file) {
-      _backends.expect_file(bytes);
-    }
-    if (format->read_graph) return format->read_graph(file, model::memory_store(), _settings.graph);
-    return format->read(file, model::memory_store());
-  }();
-  _modules.open(trace);
-  info.host = trace.host;
-  info.rank = trace.rank;
-  info.start_ns = trace.base_ns;
-  info.has_clock = trace.clock == model::clock_kind::time;
+void job_runner::ask(model::trace& trace, trace_info& info, std::size_t index,
+                     question const& asked) {
+  _modules.open(trace, _memory.store());
   info.remark = trace.remark;
-
-  auto problems = trace.problems;
-  analysis::site_namer const site_namer{trace.names, _settings.framework_paths};
-  auto const pools = select_pools(trace);
-  if (_settings.gpu_pools_only && pools.empty() && !trace.pools.empty()) {
-    info.remark = "No pool is on a GPU.";
+  analysis::site_namer const namer{trace.names, _settings.framework_paths};
+  analysis::subject about{trace,
+                          select_pools(trace),
+                          std::bind_front(&backend_switch::replay, &_backends),
+                          trace.problems,
+                          namer,
+                          _memory.store()};
+  if (about.pools.empty() && !trace.pools.empty()) {
+    info.remark = _pools.empty() ? "No pool is on a GPU." : "None of its pools is selected.";
   }
-  asked({trace, pools, std::bind_front(&backend_switch::replay, &_backends), problems, site_namer},
-        info);
-  record_problems(info, problems);
-  if (!trace.pools.empty() || !info.remark.empty()) return;
-  info.remark = info.status == trace_status::partial
-                    ? "No memory event could be read."
-                    : fmt::format("No memory events. {}", format->recording_advice);
+  auto const window = analysis::find_window(about, _settings.window, _settings.steps);
+  if (!window) {
+    info.remark = describe_steps(trace);
+    return;
+  }
+  _has_found_steps = true;
+  about.window = *window;
+  asked(about, info, index);
 }
 
-trace_info job_runner::ask(std::size_t index, question const& asked) {
-  auto const& file = _files[index];
-  trace_info info;
-  info.path = file.path;
-  auto const fail = [&](std::string_view cause) {
-    info.status = trace_status::failed;
-    info.error = fmt::format("{}: {}", file.path, cause);
-  };
-  try {
-    if (!file.error.empty()) throw input_error{file.error};
-    with_threads(_settings.threads, [&] { read_and_ask(info, asked); });
-  } catch (input_error const& failure) {
-    fail(failure.what());
-  } catch (std::bad_alloc const&) {
-    fail("too large: this machine ran out of memory");
-  } catch (verify_error const& failure) {
-    throw verify_error{fmt::format("{}: {}", file.path, failure.what())};
+job_info job_runner::finish() {
+  if (!_settings.part) {  // Another shard may have what this one lacks.
+    _modules.finish();
+    if (!_pools.unmatched().empty() && !_pools.seen().empty()) {
+      throw usage_error{fmt::format("no pool matches '{}'; there are: {}",
+                                    *_pools.unmatched().begin(), fmt::join(_pools.seen(), ", "))};
+    }
   }
-  return info;
-}
-
-std::string job_runner::finish() {
-  _modules.finish();
-  for (auto const& pattern : _settings.pools) {
-    if (_matched_patterns.contains(pattern) || _pool_names.empty()) continue;
-    throw usage_error{
-        fmt::format("no pool matches '{}'; there are: {}", pattern, fmt::join(_pool_names, ", "))};
-  }
-  return _backends.finish();
+  _info.backend = _backends.finish();
+  _memory.finish(_user);
+  return _info;
 }
 
 }  // namespace memprof::jobs

@@ -1,45 +1,73 @@
 #pragma once
 
 #include <functional>
-#include <set>
 #include <vector>
 
 #include "analysis/subject.hpp"
-#include "io/find_files.hpp"
 #include "job/backend_switch.hpp"
+#include "job/job_files.hpp"
+#include "job/memory_budget.hpp"
 #include "job/module_opener.hpp"
-#include "memprof/results.hpp"
 
 namespace memprof::jobs {
 
-/// Takes the traces of a job through a question, one at a time.
+/// Takes the selected traces of a job through a question, several at a time.
+/// A file that cannot be read gives a failed trace, not an exception.
 class job_runner {
  public:
-  /// May set the trace's remark.
-  using question = std::function<void(analysis::subject const&, trace_info&)>;
+  /// Each is given a trace's index, is called from any thread, and may set the trace's remark.
+  using question = std::function<void(analysis::subject const&, trace_info&, std::size_t)>;
+  using visitor = std::function<void(model::trace&, trace_info&, std::size_t)>;
 
   /// @throws usage_error, input_error if the paths hold no trace
   explicit job_runner(job const& settings);
 
-  std::size_t trace_count() const { return _files.size(); }
+  /// Sorted by path.
+  std::span<job_file const> files() const { return _files; }
 
-  /// Reads one trace, and asks. A file that cannot be read gives a failed trace, not an exception.
-  trace_info ask(std::size_t index, question const& asked);
+  /// Hands over each trace as its file has it.
+  std::vector<trace_info> read_all(visitor const& visit);
+  /// Asks of the selected pools of each trace, in the selected window.
+  std::vector<trace_info> ask_all(question const& asked);
 
-  /// The name of the back end that answered.
-  /// @throws usage_error if the job names a pool or a module that no trace has
-  std::string finish();
+  /// Gathers what `pools_of(subject, trace_info&)` says of each trace, and finishes.
+  template <typename Pool>
+  result<Pool> collect(auto const& pools_of) {
+    std::vector<std::vector<Pool>> pools(_files.size());
+    auto infos = ask_all([&](analysis::subject const& asked, trace_info& trace, std::size_t index) {
+      pools[index] = pools_of(asked, trace);
+    });
+    result<Pool> answer{finish(), {}};
+    answer.traces.reserve(infos.size());
+    for (std::size_t index = 0; auto& info : infos) {
+      answer.traces.push_back({std::move(info), std::move(pools[index++])});
+    }
+    return answer;
+  }
+
+  /// @throws usage_error if the job names a pool, a module or a step that no trace has
+  job_info finish();
 
  private:
-  void read_and_ask(trace_info& info, question const& asked);
-  std::vector<model::pool const*> select_pools(model::trace const& trace);
+  std::vector<trace_info> read_each(std::vector<job_file> const& files, visitor const& visit);
+  void ask(model::trace& trace, trace_info& info, std::size_t index, question const& asked);
+  std::vector<model::pool const*> select_pools(model::trace& trace);
+  void keep_listed_ranks();
+  void keep_worst();
 
   job const& _settings;
-  std::vector<io::found_file> _files;
-  backend_switch _backends;
+  notifier _user{_settings};
+  memory_budget _memory{_settings};
+  backend_switch _backends{_settings, _memory.store(), _user};
   module_opener _modules{_settings.modules};
-  std::set<std::string> _pool_names;
-  std::set<std::string> _matched_patterns;
+  name_patterns _pools{_settings.pools};
+  std::vector<job_file> _files;
+  job_info _info;
+  std::atomic<bool> _has_found_steps = false;
 };
+
+/// For a question about whole traces.
+/// @throws usage_error if `settings` has a window or steps
+void refuse_window(job const& settings, std::string_view command);
 
 }  // namespace memprof::jobs

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <fnmatch.h>
 
 #include <algorithm>
 #include <map>
@@ -38,7 +37,7 @@ std::vector<module_plan> plans_of(analysis::subject const& asked, std::string co
   try {
     readers::hlo::add_plan(
         *std::ranges::find(asked.trace.modules, name, &model::compiled_module::name), plans,
-        model::memory_store());
+        asked.store);
   } catch (input_error const&) {
     asked.problems.add(model::problem::unread_module);
   }
@@ -47,26 +46,13 @@ std::vector<module_plan> plans_of(analysis::subject const& asked, std::string co
   pools.reserve(plans.pools.size());
   for (auto const& pool : plans.pools) pools.push_back(&pool);
   analysis::site_namer const namer{plans.names, asked.namer.framework_paths()};
-  return analysis::describe_plans({plans, pools, asked.replay, asked.problems, namer}, rows);
+  return analysis::describe_plans({plans, pools, asked.replay, asked.problems, namer, asked.store},
+                                  rows);
 }
 
 }  // namespace
 
-bool module_opener::is_wanted(model::compiled_module const& module) {
-  _names.insert(module.name);
-  bool wanted = _patterns.empty();
-  for (auto const& pattern : _patterns) {
-    if (pattern != module.name && pattern != module.function() &&
-        fnmatch(pattern.c_str(), module.name.c_str(), 0) != 0) {
-      continue;
-    }
-    _matched_patterns.insert(pattern);
-    wanted = true;
-  }
-  return wanted;
-}
-
-void module_opener::open(model::trace& trace) {
+void module_opener::open(model::trace& trace, model::column_store& store) {
   _has_seen_a_trace = true;
   if (_patterns.empty() && !trace.is_one_module) {
     if (trace.pools.empty() && !trace.modules.empty()) {
@@ -76,7 +62,7 @@ void module_opener::open(model::trace& trace) {
   }
   std::vector<model::compiled_module const*> wanted;
   for (auto const& module : trace.modules) {
-    if (is_wanted(module)) wanted.push_back(&module);
+    if (_patterns.match(module.name, module.function())) wanted.push_back(&module);
   }
   auto plans = trace_for_plans();
   plans.host = trace.host;
@@ -85,7 +71,7 @@ void module_opener::open(model::trace& trace) {
   std::vector<std::string> damage;
   for (auto const* module : wanted) {
     try {
-      if (!readers::hlo::add_plan(*module, plans, model::memory_store())) {
+      if (!readers::hlo::add_plan(*module, plans, store)) {
         unplanned.push_back(module->name);
       }
     } catch (input_error const& failure) {
@@ -111,10 +97,10 @@ void module_opener::open(model::trace& trace) {
 }
 
 void module_opener::finish() const {
-  for (auto const& pattern : _patterns) {
-    if (!_has_seen_a_trace || pattern == "*" || _matched_patterns.contains(pattern)) continue;
+  for (auto const& pattern : _patterns.unmatched()) {
+    if (!_has_seen_a_trace || pattern == "*") continue;
     throw usage_error{fmt::format("no module matches '{}'; there are: {}", pattern,
-                                  _names.empty() ? "none" : some_of(_names))};
+                                  _patterns.seen().empty() ? "none" : some_of(_patterns.seen()))};
   }
 }
 

@@ -9,17 +9,11 @@ namespace memprof {
 result<module_plan> modules(job const& input, modules_options const& options) {
   auto every_module = input;
   if (every_module.modules.empty()) every_module.modules = {"*"};
-  jobs::job_runner runner{every_module};
-  result<module_plan> answer;
-  for (std::size_t index = 0; index < runner.trace_count(); ++index) {
-    std::vector<module_plan> plans;
-    auto info = runner.ask(index, [&](analysis::subject const& asked, trace_info& /*trace*/) {
-      plans = analysis::describe_plans(asked, options.rows);
-    });
-    answer.traces.push_back({std::move(info), std::move(plans)});
-  }
-  answer.backend = runner.finish();
-  return answer;
+  jobs::refuse_window(input, "modules");
+  return jobs::job_runner{every_module}.collect<module_plan>(
+      [&](analysis::subject const& asked, trace_info& /*trace*/) {
+        return analysis::describe_plans(asked, options.rows);
+      });
 }
 
 void write(std::ostream& out, result<module_plan> const& answer, output_format format) {

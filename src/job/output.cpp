@@ -2,6 +2,7 @@
 #include "memprof/memprof.hpp"
 #include "writers/escape.hpp"
 #include "writers/tensorflow.hpp"
+#include "writers/text_job.hpp"
 #include "writers/writers.hpp"
 
 namespace memprof {
@@ -17,7 +18,12 @@ void write_as(std::ostream& out, auto const& answer, output_format format) {
 
 }  // namespace
 
-void write(std::ostream& out, result<pool_summary> const& answer, output_format format) {
+void write(std::ostream& out, result<pool_summary> const& answer, output_format format,
+           bool each_trace) {
+  if (format == output_format::text && !each_trace && writers::needs_overview(answer)) {
+    writers::write_overview(out, answer);
+    return;
+  }
   write_as(out, answer, format);
 }
 void write(std::ostream& out, result<pool_live> const& answer, output_format format) {
@@ -50,6 +56,18 @@ void save(std::string const& path, std::function<void(std::ostream&)> const& wri
 }
 
 std::string printable(std::string_view text) { return writers::for_terminal(text); }
+
+std::string progress_line(progress const& state, double seconds_so_far) {
+  return writers::progress_line(state, seconds_so_far);
+}
+
+std::string missing_ranks_text(job_info const& answer) {
+  return writers::missing_ranks_text(answer);
+}
+
+std::string missing_shards_text(job_info const& answer) {
+  return writers::missing_shards_text(answer);
+}
 
 std::string_view version() { return MEMPROF_VERSION; }
 

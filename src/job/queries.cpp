@@ -5,6 +5,7 @@
 #include "analysis/questions.hpp"
 #include "analysis/upstream/xprof.hpp"
 #include "job/job_runner.hpp"
+#include "job/selection.hpp"
 #include "memprof/memprof.hpp"
 #include "writers/tensorflow.hpp"
 #include "writers/visualdl.hpp"
@@ -18,18 +19,12 @@ template <typename Pool, typename Options>
 result<Pool> ask_each(job const& input, Options const& options,
                       std::vector<Pool> (*question)(analysis::subject const&, Options const&),
                       std::string_view if_empty = {}) {
-  jobs::job_runner runner{input};
-  result<Pool> answer;
-  for (std::size_t index = 0; index < runner.trace_count(); ++index) {
-    std::vector<Pool> pools;
-    auto info = runner.ask(index, [&](analysis::subject const& asked, trace_info& trace) {
-      pools = question(asked, options);
-      if (pools.empty() && !asked.pools.empty()) trace.remark = if_empty;
-    });
-    answer.traces.push_back({std::move(info), std::move(pools)});
-  }
-  answer.backend = runner.finish();
-  return answer;
+  return jobs::job_runner{input}.collect<Pool>(
+      [&](analysis::subject const& asked, trace_info& trace) {
+        auto pools = question(asked, options);
+        if (pools.empty() && !asked.pools.empty()) trace.remark = if_empty;
+        return pools;
+      });
 }
 
 std::string export_document(analysis::subject const& asked, job const& input,
@@ -58,7 +53,9 @@ std::string export_document(analysis::subject const& asked, job const& input,
 }  // namespace
 
 result<pool_summary> analyze(job const& input, analyze_options const& options) {
-  return ask_each(input, options, jobs::summarize_with_plans);
+  auto answer = ask_each(input, options, jobs::summarize_with_plans);
+  answer.selection = jobs::describe_selection(input, options.rows.by);
+  return answer;
 }
 
 result<pool_live> live(job const& input, live_options const& options) {
@@ -82,26 +79,31 @@ result<pool_sites> sites(job const& input, sites_options const& options) {
 }
 
 result<graph_cost> cost(job const& input, cost_options const& options) {
+  jobs::refuse_window(input, "cost");
   auto detailed = input;
   detailed.graph.keep_details = options.per_node || options.verbose;
   return ask_each(detailed, options, analysis::tensorflow::total_costs);
 }
 
 result<pool_plan> plan(job const& input, plan_options const& options) {
+  jobs::refuse_window(input, "plan");
   return ask_each(input, options, analysis::explain_plan);
 }
 
 export_result export_trace(job const& input, export_options const& options) {
+  jobs::refuse_window(input, "this export");
   jobs::job_runner runner{input};
-  if (runner.trace_count() != 1) {
-    throw usage_error{"export takes one trace, but " + std::to_string(runner.trace_count()) +
-                      " were found"};
+  if (runner.files().size() != 1) {
+    throw usage_error{"export takes one trace, but " + std::to_string(runner.files().size()) +
+                      " were found; name a file, or choose with --rank"};
   }
   export_result answer;
-  answer.trace = runner.ask(0, [&](analysis::subject const& asked, trace_info& /*trace*/) {
+  auto const write = [&](analysis::subject const& asked, trace_info& /*trace*/,
+                         std::size_t /*index*/) {
     answer.document = export_document(asked, input, options);
-  });
-  answer.backend = runner.finish();
+  };
+  answer.trace = runner.ask_all(write).front();
+  answer.backend = runner.finish().backend;
   return answer;
 }
 

@@ -50,13 +50,14 @@ void set_paths(std::vector<event_file>& files, fs::path const& root) {
 }  // namespace
 
 std::vector<event_file> export_tensorboard(job const& input) {
+  jobs::refuse_window(input, "this export");
   jobs::job_runner runner{input};
-  std::vector<event_file> files(runner.trace_count());
-  for (std::size_t index = 0; auto& file : files) {
-    file.trace = runner.ask(index++, [&](analysis::subject const& asked, trace_info& /*trace*/) {
-      file.contents = writers::tensorboard_events(analysis::megengine::graph_info(asked));
-    });
-  }
+  std::vector<event_file> files(runner.files().size());
+  auto const write = [&](analysis::subject const& asked, trace_info& /*trace*/, std::size_t index) {
+    files[index].contents = writers::tensorboard_events(analysis::megengine::graph_info(asked));
+  };
+  for (std::size_t index = 0; auto& trace : runner.ask_all(write))
+    files[index++].trace = std::move(trace);
   runner.finish();
   set_paths(files, common_folder(input.paths));
   return files;

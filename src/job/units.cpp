@@ -77,6 +77,37 @@ std::int64_t parse_size(std::string_view text) {
   throw usage_error{"'" + std::string{text} + "' is not a size, such as 4096, 512MiB or 1.5GB"};
 }
 
+std::vector<number_range> parse_ranges(std::string_view text) {
+  auto rest = text;
+  auto const fail = [text] {
+    throw usage_error{"'" + std::string{text} + "' is not a list of numbers, such as 3,8-15"};
+  };
+  auto const take = [&](char mark) {
+    bool const found = rest.starts_with(mark);
+    if (found) rest.remove_prefix(1);
+    return found;
+  };
+  auto const take_number = [&] {
+    auto const digits = take_digits(rest);
+    std::int64_t number = 0;
+    if (std::from_chars(digits.begin(), digits.end(), number).ec != std::errc{}) fail();
+    return number;
+  };
+  std::vector<number_range> ranges;
+  while (ranges.empty() || take(',')) {
+    auto const first = take_number();
+    ranges.push_back({first, take('-') ? take_number() : first});
+    if (ranges.back().last < first) fail();
+  }
+  if (!rest.empty()) fail();
+  return ranges;
+}
+
+bool contains(std::span<number_range const> ranges, std::int64_t number) {
+  return std::ranges::any_of(
+      ranges, [number](auto range) { return range.first <= number && number <= range.last; });
+}
+
 time_point parse_time(std::string_view text) {
   std::int64_t nanoseconds = 0;
   auto const [end, failure] = std::from_chars(text.begin(), text.end(), nanoseconds);

@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "model/column.hpp"
+#include "model/sort.hpp"
 
 namespace memprof::readers {
 
@@ -14,6 +14,8 @@ namespace memprof::readers {
 template <typename Label, typename Summary>
 class enclosing_spans {
  public:
+  explicit enclosing_spans(model::column_store& store) : _spans{store} {}
+
   void add(std::int64_t begin, std::int64_t end, Label label) {
     _spans.push_back({begin, end, label});
   }
@@ -63,7 +65,7 @@ class enclosing_spans {
     auto const outer_first = [](entry const& a, entry const& b) {
       return a.begin != b.begin ? a.begin < b.begin : a.end > b.end;
     };
-    if (!std::ranges::is_sorted(_spans, outer_first)) std::ranges::stable_sort(_spans, outer_first);
+    model::stable_sort(_spans, outer_first);
   }
 
   model::column<entry> _spans;

@@ -7,6 +7,7 @@
 #include "readers/kineto/reader.hpp"
 #include "readers/megengine/reader.hpp"
 #include "readers/paddle/reader.hpp"
+#include "readers/saved_result/reader.hpp"
 #include "readers/snapshot/reader.hpp"
 #include "readers/tensorflow/chrome_timeline.hpp"
 #include "readers/tensorflow/reader.hpp"
@@ -34,7 +35,7 @@ constexpr auto formats = std::to_array<format>({
      "Call torch.cuda.memory._record_memory_history() before the work, then _dump_snapshot()."},
     // After every other dialect of Chrome's format, since Paddle's has the same marks.
     {"kineto", kineto::recognises, kineto::read,
-     "Record with torch.profiler.profile(profile_memory=True)."},
+     "Record with torch.profiler.profile(profile_memory=True).", nullptr, kineto::rank_in},
 });
 
 constexpr auto trace_endings = std::to_array<std::string_view>(
@@ -56,6 +57,9 @@ std::string explain_unrecognised(io::input_file const& file) {
   if (file.head().empty()) return "empty: the file holds 0 bytes";
   if (is_lfs_pointer(file.head())) {
     return "a Git LFS pointer, not the trace itself; run `git lfs pull`";
+  }
+  if (saved_result::recognises(file.head())) {
+    return "not recognised: this is a saved result, not a trace; `memprof-gpu merge` shows it";
   }
   std::string known;
   for (auto const& each : formats) known.append(known.empty() ? "" : ", ").append(each.name);

@@ -19,6 +19,8 @@ struct format {
   /// In place of `read`, for a format that holds a graph rather than events.
   model::trace (*read_graph)(io::input_file& file, model::column_store& store,
                              graph_options const& options) = nullptr;
+  /// For a format that can state its rank. If the first bytes do not, later ones still may.
+  std::optional<std::int64_t> (*rank_in)(std::string_view head) = nullptr;
 };
 
 /// Null if no reader knows the file.

@@ -33,11 +33,35 @@ void add_plan(json_stream& json, module_plan const& plan) {
   add_blocks(json, plan.buffers);
 }
 
+void add_values(json_stream& json, std::string_view name, auto const& values) {
+  json.key(name).array(values, [&](auto const& value) { json.value(value); });
+}
+
+void add_job(json_stream& json, job_info const& job) {
+  json.field("schema", schema);
+  json.field("backend", job.backend);
+  add_values(json, "missing_ranks", job.missing_ranks);
+  if (!job.shards) {
+    json.field("shards", std::optional<int>{});
+    return;
+  }
+  json.key("shards").object([&] {
+    json.field("job", job.shards->job);
+    json.field("count", job.shards->count);
+    add_values(json, "held", job.shards->held);
+  });
+}
+
 void add_trace(json_stream& json, trace_info const& trace) {
   json.field("path", trace.path);
   json.field("format", if_known(trace.format));
   json.field("host", if_known(trace.host));
   json.field("rank", trace.rank);
+  json.field("world_size", trace.world_size);
+  json.field("dump", trace.dump);
+  json.field("latest", trace.is_latest);
+  json.field("start_ns", trace.start_ns);
+  json.field("end_ns", trace.end_ns);
   json.field("clock", std::string_view{trace.has_clock ? "time" : "index"});
   json.field("status", name_of(trace.status));
   json.field("error", if_known(trace.error));
@@ -52,8 +76,7 @@ template <typename Pool, typename AddPool>
 void write_flat(std::ostream& out, result<Pool> const& answer, AddPool add_pool) {
   json_stream json{out};
   json.object([&] {
-    json.field("schema", schema);
-    json.field("backend", answer.backend);
+    add_job(json, answer);
     json.key("traces").array(
         answer.traces, [&](auto const& trace) { json.object([&] { add_trace(json, trace); }); });
     json.key("pools").array(answer.traces, [&](auto const& trace) {
@@ -78,17 +101,19 @@ void write_json(std::ostream& out, result<pool_summary> const& answer) {
       json.field("name", pool.name);
       add_fields(json, pool);
       add_records(json, "at_peak", pool.at_peak);
-      json.key("peak_modules").array(pool.peak_modules, [&](auto const& name) {
-        json.value(name);
-      });
+      json.field("first_time_ns", pool.first_time_ns);
+      json.field("last_time_ns", pool.last_time_ns);
+      add_values(json, "timeline", pool.timeline);
+      json.field("plan_of", if_known(pool.plan_of));
+      add_values(json, "peak_modules", pool.peak_modules);
       json.key("peak_plans").array(pool.peak_plans, [&](auto const& plan) {
         json.object([&] { add_plan(json, plan); });
       });
     });
   };
   json.object([&] {
-    json.field("schema", schema);
-    json.field("backend", answer.backend);
+    add_job(json, answer);
+    json.field("selection", answer.selection);
     json.key("traces").array(answer.traces, [&](auto const& trace) {
       json.object([&] {
         add_trace(json, trace);
@@ -163,8 +188,7 @@ void write_json(std::ostream& out, result<pool_plan> const& answer) {
 void write_json(std::ostream& out, result<module_plan> const& answer) {
   json_stream json{out};
   json.object([&] {
-    json.field("schema", schema);
-    json.field("backend", answer.backend);
+    add_job(json, answer);
     json.key("traces").array(
         answer.traces, [&](auto const& trace) { json.object([&] { add_trace(json, trace); }); });
     json.key("modules").array(all_plans(answer), [&](located_plan each) {

@@ -60,9 +60,33 @@ std::string bar(std::int64_t part, std::int64_t whole, int width) {
   return text;
 }
 
+std::string format_ranges(std::vector<std::int64_t> numbers) {
+  constexpr std::size_t max_length = 60;
+  std::ranges::sort(numbers);
+  numbers.erase(std::ranges::unique(numbers).begin(), numbers.end());
+  std::string text;
+  for (auto first = numbers.begin(); first != numbers.end();) {
+    if (text.size() > max_length) return fmt::format("{} and {} more", text, numbers.end() - first);
+    auto last = first;
+    while (last + 1 != numbers.end() && last[1] == *last + 1) ++last;
+    text += fmt::format("{}{}", text.empty() ? "" : ", ", *first);
+    if (last != first) text += fmt::format("-{}", *last);
+    first = last + 1;
+  }
+  return text;
+}
+
+std::vector<std::int64_t> narrowed(std::span<std::int64_t const> levels, std::size_t count) {
+  std::vector<std::int64_t> highest(std::min(count, levels.size()));
+  for (std::size_t i = 0; i < levels.size(); ++i) {
+    auto& column = highest[i * highest.size() / levels.size()];
+    column = std::max(column, levels[i]);
+  }
+  return highest;
+}
+
 void draw_chart(std::ostream& out, std::span<std::int64_t const> levels,
-                std::string_view first_time, std::string_view last_time) {
-  constexpr int rows = 5;
+                std::string_view first_time, std::string_view last_time, int rows) {
   constexpr std::array eighths{" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
   auto const top = std::ranges::max(levels);
   for (int row = rows - 1; row >= 0; --row) {
@@ -93,6 +117,21 @@ void text_table::add(std::vector<std::string> cells) {
     _widths[column] = std::max(_widths[column], width_of(cells[column]));
   }
   _rows.push_back(std::move(cells));
+}
+
+void text_table::drop_blank_columns() {
+  for (auto column = _widths.size(); column-- > 0;) {
+    auto const is_blank = [column](auto const& row) {
+      return row[column].empty() || row[column] == "-";
+    };
+    if (!std::all_of(_rows.begin() + 1, _rows.end(), is_blank)) continue;
+    auto const erase_from = [column](auto& cells) {
+      cells.erase(cells.begin() + static_cast<std::ptrdiff_t>(column));
+    };
+    std::ranges::for_each(_rows, erase_from);
+    erase_from(_widths);
+    erase_from(_left);
+  }
 }
 
 void text_table::print(std::ostream& out) const {

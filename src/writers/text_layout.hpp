@@ -10,6 +10,8 @@
 
 namespace memprof::writers {
 
+inline constexpr std::size_t chart_columns = 64;
+
 /// `643.5 KiB`
 std::string format_bytes(std::int64_t bytes);
 /// `5.544 ms`
@@ -18,15 +20,20 @@ std::string format_duration(std::int64_t nanoseconds);
 std::string format_count(std::int64_t count);
 /// `1 block`, `2 blocks`
 std::string format_count(std::int64_t count, std::string_view noun);
+/// `3, 8-15`. A very long list ends with how many more there are.
+std::string format_ranges(std::vector<std::int64_t> numbers);
 /// `12.5%`
 std::string format_share(std::int64_t part, std::int64_t whole);
 
 /// A bar whose full `width` stands for `whole`.
 std::string bar(std::int64_t part, std::int64_t whole, int width);
 
+/// The highest of each of at most `count` equal runs of `levels`.
+std::vector<std::int64_t> narrowed(std::span<std::int64_t const> levels, std::size_t count);
+
 /// Columns of `levels` from 0 to their maximum, with both axes labelled.
 void draw_chart(std::ostream& out, std::span<std::int64_t const> levels,
-                std::string_view first_time, std::string_view last_time);
+                std::string_view first_time, std::string_view last_time, int rows = 5);
 
 /// An indented table. Cells are made printable here, so they may come straight from a trace.
 class text_table {
@@ -35,6 +42,8 @@ class text_table {
   explicit text_table(std::vector<std::string> headings);
 
   void add(std::vector<std::string> cells);
+  /// Removes the columns whose cells are all empty or `-`.
+  void drop_blank_columns();
   void print(std::ostream& out) const;
 
  private:

@@ -3,8 +3,10 @@
 
 #include <algorithm>
 
+#include "analysis/job_shape.hpp"
 #include "writers/modules.hpp"
 #include "writers/text_common.hpp"
+#include "writers/text_job.hpp"
 #include "writers/writers.hpp"
 
 namespace memprof::writers {
@@ -67,9 +69,9 @@ void print_pool(std::ostream& out, summary_trace const& trace, pool_summary cons
                      format_bytes(pool.end_bytes), format_count(pool.allocs, "allocation"),
                      format_count(pool.frees, "free"));
   print_allocator_figures(out, pool);
-  if (!pool.chart.empty()) {
+  if (!pool.timeline.empty()) {
     out << '\n';
-    draw_chart(out, pool.chart, format_time(trace, pool.first_time_ns),
+    draw_chart(out, narrowed(pool.timeline, chart_columns), format_time(trace, pool.first_time_ns),
                format_time(trace, pool.last_time_ns));
   }
   if (!pool.at_peak.empty()) out << '\n';
@@ -77,21 +79,12 @@ void print_pool(std::ostream& out, summary_trace const& trace, pool_summary cons
   print_peak_module(out, trace, pool);
 }
 
-/// Suggests what to ask next about the highest pool, or one that ran out.
+}  // namespace
+
 void print_next_command(std::ostream& out, result<pool_summary> const& answer) {
-  summary_trace const* trace = nullptr;
-  pool_summary const* highest = nullptr;
-  auto const urgency = [](pool_summary const& pool) {
-    return std::pair{pool.ooms > 0, pool.peak_bytes};
-  };
-  for (auto const& each : answer.traces) {
-    for (auto const& pool : each.pools) {
-      if (highest != nullptr && urgency(pool) <= urgency(*highest)) continue;
-      trace = &each;
-      highest = &pool;
-    }
-  }
-  if (!highest) return;
+  auto const ranked = analysis::worst_first(answer);
+  if (ranked.empty()) return;
+  auto const [trace, highest] = ranked.front();
   auto target = for_shell(trace->path);
   auto const& module =
       highest->peak_plans.empty() ? highest->plan_of : highest->peak_modules.front();
@@ -114,9 +107,8 @@ void print_next_command(std::ostream& out, result<pool_summary> const& answer) {
   }
 }
 
-}  // namespace
-
 void write_text(std::ostream& out, result<pool_summary> const& answer) {
+  if (!answer.selection.empty()) out << "With " << for_terminal(answer.selection) << ":\n";
   print_traces(out, answer, [&](summary_trace const& trace) {
     if (trace.pools.size() > 1) print_overview(out, trace);
     for (auto const& pool : trace.pools) print_pool(out, trace, pool);

@@ -67,11 +67,12 @@ class naive_replay {
       if (wanted.partners) _answer.partners.push_back(e.partner);
       if (wanted.levels) _answer.levels.push_back(e.level);
     }
+    find_peak(wanted.window);
     for (auto const when : wanted.live_sets) {
       _answer.live_sets.push_back(live_after(last_event_before(when), wanted.list_live_blocks));
     }
     if (wanted.flow_cuts) total_flows(*wanted.flow_cuts);
-    if (wanted.boxes.count > 0 && count() > 0) fill_boxes(wanted.boxes);
+    if (wanted.boxes.count > 0 && _answer.window.events() > 0) fill_boxes(wanted.boxes);
     return std::move(_answer);
   }
 
@@ -133,16 +134,31 @@ class naive_replay {
       auto& e = get(at);
       total += e.change;
       _answer.end_level = e.level = summed ? total : counter[e.row];
-      bool const wins_tie = _how.tied_peak == tie::last && e.level == _answer.peak.level;
-      if (e.level > _answer.peak.level || wins_tie || (at == 0 && !summed)) {
-        _answer.peak = {at, e.level};
-      }
       if (counter.empty()) continue;
       if (at == 0) {
         _answer.counter_start = counter[e.row] - e.change;
       } else if (counter[get(at - 1).row] + e.change != counter[e.row]) {
         ++_answer.counts.counter_mismatches;
       }
+    }
+  }
+
+  void find_peak(time_range range) {
+    auto const level_after = [&](position at) { return at < 0 ? 0 : get(at).level; };
+    auto& window = _answer.window;
+    window.begin =
+        std::ranges::count_if(_events, [&](event const& e) { return e.clock < range.from; });
+    window.end = window.begin + std::ranges::count_if(_events, [&](event const& e) {
+                   return range.contains(e.clock);
+                 });
+    window.start_level = level_after(window.begin - 1);
+    window.end_level = level_after(window.end - 1);
+    auto& peak = _answer.peak = {window.begin - 1, window.start_level};
+    for (auto at = window.begin; at < window.end; ++at) {
+      auto const level = get(at).level;
+      bool const wins_tie = _how.tied_peak == tie::last && level == peak.level;
+      if (level > peak.level || wins_tie || (at == 0 && _how.levels != level_source::sum))
+        peak = {at, level};
     }
   }
 
@@ -181,21 +197,24 @@ class naive_replay {
   }
 
   void fill_boxes(box_plan plan) {
+    auto const shown =
+        std::span{_events}.subspan(static_cast<std::size_t>(_answer.window.begin),
+                                   static_cast<std::size_t>(_answer.window.events()));
     std::vector<std::int64_t> widths;
     if (plan.by == box_plan::unit::events) {
-      widths.resize(static_cast<std::size_t>(std::min(plan.count, count())));
-      for (std::size_t i = 0; i < _events.size(); ++i) {
+      widths.resize(static_cast<std::size_t>(std::min(plan.count, std::ssize(shown))));
+      for (std::size_t i = 0; i < shown.size(); ++i) {
         ++widths[widths.size() - 1 - i % widths.size()];
       }
     } else {
       widths.resize(static_cast<std::size_t>(plan.count));
-      auto const first = _events.front().clock;
-      auto const length = _events.back().clock - first + 1;
-      for (auto const& e : _events) {
+      auto const first = shown.front().clock;
+      auto const length = shown.back().clock - first + 1;
+      for (auto const& e : shown) {
         ++widths[static_cast<std::size_t>((e.clock - first) * plan.count / length)];
       }
     }
-    position at = 0;
+    position at = _answer.window.begin;
     for (auto const width : widths) {
       point top{no_position, at == 0 ? 0 : get(at - 1).level};
       for (auto const end = at + width; at < end; ++at) {

@@ -35,6 +35,7 @@ void expect_same(answer const& got, answer const& want) {
   EXPECT_EQ(got.counter_start, want.counter_start);
   ASSERT_TRUE(got.levels == want.levels);
   EXPECT_EQ(got.end_level, want.end_level);
+  EXPECT_TRUE(got.window == want.window);
   EXPECT_EQ(got.peak, want.peak);
   EXPECT_TRUE(got.live_sets == want.live_sets);
   EXPECT_TRUE(got.begun == want.begun);
@@ -147,8 +148,12 @@ TEST_P(engine_properties, random_rules_over_many_series) {
     }
     box_plan const boxes{static_cast<box_plan::unit>(random() % 2),
                          static_cast<std::int64_t>(1 + random() % 60)};
-    check(GetParam()(), views, how, everything(60, boxes),
-          random() % 2 == 0 ? 0 : 20 + random() % 100);
+    auto wanted = everything(60, boxes);
+    if (seed % 3 != 0) {
+      auto const from = static_cast<std::int64_t>(random() % 60) - 10;
+      wanted.window = {from, from + static_cast<std::int64_t>(random() % 40) - 2};
+    }
+    check(GetParam()(), views, how, wanted, random() % 2 == 0 ? 0 : 20 + random() % 100);
   }
 }
 

@@ -41,9 +41,16 @@ class queries : public ::testing::Test {
     return points;
   }
 
-  std::vector<std::int64_t> block_sizes(blocks_options const& options) const {
+  job story_within(time_window window) const {
+    auto input = story();
+    input.window = window;
+    return input;
+  }
+
+  std::vector<std::int64_t> block_sizes(blocks_options const& options,
+                                        time_window window = {}) const {
     std::vector<std::int64_t> sizes;
-    auto const answer = blocks(story(), options);
+    auto const answer = blocks(story_within(window), options);
     for (auto const& each : answer.traces.at(0).pools.at(0).listed.blocks) {
       sizes.push_back(each.bytes);
     }
@@ -138,14 +145,14 @@ TEST_F(queries, blocks_are_filtered_and_sorted) {
   EXPECT_THAT(block_sizes({.sort = blocks_options::order::lifetime, .top = 2}),
               ElementsAre(200, 100));
   EXPECT_THAT(block_sizes({.min_bytes = 100, .max_bytes = 200}), ElementsAre(200, 100));
-  EXPECT_THAT(block_sizes({.name = "b", .window = {at_ns(35), at_ns(45)}}), ElementsAre(200));
-  EXPECT_THAT(block_sizes({.window = {at_ns(35), at_ns(45)}}), ElementsAre(200, 100));
+  EXPECT_THAT(block_sizes({.name = "b"}, {at_ns(35), at_ns(45)}), ElementsAre(200));
+  EXPECT_THAT(block_sizes({}, {at_ns(35), at_ns(45)}), ElementsAre(200, 100));
 }
 
 TEST_F(queries, sites_charge_a_free_to_the_site_that_allocated) {
   auto const nets = [&](time_window window) {
     rows found;
-    auto const answer = sites(story(), {.window = window});
+    auto const answer = sites(story_within(window));
     for (auto const& row : answer.traces.at(0).pools.at(0).sites) {
       found.emplace_back(row.site, row.net_bytes());
     }

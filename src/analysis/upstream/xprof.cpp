@@ -16,7 +16,11 @@ using model::allocator_stat;
 class upstream_events {
  public:
   upstream_events(subject const& asked, model::pool const& pool, model::string_table& labels)
-      : _trace{asked.trace}, _pool{pool}, _namer{asked.namer}, _labels{labels} {
+      : _trace{asked.trace},
+        _pool{pool},
+        _namer{asked.namer},
+        _labels{labels},
+        _store{asked.store} {
     auto const& trace = asked.trace;
     auto const& table = pool.allocated;
     _view = view_of(table);
@@ -121,13 +125,14 @@ class upstream_events {
   model::pool const& _pool;
   site_namer const& _namer;
   model::string_table& _labels;
+  model::column_store& _store;
   std::int64_t _replayed_peak = 0;
   engine::series_view _view;
-  model::column<std::int64_t> _thread_time;
-  model::column<std::int64_t> _used;
-  model::column<std::uint64_t> _address;
-  model::column<std::int64_t> _size;
-  model::column<std::int64_t> _steps;
+  model::column<std::int64_t> _thread_time{_store};
+  model::column<std::int64_t> _used{_store};
+  model::column<std::uint64_t> _address{_store};
+  model::column<std::int64_t> _size{_store};
+  model::column<std::int64_t> _steps{_store};
 };
 
 void set_summary(allocator_profile& profile, upstream_events const& events, engine::point peak) {

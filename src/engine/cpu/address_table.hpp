@@ -22,7 +22,7 @@ class address_table {
   static constexpr std::uint32_t vacant = 0;
   static constexpr std::uint32_t seen = 1;
 
-  address_table() { clear(); }
+  explicit address_table(model::column_store& store) : _slots{store} { clear(); }
 
   void clear();
 

@@ -58,6 +58,9 @@ class dense_totals {
 
 class cpu_stages final : public stages {
  public:
+  explicit cpu_stages(model::column_store& store)
+      : _pairing{store}, _paired{store}, _levels{store}, _never_ended{store}, _selected{store} {}
+
   void order(std::span<std::span<std::int64_t const> const> runs,
              std::span<std::uint32_t> order) override {
     for (auto const keys : runs) {
@@ -269,7 +272,9 @@ class hashing_backend final : public backend {
   /// Small enough that a chunk stays in cache from stage to stage.
   std::size_t default_chunk_events() const override { return std::size_t{1} << 16; }
   bool batches_series() const override { return false; }
-  std::unique_ptr<stages> make_stages() const override { return std::make_unique<cpu_stages>(); }
+  std::unique_ptr<stages> make_stages(model::column_store& store) const override {
+    return std::make_unique<cpu_stages>(store);
+  }
 };
 
 }  // namespace

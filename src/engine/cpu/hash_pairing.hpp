@@ -26,6 +26,8 @@ struct paired_event {
 /// Pairs one series, piece by piece.
 class hash_pairing {
  public:
+  explicit hash_pairing(model::column_store& store) : _table{store} {}
+
   /// Forgets the series before.
   void restart();
 

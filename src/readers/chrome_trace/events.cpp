@@ -1,7 +1,6 @@
 #include "readers/chrome_trace/events.hpp"
 
 #include <tbb/parallel_pipeline.h>
-#include <tbb/task_arena.h>
 
 #include <vector>
 
@@ -9,6 +8,7 @@
 #include "readers/chrome_trace/piece_parser.hpp"
 #include "readers/json/repair.hpp"
 #include "readers/json/tokens.hpp"
+#include "readers/pieces_in_flight.hpp"
 
 namespace memprof::readers::chrome_trace {
 namespace {
@@ -55,7 +55,7 @@ class event_reader {
   std::string read(std::function<std::unique_ptr<batch>()> const& make_batch) && {
     read_head();
     // Pieces leave the pipeline in the order they enter, so a ring of them is reused safely.
-    std::vector<piece> ring(2 * static_cast<std::size_t>(tbb::this_task_arena::max_concurrency()));
+    std::vector<piece> ring(pieces_in_flight());
     for (auto& each : ring) each.events = make_batch();
     std::size_t started = 0;
     auto const cut_stage = [&](tbb::flow_control& control) {

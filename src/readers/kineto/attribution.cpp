@@ -75,7 +75,7 @@ void attribution::add(span_record const& span, std::uint32_t thread) {
   auto const name = json::unquoted(span.name);
   bool const is_misfiled = span.kind == span_kind::op &&
                            (name.starts_with("Optimizer.") || name.starts_with("enumerate("));
-  if (thread >= _threads.size()) _threads.resize(thread + 1);
+  while (thread >= _threads.size()) _threads.emplace_back(_store);
   _threads[thread].add(
       span.begin, span.end,
       {frame, is_misfiled ? span_kind::annotation : span.kind, stack_of(span.call_stack)});
@@ -98,12 +98,11 @@ model::site attribution::enter(model::site outer, span_type const& span) {
 }
 
 void attribution::assign(model::event_table& table) {
-  std::vector<std::size_t> by_time(table.rows());
+  model::column<std::size_t> by_time{_store};
+  by_time.resize(table.rows());
   std::iota(by_time.begin(), by_time.end(), std::size_t{0});
-  if (!std::ranges::is_sorted(table.time)) {
-    std::ranges::stable_sort(by_time, {}, [&](std::size_t row) { return table.time[row]; });
-  }
-  _threads.resize(_trace.threads.size());
+  model::stable_sort(by_time, {}, [&](std::size_t row) { return table.time[row]; });
+  while (_threads.size() < _trace.threads.size()) _threads.emplace_back(_store);
   for (auto& thread : _threads) thread.rewind();
   _steps.rewind();
   for (auto const row : by_time) {

@@ -13,7 +13,8 @@ namespace memprof::readers::kineto {
 /// the step around it on any thread, because the backward pass has a thread of its own.
 class attribution {
  public:
-  explicit attribution(model::trace& trace) : _trace{trace} {}
+  attribution(model::trace& trace, model::column_store& store)
+      : _trace{trace}, _store{store}, _steps{store} {}
 
   void add(span_record const& span, std::uint32_t thread);
 
@@ -32,6 +33,7 @@ class attribution {
   model::site enter(model::site outer, span_type const& span);
 
   model::trace& _trace;
+  model::column_store& _store;
   model::string_table _spellings;
   /// By spelling: as the name of a span, as the name of a Python call, and as a call stack.
   std::vector<model::frame_id> _span_frames;

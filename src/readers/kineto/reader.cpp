@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "readers/chrome_trace/events.hpp"
+#include "readers/json/repair.hpp"
 #include "readers/json/tokens.hpp"
 #include "readers/kineto/trace_builder.hpp"
 
@@ -103,6 +104,17 @@ bool recognises(std::string_view head) {
   return chrome_trace::is_chrome_trace(head) && std::ranges::any_of(marks, [head](auto mark) {
            return head.find(mark) != std::string_view::npos;
          });
+}
+
+std::optional<std::int64_t> rank_in(std::string_view head) {
+  auto const key = head.find(R"("distributedInfo")");
+  if (key >= head.find(R"("traceEvents")")) return std::nullopt;
+  auto member = head.substr(key);
+  std::string object = "{";
+  if (!json::succeeded(json::repair_member(member, object))) return std::nullopt;
+  object += '}';
+  auto const distributed = json::find(json::members(object), "distributedInfo");
+  return json::integer(json::find(json::members(distributed), "rank"));
 }
 
 model::trace read(io::input_file& file, model::column_store& store) {

@@ -77,8 +77,9 @@ void trace_builder::read_metadata(std::string_view metadata) {
   auto const base = json::integer(json::find(top, "baseTimeNanoseconds")).value_or(0);
   if (base > 0 && base < model::magnitude_limit) _trace.base_ns = base;
   _trace.host = json::text(json::find(top, "host_name"));
-  _trace.rank =
-      json::integer(json::find(json::members(json::find(top, "distributedInfo")), "rank"));
+  auto const distributed = json::members(json::find(top, "distributedInfo"));
+  _trace.rank = json::integer(json::find(distributed, "rank"));
+  _trace.world_size = json::integer(json::find(distributed, "world_size"));
   for (auto const device : json::elements(json::find(top, "deviceProperties"))) {
     auto const properties = json::members(device);
     auto const index = json::integer(json::find(properties, "id"));

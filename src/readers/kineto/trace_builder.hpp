@@ -12,7 +12,7 @@ namespace memprof::readers::kineto {
 class trace_builder {
  public:
   trace_builder(model::trace& target, model::column_store& store)
-      : _trace{target}, _store{store}, _sites{target} {}
+      : _trace{target}, _store{store}, _sites{target, store} {}
 
   void add(span_record const& span) { _sites.add(span, thread_of(span.thread)); }
   void add(memory_record const& event);

@@ -3,6 +3,7 @@
 #include <numeric>
 #include <tuple>
 
+#include "model/sort.hpp"
 #include "readers/chrome_trace/events.hpp"
 #include "readers/json/tokens.hpp"
 #include "readers/paddle/reader.hpp"
@@ -114,11 +115,10 @@ class tree_builder {
     }
   }
 
-  std::vector<item> items() const {
+  model::column<item> items() const {
     auto const& recorded = _out.contents();
     auto const extents = _out.extents();
-    std::vector<item> all;
-    all.reserve(extents.size());
+    model::column<item> all{recorded.spans.store()};
     for (auto const& span : recorded.spans) {
       all.push_back({span.thread, extents[all.size()], extent{span.stated_begin, span.stated_end},
                      all.size()});
@@ -140,7 +140,7 @@ class tree_builder {
   /// Finds each span's parent.
   void nest() {
     auto all = items();
-    std::ranges::stable_sort(all, {}, [](item const& each) {
+    model::stable_sort(all, {}, [](item const& each) {
       return std::tuple{each.thread, each.when.begin, each.stated ? each.stated->begin : INT64_MAX,
                         -each.when.end};
     });

@@ -62,7 +62,9 @@ class span_contexts {
   };
 
   span_contexts(tree const& recorded, model::symbols& names)
-      : _spans{recorded.spans}, _names{names}, _contexts(_spans.size()) {}
+      : _spans{recorded.spans}, _names{names}, _contexts{recorded.spans.store()} {
+    _contexts.assign(_spans.size(), {});
+  }
 
   context of(std::uint32_t span) {
     for (; span != tree::root && _contexts[span].stack == model::stack_id::empty;
@@ -97,7 +99,7 @@ class span_contexts {
 
   std::span<tree::span const> _spans;
   model::symbols& _names;
-  std::vector<context> _contexts;
+  model::column<context> _contexts;
   std::vector<std::uint32_t> _waiting;
 };
 

@@ -70,7 +70,7 @@ void chain(std::vector<move>& moves, std::optional<std::uint64_t> level) {
 
 }  // namespace
 
-std::vector<std::uint16_t> rank_ties(
+model::column<std::uint16_t> rank_ties(
     tree const& recorded, std::function<model::string_id(model::string_id)> const& counters_of) {
   struct entry {
     std::uint64_t series;
@@ -79,8 +79,7 @@ std::vector<std::uint16_t> rank_ties(
 
     auto operator<=>(entry const&) const = default;
   };
-  std::vector<entry> entries;
-  entries.reserve(recorded.events.size());
+  model::column<entry> entries{recorded.events.store()};
   for (auto const& event : recorded.events) {
     auto const counters = static_cast<std::uint64_t>(counters_of(event.place));
     entries.push_back(
@@ -88,7 +87,8 @@ std::vector<std::uint16_t> rank_ties(
   }
   tbb::parallel_sort(entries);
 
-  std::vector<std::uint16_t> ranks(entries.size());
+  model::column<std::uint16_t> ranks{entries.store()};
+  ranks.assign(entries.size(), 0);
   std::vector<move> moves;
   for (std::size_t first = 0, end = 0; first < entries.size(); first = end) {
     auto const& leader = entries[first];

@@ -13,7 +13,7 @@ namespace memprof::readers::paddle {
 /// JSON rounds times to microseconds and lists events by span, so the file's order can put a free
 /// before its allocation. Each event states the counter after it, though, and those must chain up.
 /// `counters_of` gives places that share their counters the same id.
-std::vector<std::uint16_t> rank_ties(
+model::column<std::uint16_t> rank_ties(
     model::paddle_tree const& recorded,
     std::function<model::string_id(model::string_id place)> const& counters_of);
 

@@ -41,7 +41,7 @@ void apply_annotations(model::trace& trace, model::pool& pool, std::int64_t devi
                        std::span<annotation const> marks) {
   auto spans = pair_marks(device, marks);
   if (spans.empty()) return;
-  enclosing_spans<model::span const*, surroundings> index;
+  enclosing_spans<model::span const*, surroundings> index{pool.allocated.time.store()};
   for (auto& span : spans) {
     span.step = profiler_step(trace.names.strings[span.name]).value_or(model::no_step);
     index.add(span.begin, span.end, &span);

@@ -6,6 +6,7 @@
 #include <span>
 
 #include "memprof/errors.hpp"
+#include "model/sort.hpp"
 
 namespace memprof::readers::xplane {
 namespace {
@@ -26,9 +27,11 @@ void for_each_run(std::span<T> items, Key key, Visit visit) {
 /// Each node's neighbours, stored back to back.
 class event_graph::adjacency {
  public:
-  adjacency(std::size_t nodes, std::vector<edge> const& edges, node_id edge::* from,
+  adjacency(std::size_t nodes, model::column<edge> const& edges, node_id edge::* from,
             node_id edge::* to)
-      : _starts(nodes + 2), _neighbours(edges.size()) {
+      : _starts{edges.store()}, _neighbours{edges.store()} {
+    _starts.assign(nodes + 2, 0);
+    _neighbours.resize(edges.size());
     for (auto const& each : edges) ++_starts[each.*from + 2];
     std::partial_sum(_starts.begin(), _starts.end(), _starts.begin());
     for (auto const& each : edges) _neighbours[_starts[each.*from + 1]++] = each.*to;
@@ -49,7 +52,7 @@ class event_graph::adjacency {
 
   /// Gives `start`'s label to its descendants, stopping at those that have one.
   template <typename Label>
-  void spread(node_id start, std::vector<Label>& labels, Label none) const {
+  void spread(node_id start, model::column<Label>& labels, Label none) const {
     walk(start, [&](node_id node) {
       if (labels[node] != none) return false;
       labels[node] = labels[start];
@@ -58,8 +61,8 @@ class event_graph::adjacency {
   }
 
  private:
-  std::vector<std::size_t> _starts;
-  std::vector<node_id> _neighbours;
+  model::column<std::size_t> _starts;
+  model::column<node_id> _neighbours;
 };
 
 node_id event_graph::add(model::span const& span, event_role role, link_details const& links,
@@ -69,7 +72,7 @@ node_id event_graph::add(model::span const& span, event_role role, link_details 
   _spans.push_back(span);
   _levels.push_back(links.root_level);
   _functions.push_back(function);
-  if (parent != no_node) _edges.emplace_back(parent, node);
+  if (parent != no_node) _edges.push_back({parent, node});
   if (links.produces) _producers.push_back({*links.produces, node});
   if (links.consumes) _consumers.push_back({*links.consumes, node});
   if (links.root_level > 0) _markers.push_back({node, links.run});
@@ -84,13 +87,13 @@ node_id event_graph::add(model::span const& span, event_role role, link_details 
 void event_graph::link_contexts() {
   constexpr std::size_t too_common = 64;
   std::ranges::sort(_producers);
-  std::ranges::stable_sort(_consumers, {}, &keyed_node::key);
+  model::stable_sort(_consumers, {}, &keyed_node::key);
   for_each_run(std::span{_producers}, std::mem_fn(&keyed_node::key), [&](auto producers) {
     auto const consumers =
         std::ranges::equal_range(_consumers, producers.front().key, {}, &keyed_node::key);
     if (producers.size() >= too_common && consumers.size() >= too_common) return;
     for (auto const& producer : producers) {
-      for (auto const& consumer : consumers) _edges.emplace_back(producer.node, consumer.node);
+      for (auto const& consumer : consumers) _edges.push_back({producer.node, consumer.node});
     }
   });
 }
@@ -98,7 +101,7 @@ void event_graph::link_contexts() {
 void event_graph::link_iterators() {
   for (auto const& iterator : _iterators) {
     auto const executors = std::ranges::equal_range(_executors, iterator.key, {}, &keyed_node::key);
-    if (!executors.empty()) _edges.emplace_back(executors.back().node, iterator.node);
+    if (!executors.empty()) _edges.push_back({executors.back().node, iterator.node});
   }
 }
 
@@ -118,7 +121,7 @@ std::vector<node_id> event_graph::link_loop_iterations() {
       auto const root = std::ranges::min(iteration, earlier, &keyed_node::node).node;
       roots.push_back(root);
       for (auto const& other : iteration) {
-        if (other.node != root) _edges.emplace_back(root, other.node);
+        if (other.node != root) _edges.push_back({root, other.node});
       }
     });
   });
@@ -153,7 +156,7 @@ inheritance event_graph::resolve(std::vector<model::thread> const& threads, bool
     span.begin += threads[span.thread].origin;
     span.end += threads[span.thread].origin;
   }
-  std::ranges::stable_sort(_executors, {}, &keyed_node::key);
+  model::stable_sort(_executors, {}, &keyed_node::key);
   link_contexts();
   link_iterators();
   // If there are loops, their iterations are the only steps.
@@ -161,9 +164,12 @@ inheritance event_graph::resolve(std::vector<model::thread> const& threads, bool
   bool const by_markers = number_steps && roots.empty();
   if (by_markers) roots = marked_roots();
 
-  adjacency const children{_spans.size(), _edges, &edge::first, &edge::second};
-  adjacency const parents{_spans.size(), _edges, &edge::second, &edge::first};
-  inheritance result{std::vector(_spans.size(), model::no_step), _functions, {}};
+  adjacency const children{_spans.size(), _edges, &edge::parent, &edge::child};
+  adjacency const parents{_spans.size(), _edges, &edge::child, &edge::parent};
+  inheritance result{
+      model::column<std::int64_t>{_store}, model::column<model::string_id>{_store}, {}};
+  result.steps.assign(_spans.size(), model::no_step);
+  result.functions.append(_functions);
   for (auto const root : roots) {
     bool const numbered = result.steps[root] != model::no_step;
     if (by_markers && (numbered || has_ancestor_of_its_level(root, parents))) continue;

@@ -14,8 +14,8 @@ inline constexpr node_id no_node = UINT32_MAX;
 
 /// What each node inherits from its ancestors, across threads.
 struct inheritance {
-  std::vector<std::int64_t> steps;
-  std::vector<model::string_id> functions;
+  model::column<std::int64_t> steps;
+  model::column<model::string_id> functions;
   std::vector<model::span> step_roots;
 };
 
@@ -26,6 +26,8 @@ struct inheritance {
 /// ancestor of a memory event.
 class event_graph {
  public:
+  explicit event_graph(model::column_store& store) : _store{store} {}
+
   /// `function` is the jitted function that encloses the event on its own thread.
   node_id add(model::span const& span, event_role role, link_details const& links, node_id parent,
               model::string_id function);
@@ -42,7 +44,10 @@ class event_graph {
     node_id node;
     std::optional<std::int64_t> run;
   };
-  using edge = std::pair<node_id, node_id>;
+  struct edge {
+    node_id parent;
+    node_id child;
+  };
   class adjacency;
 
   void link_contexts();
@@ -52,15 +57,16 @@ class event_graph {
   std::vector<node_id> marked_roots() const;
   bool has_ancestor_of_its_level(node_id root, adjacency const& parents) const;
 
-  std::vector<model::span> _spans;
-  std::vector<std::int64_t> _levels;
-  std::vector<model::string_id> _functions;
-  std::vector<edge> _edges;  ///< Parent, child.
-  std::vector<keyed_node> _producers;
-  std::vector<keyed_node> _consumers;
-  std::vector<keyed_node> _executors;  ///< By run and iteration, as are `_iterators`.
-  std::vector<keyed_node> _iterators;
-  std::vector<marker> _markers;
+  model::column_store& _store;
+  model::column<model::span> _spans{_store};
+  model::column<std::int64_t> _levels{_store};
+  model::column<model::string_id> _functions{_store};
+  model::column<edge> _edges{_store};
+  model::column<keyed_node> _producers{_store};
+  model::column<keyed_node> _consumers{_store};
+  model::column<keyed_node> _executors{_store};  ///< By run and iteration, as are `_iterators`.
+  model::column<keyed_node> _iterators{_store};
+  model::column<marker> _markers{_store};
   std::unordered_set<std::int64_t> _input_runs;
 };
 

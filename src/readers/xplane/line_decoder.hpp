@@ -35,7 +35,12 @@ struct memory_details {
 };
 
 /// A type and an id, which tie the event that produces them to those that consume them.
-using context = std::pair<std::int64_t, std::int64_t>;
+struct context {
+  std::int64_t first = 0;
+  std::int64_t second = 0;
+
+  auto operator<=>(context const&) const = default;
+};
 
 /// What ties an event to others beyond nesting.
 struct link_details {

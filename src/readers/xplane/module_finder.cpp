@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 
+#include "model/sort.hpp"
 #include "readers/hlo/fields.hpp"
 #include "readers/xplane/schema.hpp"
 
@@ -10,7 +11,7 @@ namespace memprof::readers::xplane {
 
 module_finder::module_finder(model::trace& target, std::span<plane const> metadata,
                              model::column_store& store)
-    : _trace{target} {
+    : _trace{target}, _launches{store} {
   std::vector<std::pair<std::string_view, std::string_view>> found;
   for (auto const& each : metadata) {
     auto const kind = std::ranges::find(each.stat_names, "Hlo Proto", &named_id::name);
@@ -68,12 +69,12 @@ void module_finder::append(line_piece const& piece) {
 
 void module_finder::finish() && {
   for (auto& each : _launches) each.time += _trace.threads[each.line].origin;
-  std::ranges::stable_sort(_launches, {}, &sighting::time);
+  model::stable_sort(_launches, {}, &sighting::time);
   for (auto& run : _trace.module_runs) {
     run.begin += _trace.threads[run.thread].origin;
     run.end += _trace.threads[run.thread].origin;
     if (run.is_certain) continue;
-    auto const first = std::ranges::lower_bound(_launches, run.begin, {}, &sighting::time);
+    auto const* const first = std::ranges::lower_bound(_launches, run.begin, {}, &sighting::time);
     run.is_certain =
         first != _launches.end() && first->time <= run.end &&
         _trace.modules[first->module].function() == _trace.modules[run.module].function();

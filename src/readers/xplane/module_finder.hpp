@@ -34,7 +34,7 @@ class module_finder {
   /// A span names only the function, and a function can be compiled many times.
   std::unordered_map<std::string_view, std::vector<std::uint32_t>> _by_function;
   std::unordered_map<std::int64_t, std::uint32_t> _namesakes_by_id;
-  std::vector<sighting> _launches;  ///< Of kernels, which do have the id. Only for namesakes.
+  model::column<sighting> _launches;  ///< Of kernels, which do have the id. Only for namesakes.
 };
 
 }  // namespace memprof::readers::xplane

@@ -1,9 +1,9 @@
 #include "readers/xplane/reader.hpp"
 
 #include <tbb/parallel_pipeline.h>
-#include <tbb/task_arena.h>
 
 #include "memprof/errors.hpp"
+#include "readers/pieces_in_flight.hpp"
 #include "readers/xplane/long_message.hpp"
 #include "readers/xplane/module_finder.hpp"
 #include "readers/xplane/trace_builder.hpp"
@@ -41,8 +41,7 @@ class line_cutter {
 void read_lines(plane const& host, io::input_file const& file, vocabulary const& words,
                 trace_builder& builder, module_finder& modules) {
   // Pieces leave the pipeline in the order they enter, so a ring of them is reused safely.
-  std::vector<line_piece> ring(2 *
-                               static_cast<std::size_t>(tbb::this_task_arena::max_concurrency()));
+  std::vector<line_piece> ring(pieces_in_flight());
   std::size_t started = 0;
   line_cutter cutter{host.lines};
   char const* resident = nullptr;

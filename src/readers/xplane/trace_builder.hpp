@@ -49,7 +49,7 @@ class trace_builder {
   std::uint32_t _line = 0;
   std::int64_t _position = 0;
   std::vector<open_span> _open;
-  event_graph _graph;
+  event_graph _graph{_store};
   std::vector<std::int64_t> _timestamps_ns;
   std::vector<bool> _has_memory;
   std::unordered_map<model::string_id, std::size_t> _pool_by_name;

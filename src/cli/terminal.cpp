@@ -1,0 +1,60 @@
+#include "cli/terminal.hpp"
+
+#include <unistd.h>
+
+#include <chrono>
+#include <cstdlib>
+#include <iostream>
+#include <optional>
+#include <utility>
+
+#include "memprof/memprof.hpp"
+
+namespace memprof::cli {
+namespace {
+
+using clock = std::chrono::steady_clock;
+
+constexpr std::string_view clear_line = "\r\033[K";
+
+struct bar_state {
+  bool is_shown = false;
+  clock::time_point start = clock::now();
+};
+
+bar_state& bar() {
+  static bar_state state;
+  return state;
+}
+
+void clear_bar() {
+  if (std::exchange(bar().is_shown, false)) std::cerr << clear_line;
+}
+
+}  // namespace
+
+void tell(std::string_view message) {
+  clear_bar();
+  std::cerr << "memprof-gpu: " << printable(message) << '\n';
+}
+
+bool can_show_progress() {
+  bar().start = clock::now();
+  char const* const terminal =
+      std::getenv("TERM");  // NOLINT(concurrency-mt-unsafe): nothing sets it
+  return isatty(STDERR_FILENO) == 1 && !(terminal && std::string_view{terminal} == "dumb");
+}
+
+void show_progress(progress const& state) {
+  if (state.traces_done == state.traces) {
+    clear_bar();
+    bar().start = clock::now();  // A second pass may follow.
+    return;
+  }
+  auto const seconds = std::chrono::duration<double>{clock::now() - bar().start}.count();
+  if (seconds < 0.5) return;
+  std::cerr << std::string{clear_line} + progress_line(state, seconds);
+  bar().is_shown = true;
+}
+
+}  // namespace memprof::cli

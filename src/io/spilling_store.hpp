@@ -1,0 +1,36 @@
+#pragma once
+
+#include <atomic>
+#include <mutex>
+#include <optional>
+#include <string>
+
+#include "io/spill_file.hpp"
+#include "model/column_store.hpp"
+
+namespace memprof::io {
+
+/// Keeps columns in main memory up to a budget. One that grows beyond it moves to a file for good.
+class spilling_store final : public model::column_store {
+ public:
+  /// With an empty `folder`, the file goes to `default_temp_folder`.
+  spilling_store(std::size_t budget_bytes, std::string folder)
+      : _budget{budget_bytes}, _folder{std::move(folder)} {}
+
+  /// @throws input_error if the disk has no room either
+  void* resize(void* data, std::size_t old_bytes, std::size_t new_bytes) override;
+
+  bool has_spilled() const { return _has_spilled; }
+
+ private:
+  void* move_to_file(void* data, std::size_t old_bytes, std::size_t new_bytes);
+
+  std::size_t _budget;
+  std::string _folder;
+  std::atomic<std::size_t> _in_memory = 0;
+  std::atomic<bool> _has_spilled = false;
+  std::mutex _mutex;
+  std::optional<spill_file> _file;
+};
+
+}  // namespace memprof::io

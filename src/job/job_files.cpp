@@ -1,0 +1,121 @@
+#include "job/job_files.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <tbb/parallel_for.h>
+#include <xxhash.h>
+
+#include <filesystem>
+#include <numeric>
+#include <set>
+
+#include "analysis/job_shape.hpp"
+#include "job/module_opener.hpp"
+#include "job/path_ranks.hpp"
+#include "memprof/errors.hpp"
+#include "readers/formats.hpp"
+
+namespace memprof::jobs {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Fills in what the first bytes tell. False for a file that is plainly not a trace.
+bool inspect(job_file& file) {
+  std::error_code failure;
+  auto const status = fs::status(file.path, failure);
+  file.is_pipe = file.path == "-" || (!failure && !fs::is_regular_file(status));
+  if (file.is_pipe || !file.error.empty()) return true;
+  if (auto const bytes = fs::file_size(file.path, failure); !failure) file.bytes = bytes;
+  try {
+    io::input_file const opened{file.path};
+    file.is_compressed = opened.is_compressed();
+    auto const* const format = readers::recognise(opened.head());
+    if (format && format->rank_in) {
+      auto const stated = format->rank_in(opened.head());
+      file.rank_is_final = stated >= 0 && stated < analysis::rank_limit;
+      if (file.rank_is_final) file.rank = stated;
+    }
+    return format || file.named || readers::is_meant_as_a_trace(file.path, opened.head());
+  } catch (input_error const&) {
+    return file.named || readers::is_meant_as_a_trace(file.path, "");
+  }
+}
+
+std::vector<io::found_file> find_candidates(std::span<std::string const> paths) {
+  auto files = io::find_files(paths);
+  std::set<std::string> companions;
+  for (auto const& file : files) companions.insert(readers::companion_of(file.path));
+  companions.erase("");
+  std::erase_if(files, [&](auto const& file) { return companions.contains(file.path); });
+  drop_copies_of_modules(files);
+  return files;
+}
+
+}  // namespace
+
+std::vector<job_file> find_traces(job const& settings, notifier& user) {
+  if (settings.paths.empty()) throw usage_error{"no path was given"};
+  path_ranks const rank_of{settings.rank_pattern};
+  auto const candidates = find_candidates(settings.paths);
+  std::vector<std::optional<job_file>> inspected(candidates.size());
+  auto const look_at = [&](std::size_t i) {
+    job_file file{candidates[i]};
+    file.rank = rank_of(file.path);
+    if (inspect(file)) inspected[i] = std::move(file);
+  };
+  tbb::parallel_for(std::size_t{0}, candidates.size(), look_at);
+
+  std::vector<job_file> files;
+  for (auto& file : inspected) {
+    if (file) files.push_back(std::move(*file));
+  }
+  auto const skipped = candidates.size() - files.size();
+  if (files.empty()) {
+    throw input_error{
+        fmt::format("{}: no trace found among {} files", fmt::join(settings.paths, ", "), skipped)};
+  }
+  if (skipped > 0) {
+    user.note(fmt::format("passed over {} {}", skipped,
+                          skipped == 1 ? "file that is not a trace" : "files that are not traces"));
+  }
+  auto const has_rank = [](job_file const& file) { return file.rank.has_value(); };
+  if (!settings.rank_pattern.empty() && std::ranges::none_of(files, has_rank)) {
+    throw usage_error{"the rank pattern matches no path, such as " + files.front().path};
+  }
+  return files;
+}
+
+std::vector<std::size_t> largest_first(std::vector<job_file> const& files) {
+  std::vector<std::size_t> order(files.size());
+  std::iota(order.begin(), order.end(), std::size_t{0});
+  std::ranges::stable_sort(order, std::greater{}, [&](std::size_t i) { return files[i].bytes; });
+  return order;
+}
+
+shard_coverage keep_shard(std::vector<job_file>& files, shard part) {
+  if (part.index >= part.count || std::cmp_greater(part.count, analysis::rank_limit)) {
+    throw usage_error{fmt::format("there is no shard {} of {}: they count from 0, up to {}",
+                                  part.index, part.count, analysis::rank_limit)};
+  }
+  std::uint64_t digest = 0;
+  for (auto const& file : files) {
+    digest = XXH3_64bits_withSeed(file.path.data(), file.path.size(), digest + file.bytes);
+  }
+  // Each file, from the largest down, goes to the shard that has least so far.
+  std::set<std::pair<std::uint64_t, std::size_t>> loads;
+  for (std::size_t i = 0; i < std::min(part.count, files.size()); ++i) loads.emplace(0, i);
+  std::vector<job_file> kept;
+  for (auto const i : largest_first(files)) {
+    auto const [load, lightest] = loads.extract(loads.begin()).value();
+    loads.emplace(load + files[i].bytes + 1, lightest);
+    if (lightest == part.index) kept.push_back(files[i]);
+  }
+  std::ranges::sort(kept, {}, &job_file::path);
+  files = std::move(kept);
+  return {fmt::format("{:016x}", digest),
+          static_cast<std::int64_t>(part.count),
+          {static_cast<std::int64_t>(part.index)}};
+}
+
+}  // namespace memprof::jobs

@@ -1,0 +1,71 @@
+#include "job/memory_budget.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "job/ticker.hpp"
+#include "memprof/errors.hpp"
+#include "writers/text_layout.hpp"
+
+namespace memprof::jobs {
+namespace {
+
+constexpr std::int64_t mebibyte = std::int64_t{1} << 20;
+constexpr std::int64_t least_limit = 64 * mebibyte;
+
+std::int64_t limit_of(job const& settings) {
+  if (settings.memory_limit == 0) {
+    return std::max(least_limit, io::usable_memory().value_or(4096 * mebibyte) / 4 * 3);
+  }
+  if (settings.memory_limit < least_limit)
+    throw usage_error{"the memory limit must be 64MiB or more"};
+  return settings.memory_limit;
+}
+
+std::string const& checked_folder(std::string const& folder) {
+  std::error_code absent;
+  if (folder.empty() || std::filesystem::is_directory(folder, absent)) return folder;
+  throw usage_error{"the temporary folder " + folder + " does not exist"};
+}
+
+}  // namespace
+
+memory_budget::memory_budget(job const& settings)
+    : _limit{limit_of(settings)},
+      _is_given{settings.memory_limit != 0},
+      _store{static_cast<std::size_t>(_limit / 5 * 2), checked_folder(settings.temp_dir)} {
+  // Often enough that threads which map 50 GB a second overshoot by a tenth of the limit.
+  std::chrono::milliseconds const period{
+      std::clamp<std::int64_t>(_limit / (500 * mebibyte), 1, 50)};
+  _watcher = start_ticker(period, [this] { evict_if_needed(); });
+}
+
+void memory_budget::evict_if_needed() {
+  auto const now = io::resident_now();
+  _highest = std::max(_highest.load(), now.bytes - _before.bytes);
+  _mapped_floor = std::min(_mapped_floor, now.mapped_bytes);
+  if (now.mapped_bytes - _mapped_floor < _limit / 5) return;
+  io::evict_mapped_pages();
+  // What stays is not ours to evict, such as a library that was loaded since. It rises slowly, so
+  // that pages which threads map again meanwhile do not pass for that.
+  _mapped_floor = std::min(_mapped_floor + mebibyte, io::resident_now().mapped_bytes);
+}
+
+std::size_t memory_budget::room_for(std::uint64_t file_bytes, bool is_compressed) const {
+  constexpr std::uint64_t buffers = 48 * mebibyte;
+  // Columns take from a tenth to all of a plain file's size. A wrong guess only costs time.
+  auto const columns = is_compressed ? 4 * file_bytes : file_bytes / 3;
+  return std::max<std::size_t>(1, static_cast<std::uint64_t>(_limit) / 2 / (buffers + columns));
+}
+
+void memory_budget::finish(notifier& user) const {
+  if (!_is_given || _highest <= _limit) return;
+  user.note(
+      fmt::format("used {}, more than the limit of {}: names, graphs, the answer itself and the "
+                  "GPU driver cannot go to disk",
+                  writers::format_bytes(_highest), writers::format_bytes(_limit)));
+}
+
+}  // namespace memprof::jobs
