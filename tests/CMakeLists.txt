@@ -41,6 +41,8 @@ add_test(NAME host_tests COMMAND host_tests)
 
 add_test(NAME cli_test COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/cli/cli_test.sh
   $<TARGET_FILE:memprof-gpu> $<TARGET_FILE:memprof-generate>)
+add_test(NAME generator_test COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/cli/generator_test.sh
+  $<TARGET_FILE:memprof-gpu> $<TARGET_FILE:memprof-generate>)
 add_test(NAME structure_test COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/structure_test.sh)
 
 if(MEMPROF_HAS_CUDA)

@@ -1,31 +1,36 @@
 #include <CLI/CLI.hpp>
 #include <iostream>
 
-#include "io/output_file.hpp"
-#include "tools/generate/xplane_writer.hpp"
+#include "tools/generate/job.hpp"
 
 namespace {
 
 int run(int argc, char** argv) {
   using namespace memprof;
-  generate::run_shape shape;
-  std::string path;
-  CLI::App app{"Writes an XPlane trace of a made-up training run, of any size.",
-               "memprof-generate"};
+  generate::job_request request;
+  auto& shape = request.shape;
+  CLI::App app{"Writes traces of a made-up training run, of any size.", "memprof-generate"};
   app.option_defaults()->always_capture_default();
-  app.add_option("FILE", path, "Where to write")->required();
-  app.add_option("--events", shape.events, "Memory events, rounded up to whole steps")
+  app.add_option("PATH", request.path, "The file to write; with --ranks, the folder")->required();
+  app.add_option("--form", request.form, "Whose format")
+      ->check(CLI::IsMember(generate::form_names()));
+  app.add_option("--ranks", request.ranks, "Write a job, with a file for each rank")
+      ->check(CLI::Range(1, 1'000'000));
+  app.add_option("--expected", request.expected_path,
+                 "Also write each pool's right answer here, as JSON");
+  app.add_option("--events", shape.events, "Memory events in all, rounded up to whole steps")
       ->check(CLI::Range(std::int64_t{1}, std::int64_t{1} << 36));
-  app.add_option("--devices", shape.devices, "GPUs, each with its own allocator")
+  app.add_option("--devices", shape.devices, "GPUs of a rank, each with its own allocator")
       ->check(CLI::Range(1, 1024));
   app.add_option("--layers", shape.layers, "Each adds 14 sites and 7 blocks at the peak")
       ->check(CLI::Range(1, 1'000'000));
   app.add_option("--seed", shape.seed, "Varies sizes and times");
   CLI11_PARSE(app, argc, argv);
 
-  generate::training_run const made{shape};
-  io::write_output(path, [&](std::ostream& out) { generate::write_xplane(out, made); });
-  if (path != "-") std::cout << path << ": " << made.memory_events() << " memory events\n";
+  auto const events = generate::write_job(request);
+  if (request.path != "-" && request.expected_path != "-") {
+    std::cout << request.path << ": " << events << " memory events\n";
+  }
   return 0;
 }
 

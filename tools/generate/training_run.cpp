@@ -16,18 +16,21 @@ constexpr std::int64_t width = 1024;
 constexpr std::int64_t op_slot_ps = 40'000'000;
 
 struct layer_op {
-  std::string_view name;
+  std::string_view module;
+  std::string_view type;
+  std::string_view forward;
+  std::string_view backward;
   std::int64_t columns;
 };
 
 constexpr auto layer_ops = std::to_array<layer_op>({
-    {"norm/LayerNorm", width},
-    {"attention/qkv/MatMul", 3 * width},
-    {"attention/Softmax", 4 * sequence},
-    {"attention/output/MatMul", width},
-    {"mlp/up/MatMul", 4 * width},
-    {"mlp/Gelu", 4 * width},
-    {"mlp/down/MatMul", width},
+    {"norm", "LayerNorm", "layer_norm", "NativeLayerNormBackward0", width},
+    {"attention/qkv", "MatMul", "linear", "AddmmBackward0", 3 * width},
+    {"attention", "Softmax", "softmax", "SoftmaxBackward0", 4 * sequence},
+    {"attention/output", "MatMul", "linear", "AddmmBackward0", width},
+    {"mlp/up", "MatMul", "linear", "AddmmBackward0", 4 * width},
+    {"mlp", "Gelu", "gelu", "GeluBackward0", 4 * width},
+    {"mlp/down", "MatMul", "linear", "AddmmBackward0", width},
 });
 
 /// Hands out the smallest idle block that fits, and never splits one.
@@ -36,18 +39,21 @@ class best_fit_allocator {
   struct block {
     std::uint64_t address = 0;
     std::int64_t bytes = 0;
+    bool is_new = false;
   };
 
-  explicit best_fit_allocator(std::int64_t weights) : in_use{weights}, peak{weights} {}
+  explicit best_fit_allocator(std::int64_t weights)
+      : in_use{weights}, peak{weights}, reserved{weights} {}
 
   block allocate(std::int64_t bytes) {
-    block found{_next_address, (bytes + 255) / 256 * 256};
+    block found{_next_address, (bytes + 511) / 512 * 512, true};
     if (auto const idle = _idle.lower_bound(bytes);
-        idle != _idle.end() && idle->first < 2 * bytes) {
+        idle != _idle.end() && idle->first < 2 * found.bytes) {
       found = {idle->second, idle->first};
       _idle.erase(idle);
     } else {
       _next_address += static_cast<std::uint64_t>(found.bytes);
+      reserved += found.bytes;
     }
     peak = std::max(peak, in_use += found.bytes);
     return found;
@@ -60,6 +66,7 @@ class best_fit_allocator {
 
   std::int64_t in_use;
   std::int64_t peak;
+  std::int64_t reserved;
 
  private:
   std::uint64_t _next_address = 0x7F0000000000;
@@ -70,23 +77,41 @@ class best_fit_allocator {
 
 training_run::training_run(run_shape shape) : _shape{shape} {
   for (int layer = 0; layer < shape.layers; ++layer) {
-    for (auto const& [name, columns] : layer_ops) {
-      _ops.push_back({fmt::format("model/layer_{}/{}", layer, name),
-                      fmt::format("[{},{},{}]", batch, sequence, columns),
-                      2 * batch * sequence * columns});
+    for (auto const& each : layer_ops) {
+      auto module = fmt::format("layers.{}.{}", layer, each.module);
+      std::ranges::replace(module, '/', '.');
+      _ops.push_back({fmt::format("model/layer_{}/{}/{}", layer, each.module, each.type), module,
+                      each.forward, fmt::format("[{},{},{}]", batch, sequence, each.columns),
+                      2 * batch * sequence * each.columns});
     }
   }
   for (auto forward = _ops.size(); forward-- > 0;) {
-    _ops.push_back(
-        {"gradient_tape/" + _ops[forward].name, _ops[forward].shape, _ops[forward].bytes});
+    auto backward = _ops[forward];
+    backward.name.insert(0, "gradient_tape/");
+    backward.function = layer_ops[forward % layer_ops.size()].backward;
+    backward.is_backward = true;
+    _ops.push_back(std::move(backward));
   }
   _steps = std::max<std::int64_t>(1, (shape.events + events_per_step() - 1) / events_per_step());
 }
 
+std::int64_t training_run::weights_bytes() const {
+  return std::int64_t{_shape.layers} * 12 * width * width * 8;
+}
+
+std::int64_t training_run::capacity() const {
+  return std::max(std::int64_t{80} << 30, _shape.layers * (std::int64_t{2} << 30));
+}
+
+std::string training_run::host() const {
+  return fmt::format("node-{:03}", _shape.rank.value_or(0) / ranks_per_host());
+}
+
 void training_run::play(int device, std::function<void(run_event const&)> const& emit) const {
   using kind = run_event::kind;
-  std::mt19937_64 random{_shape.seed * 1000 + static_cast<std::uint64_t>(device)};
-  best_fit_allocator memory{std::int64_t{_shape.layers} * 12 * width * width * 16};
+  auto const number = std::int64_t{_shape.rank.value_or(0)} * _shape.devices + device;
+  std::mt19937_64 random{(_shape.seed << 32U) + static_cast<std::uint64_t>(number)};
+  best_fit_allocator memory{weights_bytes()};
   std::vector<best_fit_allocator::block> activations;
   auto const step_ps = (std::ssize(_ops) + 2) * op_slot_ps;
 
@@ -98,7 +123,7 @@ void training_run::play(int device, std::function<void(run_event const&)> const&
       auto const record = [&](kind what, int thread, best_fit_allocator::block block) {
         time += 1'000'000 + static_cast<std::int64_t>(random() % 5000) * 1000;
         emit({what, thread, time, 0, step, index, block.address, block.bytes, memory.in_use,
-              memory.peak});
+              memory.peak, memory.reserved, what == kind::alloc && block.is_new});
         return block;
       };
       auto const release = [&](int thread, best_fit_allocator::block block) {
@@ -110,13 +135,16 @@ void training_run::play(int device, std::function<void(run_event const&)> const&
       auto const scratch_bytes =
           1 + static_cast<std::int64_t>(random() % (std::uint64_t{32} << 20));
       release(2, record(kind::alloc, 1, memory.allocate(scratch_bytes)));
-      if (index < _ops.size() / 2) {
+      if (!_ops[index].is_backward) {
         activations.push_back(output);
         continue;
       }
       release(1, activations.back());
       activations.pop_back();
       release(1, output);
+      if (step == 0 && index + 1 == _ops.size()) {
+        record(kind::alloc, 1, memory.allocate(weights_bytes()));
+      }
     }
   }
 }

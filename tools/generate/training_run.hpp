@@ -1,8 +1,11 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace memprof::generate {
@@ -12,13 +15,18 @@ struct run_shape {
   int devices = 1;
   int layers = 24;
   std::uint64_t seed = 1;
+  std::optional<int> rank{};  ///< Only a process of a job has one.
+  int world_size = 1;
 };
 
 /// An operator, and the tensor that it makes.
 struct op {
-  std::string name;
+  std::string name;           ///< As TensorFlow calls it.
+  std::string module;         ///< As a PyTorch model calls it.
+  std::string_view function;  ///< PyTorch's operator, or the node of its backward pass.
   std::string shape;
   std::int64_t bytes = 0;
+  bool is_backward = false;
 };
 
 struct run_event {
@@ -32,24 +40,39 @@ struct run_event {
   std::int64_t bytes = 0;
   std::int64_t bytes_in_use = 0;
   std::int64_t peak_in_use = 0;
+  std::int64_t bytes_reserved = 0;
+  bool is_new_segment = false;  ///< The block has just been taken from the driver.
 };
 
 /// A transformer in training: weights from before the trace, activations that pile up in the
-/// forward pass and drain in the backward pass, and scratch memory of varying size.
+/// forward pass and drain in the backward pass, scratch memory of varying size, and optimizer
+/// state that the first step leaves behind. A block is never split, so each is a segment.
 class training_run {
  public:
   static constexpr int threads_per_device = 2;
+  static constexpr int gpus_per_host = 8;
+  static constexpr std::int64_t start_ns = 1'767'225'600'000'000'000;
+  static constexpr std::uint64_t weights_address = 0x7E0000000000;
 
   explicit training_run(run_shape shape);
 
   run_shape const& shape() const { return _shape; }
   std::vector<op> const& ops() const { return _ops; }
-  std::int64_t memory_events() const { return _steps * events_per_step(); }
+  std::int64_t memory_events() const { return _steps * events_per_step() + _shape.devices; }
+  std::int64_t weights_bytes() const;
+  std::int64_t capacity() const;
+  std::string host() const;
+
+  /// The host's number for one of this process's devices: ranks share their host's GPUs out.
+  int gpu(int device) const {
+    return _shape.rank.value_or(0) % ranks_per_host() * _shape.devices + device;
+  }
 
   /// One device's events in time order. Nothing is stored, and each call gives the same ones.
   void play(int device, std::function<void(run_event const&)> const& emit) const;
 
  private:
+  int ranks_per_host() const { return std::max(1, gpus_per_host / _shape.devices); }
   std::int64_t events_per_step() const { return 4 * std::ssize(_ops) * _shape.devices; }
 
   run_shape _shape;
