@@ -54,6 +54,9 @@ add_library(memprof_readers STATIC
   readers/paddle/protobuf_reader.cpp
   readers/paddle/recording.cpp
   readers/paddle/ties.cpp
+  readers/riegeli/buffers.cpp
+  readers/riegeli/chunk_reader.cpp
+  readers/riegeli/record_reader.cpp
   readers/saved_result/reader.cpp
   readers/snapshot/annotations.cpp
   readers/snapshot/contents.cpp
@@ -69,9 +72,11 @@ add_library(memprof_readers STATIC
   readers/xplane/module_finder.cpp
   readers/xplane/reader.cpp
   readers/xplane/space.cpp
+  readers/xplane/thread_merger.cpp
   readers/xplane/trace_builder.cpp
   readers/xplane/vocabulary.cpp)
 target_link_libraries(memprof_readers PUBLIC memprof_io PRIVATE memprof_graph memprof_tensorflow fmt::fmt protozero simdjson::simdjson TBB::tbb)
+target_link_libraries(memprof_readers PRIVATE brotli highwayhash snappy zstd)
 
 add_library(memprof_analysis STATIC
   analysis/block_lister.cpp

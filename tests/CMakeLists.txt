@@ -1,6 +1,7 @@
 add_library(memprof_test_support STATIC
   support/files.cpp
   support/hlo_proto.cpp
+  support/riegeli.cpp
   support/xspace.cpp)
 target_link_libraries(memprof_test_support
   PUBLIC memprof_readers memprof_writers GTest::gtest_main GTest::gmock fmt::fmt nlohmann_json::nlohmann_json
@@ -29,6 +30,7 @@ add_executable(host_tests
   readers/kineto_test.cpp
   readers/megengine_test.cpp
   readers/paddle_test.cpp
+  readers/riegeli_test.cpp
   readers/snapshot_test.cpp
   graph/cost_test.cpp
   graph/memory_test.cpp

@@ -39,8 +39,9 @@ constexpr auto formats = std::to_array<format>({
 });
 
 constexpr auto trace_endings = std::to_array<std::string_view>(
-    {".xplane.pb", ".hlo_proto.pb", ".hlo.pb", "saved_model.pb", "saved_model.pbtxt",
-     ".pt.trace.json", ".paddle_trace.json", ".paddle_trace.pb", "StaticMemoryInfo.json"});
+    {".xplane.pb", ".xplane.riegeli", ".hlo_proto.pb", ".hlo.pb", "saved_model.pb",
+     "saved_model.pbtxt", ".pt.trace.json", ".paddle_trace.json", ".paddle_trace.pb",
+     "StaticMemoryInfo.json"});
 
 bool is_lfs_pointer(std::string_view head) { return head.starts_with("version https://git-lfs"); }
 

@@ -3,7 +3,7 @@
 #include "writers/fields.hpp"
 #include "writers/json_stream.hpp"
 
-// What the JSON of all commands shares. 
+// What the JSON of all commands shares.
 
 namespace memprof::writers {
 

@@ -55,6 +55,7 @@ std::string xspace(std::vector<xline> const& lines, std::string const& plane) {
   fields.add_string(2, plane);
   for (auto const& each : lines) {
     pbf_writer line{fields, 3};
+    if (each.id != 0) line.add_int64(1, each.id);
     line.add_int64(3, each.timestamp_ns);
     for (auto const& [name, begin_ns, duration_ns, stats] : each.events) {
       pbf_writer event{line, 4};

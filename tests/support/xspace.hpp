@@ -20,6 +20,7 @@ struct xevent {
 struct xline {
   std::vector<xevent> events;
   std::int64_t timestamp_ns = 0;
+  std::int64_t id = 0;
 };
 
 /// Memory events of the pool `gpu`, unless `more` names another.

@@ -71,6 +71,17 @@ class upstream_events {
             read(allocator_stat::lifetime_peak, stats.lifetime_peak, row)};
   }
 
+  /// xprof reads thread after thread, also where a file of many records interleaves them.
+  std::size_t last_row() const {
+    auto const& table = _pool.allocated;
+    if (!_pool.stats.from_xplane) return table.rows() - 1;
+    std::size_t last = 0;
+    for (std::size_t row = 0; row < table.rows(); ++row) {
+      if (table.thread[row] >= table.thread[last]) last = row;
+    }
+    return last;
+  }
+
   /// The event in `row`, with the tensor's description taken from `described_by`.
   snapshot snapshot_at(std::size_t row, std::size_t described_by) const {
     auto const& table = _pool.allocated;
@@ -141,7 +152,7 @@ void set_summary(allocator_profile& profile, upstream_events const& events, engi
   profile.peak.peak_in_use = peak.level;
   profile.peak_time_ps = events.view().thread_time[row];
   profile.capacity = peak.level + profile.peak.free_memory;
-  profile.lifetime_peak = events.counters_at(events.view().events.rows() - 1).peak_in_use;
+  profile.lifetime_peak = events.counters_at(events.last_row()).peak_in_use;
 }
 
 void set_timeline(allocator_profile& profile, upstream_events const& events,

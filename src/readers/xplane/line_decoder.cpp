@@ -214,6 +214,7 @@ class event_decoder {
 }  // namespace
 
 void decode(line_piece& piece, vocabulary const& words) {
+  piece.id.reset();
   piece.name.reset();
   piece.timestamp_ns.reset();
   piece.events.clear();
@@ -224,6 +225,7 @@ void decode(line_piece& piece, vocabulary const& words) {
   for (protozero::pbf_reader fields{piece.bytes.data(), piece.bytes.size()}; fields.next();) {
     switch (fields.tag_and_type()) {
       case key::line_event: events.decode(fields.get_message()); break;
+      case key::line_id: piece.id = fields.get_int64(); break;
       case key::line_name: piece.name = get_string(fields); break;
       case key::line_timestamp_ns: piece.timestamp_ns = fields.get_int64(); break;
       default: fields.skip();

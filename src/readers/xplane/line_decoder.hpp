@@ -76,6 +76,7 @@ struct line_piece {
   std::uint32_t line = 0;
   std::string_view bytes;
 
+  std::optional<std::int64_t> id;
   std::optional<std::string_view> name;
   std::optional<std::int64_t> timestamp_ns;
   std::vector<host_event> events;

@@ -9,9 +9,8 @@
 
 namespace memprof::readers::xplane {
 
-module_finder::module_finder(model::trace& target, std::span<plane const> metadata,
-                             model::column_store& store)
-    : _trace{target}, _launches{store} {
+void add_modules(model::trace& target, std::span<plane const> metadata,
+                 model::column_store& store) {
   std::vector<std::pair<std::string_view, std::string_view>> found;
   for (auto const& each : metadata) {
     auto const kind = std::ranges::find(each.stat_names, "Hlo Proto", &named_id::name);
@@ -25,14 +24,15 @@ module_finder::module_finder(model::trace& target, std::span<plane const> metada
   }
   std::ranges::sort(found);
   for (auto const& [name, encoded] : found) {
-    if (!_trace.modules.empty() && _trace.modules.back().name == name) continue;
-    _trace.modules.push_back({std::string{name}, model::column<char>{store}});
-    if (!encoded.empty()) _trace.modules.back().encoded.append(encoded);
+    auto at = std::ranges::lower_bound(target.modules, name, {}, &model::compiled_module::name);
+    if (at != target.modules.end() && at->name == name) continue;
+    at = target.modules.insert(at, {std::string{name}, model::column<char>{store}});
+    if (!encoded.empty()) at->encoded.append(encoded);
   }
-  index_modules();
 }
 
-void module_finder::index_modules() {
+module_finder::module_finder(model::trace& target, model::column_store& store)
+    : _trace{target}, _launches{store} {
   for (std::uint32_t index = 0; auto const& module : _trace.modules) {
     _by_function[module.function()].push_back(index++);
   }

@@ -10,11 +10,14 @@
 
 namespace memprof::readers::xplane {
 
-/// Gives a trace its compiled modules, still encoded, and the times at which each was launched.
+/// Gives a trace the compiled modules that it lacks so far, still encoded.
+/// @throws protozero::exception
+void add_modules(model::trace& target, std::span<plane const> metadata, model::column_store& store);
+
+/// Gives a trace that has all its modules the times at which each was launched.
 class module_finder {
  public:
-  /// @throws protozero::exception
-  module_finder(model::trace& target, std::span<plane const> metadata, model::column_store& store);
+  module_finder(model::trace& target, model::column_store& store);
 
   void append(line_piece const& piece);
 
@@ -27,8 +30,6 @@ class module_finder {
     std::int64_t time = 0;
     std::uint32_t module = 0;
   };
-
-  void index_modules();
 
   model::trace& _trace;
   /// A span names only the function, and a function can be compiled many times.

@@ -2,10 +2,15 @@
 
 #include <tbb/parallel_pipeline.h>
 
+#include <functional>
+
 #include "memprof/errors.hpp"
 #include "readers/pieces_in_flight.hpp"
+#include "readers/riegeli/record_reader.hpp"
 #include "readers/xplane/long_message.hpp"
 #include "readers/xplane/module_finder.hpp"
+#include "readers/xplane/schema.hpp"
+#include "readers/xplane/thread_merger.hpp"
 #include "readers/xplane/trace_builder.hpp"
 
 namespace memprof::readers::xplane {
@@ -38,13 +43,14 @@ class line_cutter {
   std::uint32_t _line = 0;
 };
 
-void read_lines(plane const& host, io::input_file const& file, vocabulary const& words,
-                trace_builder& builder, module_finder& modules) {
+/// Decodes on any thread, and calls `take` in order.
+void read_lines(plane const& host, model::symbols& names,
+                std::function<void(line_piece const&)> const& take) {
   // Pieces leave the pipeline in the order they enter, so a ring of them is reused safely.
   std::vector<line_piece> ring(pieces_in_flight());
   std::size_t started = 0;
   line_cutter cutter{host.lines};
-  char const* resident = nullptr;
+  vocabulary const words{host, names};
 
   auto const cut = [&](tbb::flow_control& control) {
     auto& piece = ring[started++ % ring.size()];
@@ -55,15 +61,7 @@ void read_lines(plane const& host, io::input_file const& file, vocabulary const&
     decode(*piece, words);
     return piece;
   };
-  auto const append = [&](line_piece* piece) {
-    builder.append(*piece);
-    modules.append(*piece);
-    if (!resident) resident = piece->bytes.data();
-    if (std::string_view const done{resident, piece->bytes.data()}; done.size() >= release_bytes) {
-      file.release(done);
-      resident = nullptr;
-    }
-  };
+  auto const append = [&](line_piece* piece) { take(*piece); };
   tbb::parallel_pipeline(
       ring.size(),
       tbb::make_filter<void, line_piece*>(tbb::filter_mode::serial_in_order, cut) &
@@ -71,30 +69,105 @@ void read_lines(plane const& host, io::input_file const& file, vocabulary const&
           tbb::make_filter<line_piece*, void>(tbb::filter_mode::serial_in_order, append));
 }
 
-}  // namespace
+void take_outer_levels(model::trace& trace, space const& contents, model::column_store& store) {
+  if (trace.host.empty()) trace.host = contents.hostname;
+  trace.problems.add(model::problem::recorder_error, contents.errors);
+  trace.problems.add(model::problem::unread_plane, contents.other_planes_with_memory);
+  add_modules(trace, contents.metadata, store);
+}
 
-model::trace read(io::input_file& file, model::column_store& store) {
+model::trace read_message(io::input_file& file, model::column_store& store) {
   auto const bytes = file.whole(store);
   if (auto const damage = file.damage(); !damage.empty()) throw input_error{damage};
   model::trace trace;
-  try {
-    auto const contents = outline(bytes);
-    trace.host = contents.hostname;
-    trace.problems.add(model::problem::recorder_error, contents.errors);
-    trace.problems.add(model::problem::unread_plane, contents.other_planes_with_memory);
-    module_finder modules{trace, contents.metadata, store};
-    if (!contents.host) return trace;
+  auto const contents = outline(bytes);
+  take_outer_levels(trace, contents, store);
+  if (!contents.host) return trace;
 
-    vocabulary const words{*contents.host, trace.names};
-    trace_builder builder{trace, contents.host->lines.size(), store};
-    read_lines(*contents.host, file, words, builder, modules);
-    std::move(builder).finish(contents.needs_step_ids);
-    std::move(modules).finish();
+  trace_builder builder{trace, store};
+  module_finder modules{trace, store};
+  char const* resident = nullptr;
+  read_lines(*contents.host, trace.names, [&](line_piece const& piece) {
+    builder.nest(piece, builder.add_rows(piece));
+    modules.append(piece);
+    if (!resident) resident = piece.bytes.data();
+    if (std::string_view const done{resident, piece.bytes.data()}; done.size() >= release_bytes) {
+      file.release(done);
+      resident = nullptr;
+    }
+  });
+  std::move(builder).finish(contents.steps.needs_ids());
+  std::move(modules).finish();
+  return trace;
+}
+
+/// The ArrayRecord library ends a Riegeli file with an index. Only its first record would pass for
+/// a plane, and has a number where a plane has its name.
+bool is_array_record_index(std::string_view record) {
+  long_message outer{record};
+  if (!outer.next() || outer.key() != key::space_plane) return false;
+  long_message inner{outer.value()};
+  return inner.next() && inner.next() && inner.key() == key::varint(2);
+}
+
+/// Each record is an XSpace message with name tables and clocks of its own.
+step_evidence take_records(io::input_file& file, model::column_store& store, model::trace& trace,
+                           trace_builder& builder, thread_merger& threads) {
+  riegeli::record_reader records{[&](std::span<char> buffer) { return file.read(buffer); }, store};
+  step_evidence steps;
+  while (auto const record = records.next()) {
+    if (is_array_record_index(*record)) continue;
+    for (long_message fields{*record}; fields.next();) {  // Or `outline` would call the file cut.
+    }
+    auto const contents = outline(*record);
+    take_outer_levels(trace, contents, store);
+    steps.add(contents.steps);
+    if (!contents.host) continue;
+    read_lines(*contents.host, trace.names,
+               [&](line_piece const& piece) { threads.append(piece, builder.add_rows(piece)); });
+    threads.end_record(contents.start_ns);
+  }
+  // The last records of a cut chunk have no hash of their own to vouch for them.
+  if (file.damage().starts_with("damaged")) throw input_error{file.damage()};
+  if (auto const loss = file.damage().empty() ? records.damage() : file.damage(); !loss.empty()) {
+    if (trace.pools.empty() && trace.modules.empty()) throw input_error{loss};
+    trace.problems.add(model::problem::truncated);
+  }
+  return steps;
+}
+
+model::trace read_records(io::input_file& file, model::column_store& store) {
+  model::trace trace;
+  trace_builder builder{trace, store};
+  thread_merger threads{store};
+  auto const steps = take_records(file, store, trace, builder, threads);
+  module_finder modules{trace, store};
+  std::move(threads).replay([&](line_piece const& piece, std::span<row_place const> rows) {
+    builder.nest(piece, rows);
+    modules.append(piece);
+  });
+  std::move(builder).finish(steps.needs_ids());
+  std::move(modules).finish();
+  return trace;
+}
+
+}  // namespace
+
+bool recognises(std::string_view head) {
+  if (!riegeli::has_signature(head)) return starts_like_a_space(head);
+  // Data sets come in this container too. If in doubt, `read` will say what is wrong.
+  auto const first = riegeli::record_reader::start_of_first(head);
+  return first.empty() || starts_like_a_space(first);
+}
+
+model::trace read(io::input_file& file, model::column_store& store) {
+  try {
+    return riegeli::has_signature(file.head()) ? read_records(file, store)
+                                               : read_message(file, store);
   } catch (protozero::exception const& cause) {
     throw input_error{std::string{"damaged: not a well-formed XSpace message ("} + cause.what() +
                       ")"};
   }
-  return trace;
 }
 
 }  // namespace memprof::readers::xplane

@@ -5,7 +5,8 @@
 #include "io/input_file.hpp"
 #include "model/trace.hpp"
 
-/// XSpace files (`*.xplane.pb`), which the TensorFlow and JAX profilers write.
+/// What the TensorFlow and JAX profilers write: one XSpace message (`*.xplane.pb`), or one for
+/// every few seconds (`*.xplane.riegeli`).
 namespace memprof::readers::xplane {
 
 bool recognises(std::string_view head);

@@ -27,6 +27,7 @@ inline constexpr auto plane_name = bytes(2);
 inline constexpr auto plane_line = bytes(3);
 inline constexpr auto plane_event_name = bytes(4);
 inline constexpr auto plane_stat_name = bytes(5);
+inline constexpr auto plane_stat = bytes(6);
 
 inline constexpr auto map_key = varint(1);
 inline constexpr auto map_value = bytes(2);

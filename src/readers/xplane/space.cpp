@@ -3,10 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "memprof/errors.hpp"
+#include "readers/hlo/fields.hpp"
 #include "readers/xplane/long_message.hpp"
-#include "readers/xplane/reader.hpp"
 #include "readers/xplane/schema.hpp"
 
 namespace memprof::readers::xplane {
@@ -36,6 +37,7 @@ plane read_plane(std::string_view bytes) {
     switch (fields.key()) {
       case key::plane_name: result.name = fields.value(); break;
       case key::plane_line: result.lines.push_back(fields.value()); break;
+      case key::plane_stat: result.stats.push_back(fields.value()); break;
       case key::plane_event_name:
         result.event_names.push_back(read_table_entry(fields.value()));
         break;
@@ -50,6 +52,17 @@ plane read_plane(std::string_view bytes) {
 
 bool has_any(std::vector<named_id> const& table, std::initializer_list<std::string_view> names) {
   return std::ranges::find_first_of(table, names, {}, &named_id::name) != table.end();
+}
+
+std::int64_t start_of_session(plane const& environment) {
+  auto const name =
+      std::ranges::find(environment.stat_names, "profile_start_time", &named_id::name);
+  if (name == environment.stat_names.end()) return 0;
+  for (auto const stat : environment.stats) {
+    if (std::cmp_not_equal(hlo::number_of(stat, key::stat_id), name->id)) continue;
+    return std::clamp<std::int64_t>(hlo::number_of(stat, key::stat_uint64), 0, INT64_MAX / 2);
+  }
+  return 0;
 }
 
 bool is_printable(std::string_view text) {
@@ -72,7 +85,18 @@ bool starts_like_a_plane(std::string_view bytes) {
 
 }  // namespace
 
-bool recognises(std::string_view head) {
+void step_evidence::add(step_evidence const& record) {
+  for (auto const& [name, stores_ids] : record.plane_stores_ids)
+    plane_stores_ids[name] |= stores_ids;
+  has_functional_loop |= record.has_functional_loop;
+}
+
+bool step_evidence::needs_ids() const {
+  return !has_functional_loop &&
+         std::ranges::any_of(plane_stores_ids, [](auto const& each) { return !each.second; });
+}
+
+bool starts_like_a_space(std::string_view head) {
   // There is no magic number, so the first plane must look like one.
   try {
     for (long_message fields{head}; fields.next_of_prefix();) {
@@ -96,8 +120,6 @@ bool recognises(std::string_view head) {
 
 space outline(std::string_view bytes) {
   space result;
-  bool all_store_steps = true;
-  bool has_functional_loop = false;
   auto const next = [](long_message& fields) {
     try {
       return fields.next_of_prefix();
@@ -120,21 +142,23 @@ space outline(std::string_view bytes) {
     auto found = read_plane(fields.value());
     bool const on_host = found.name.starts_with("/host:");
     if (on_host || found.name.starts_with("/device:")) {
-      all_store_steps = all_store_steps && has_any(found.stat_names, {"group_id"});
+      result.steps.plane_stores_ids.try_emplace(std::string{found.name}, true).first->second &=
+          has_any(found.stat_names, {"group_id"});
     }
-    has_functional_loop =
-        has_functional_loop || has_any(found.event_names, {"WhileOp-EvalCond", "WhileOp-StartBody",
-                                                           "ForOp", "ParallelForOp", "ForeverOp"});
+    result.steps.has_functional_loop |=
+        has_any(found.event_names,
+                {"WhileOp-EvalCond", "WhileOp-StartBody", "ForOp", "ParallelForOp", "ForeverOp"});
     if (found.name == "/host:CPU" && !result.host) {
       result.host = std::move(found);
     } else if (found.name == "/host:metadata" && found.lines.empty()) {
       result.metadata.push_back(std::move(found));
+    } else if (found.name == "Task Environment") {
+      result.start_ns = start_of_session(found);
     } else if (on_host && !found.lines.empty() &&
                has_any(found.event_names, {"MemoryAllocation", "MemoryDeallocation"})) {
       ++result.other_planes_with_memory;
     }
   }
-  result.needs_step_ids = !all_store_steps && !has_functional_loop;
   return result;
 }
 

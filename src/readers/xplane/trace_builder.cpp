@@ -17,28 +17,33 @@ constexpr bool in_range(std::int64_t value) { return value > -half_limit && valu
 
 }  // namespace
 
-trace_builder::trace_builder(model::trace& target, std::size_t lines, model::column_store& store)
-    : _trace{target},
-      _store{store},
-      _null_text{target.names.strings.intern("(null)")},
-      _timestamps_ns(lines),
-      _has_memory(lines) {
-  _trace.threads.resize(lines);
+trace_builder::trace_builder(model::trace& target, model::column_store& store)
+    : _trace{target}, _store{store}, _null_text{target.names.strings.intern("(null)")} {}
+
+std::span<row_place const> trace_builder::add_rows(line_piece const& piece) {
+  _added.clear();
+  for (auto const& event : piece.events) {
+    if (event.is_memory()) _added.push_back(add_row(event, piece.memory[_added.size()]));
+    ++_position;
+  }
+  return _added;
 }
 
-void trace_builder::append(line_piece const& piece) {
+void trace_builder::nest(line_piece const& piece, std::span<row_place const> rows) {
   if (std::exchange(_line, piece.line) != piece.line) _open.clear();
+  _trace.threads.resize(_line + 1);
+  _timestamps_ns.resize(_line + 1);
+  _has_memory.resize(_line + 1);
   if (piece.name) _trace.threads[_line].name = _trace.names.strings.intern(*piece.name);
   if (piece.timestamp_ns) _timestamps_ns[_line] = *piece.timestamp_ns;
-  if (!piece.memory.empty()) _has_memory[_line] = true;
+  if (!rows.empty()) _has_memory[_line] = true;
 
-  auto const* memory = piece.memory.data();
+  auto const* row = rows.data();
   auto const* links = piece.links.data();
   for (auto const& event : piece.events) {
     auto const span = enter(event, event.has_links ? links++ : nullptr);
-    if (event.is_memory()) add_memory_event(event, *memory++, span);
+    if (event.is_memory()) place_row(*row++, event, span);
     if (!event.is_async && (event.has_links || !event.is_memory())) _open.push_back(span);
-    ++_position;
   }
 }
 
@@ -118,14 +123,13 @@ std::size_t trace_builder::pool_of(memory_details const& details) {
   return entry->second;
 }
 
-void trace_builder::add_memory_event(host_event const& event, memory_details const& details,
-                                     open_span const& around) {
+row_place trace_builder::add_row(host_event const& event, memory_details const& details) {
   auto const counter = details.counter.value_or(0);
   auto const available = details.available.value_or(0);
   if (details.size < 0 || !in_range(details.size) || !in_range(counter) || !in_range(available) ||
       !in_range(details.stack_reserved) || !in_range(event.begin)) [[unlikely]] {
     _trace.problems.add(model::problem::invalid_event);
-    return;
+    return {};
   }
   auto const index = pool_of(details);
   auto& pool = _trace.pools[index];
@@ -134,14 +138,11 @@ void trace_builder::add_memory_event(host_event const& event, memory_details con
   auto const row = table.append({
       .kind =
           event.role == event_role::allocation ? model::event_kind::alloc : model::event_kind::free,
-      .time = event.begin,
       .address = details.address.value_or(0),
       .size = details.size,
-      .site = _trace.names.sites.intern(site_of(op, event, around)),
       .position = _position,
-      .thread = _line,
   });
-  _nodes[index].push_back(around.node);
+  _nodes[index].push_back(no_node);
   table.counter.push_back(counter);
   table.has_counter = table.has_counter && details.counter.has_value();
   table.has_addresses = table.has_addresses || details.address.has_value();
@@ -160,6 +161,17 @@ void trace_builder::add_memory_event(host_event const& event, memory_details con
     pool.capacity =
         std::max(pool.capacity.value_or(0), counter + details.stack_reserved + available);
   }
+  return {row, static_cast<std::uint32_t>(index), op};
+}
+
+void trace_builder::place_row(row_place place, host_event const& event, open_span const& around) {
+  if (place.pool == row_place::skipped) return;
+  if (!in_range(event.begin)) throw input_error{"over the limit: a thread lasts more than 13 days"};
+  auto& table = _trace.pools[place.pool].allocated;
+  table.time[place.row] = event.begin;
+  table.site[place.row] = _trace.names.sites.intern(site_of(place.op, event, around));
+  table.thread.set(place.row, _line);
+  _nodes[place.pool][place.row] = around.node;
 }
 
 void trace_builder::set_clocks() {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <unordered_map>
 #include <vector>
 
@@ -10,12 +11,26 @@
 
 namespace memprof::readers::xplane {
 
-/// Takes decoded pieces in file order, follows how spans nest, and fills a trace's pools.
+/// Where a memory event is stored.
+struct row_place {
+  static constexpr std::uint32_t skipped = UINT32_MAX;
+
+  std::size_t row = 0;
+  std::uint32_t pool = skipped;
+  model::string_id op{};
+};
+
+/// Takes decoded pieces, follows how spans nest, and fills a trace's pools.
 class trace_builder {
  public:
-  trace_builder(model::trace& target, std::size_t lines, model::column_store& store);
+  trace_builder(model::trace& target, model::column_store& store);
 
-  void append(line_piece const& piece);
+  /// Stores what the memory events say of themselves. Takes pieces in file order.
+  /// The result is valid until the next call.
+  std::span<row_place const> add_rows(line_piece const& piece);
+
+  /// Gives those rows their thread, time and site. Takes one line after another, each in order.
+  void nest(line_piece const& piece, std::span<row_place const> rows);
 
   /// Does what needs the whole plane: absolute times, step ids, and sites on other threads.
   void finish(bool number_steps) &&;
@@ -33,8 +48,8 @@ class trace_builder {
   };
 
   open_span enter(host_event const& event, link_details const* links);
-  void add_memory_event(host_event const& event, memory_details const& details,
-                        open_span const& around);
+  row_place add_row(host_event const& event, memory_details const& details);
+  void place_row(row_place place, host_event const& event, open_span const& around);
   model::site site_of(model::string_id op, host_event const& event, open_span const& around);
   model::stack_id current_stack();
   std::size_t pool_of(memory_details const& details);
@@ -48,6 +63,7 @@ class trace_builder {
   model::string_id _null_text;
   std::uint32_t _line = 0;
   std::int64_t _position = 0;
+  std::vector<row_place> _added;
   std::vector<open_span> _open;
   event_graph _graph{_store};
   std::vector<std::int64_t> _timestamps_ns;
