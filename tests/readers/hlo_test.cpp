@@ -259,7 +259,7 @@ TEST_F(hlo, analyze_opens_the_module_at_the_peak_and_no_other) {
   auto const& pool = trace.pools.at(0);
   EXPECT_THAT(pool.peak_modules, ElementsAre("jit_f(7)"));
   EXPECT_EQ(pool.peak_plans.at(0).buffers.blocks.at(0).site, "model.py:1 add");
-  auto const text = written(result<pool_summary>{"cpu", {trace}}, output_format::text);
+  auto const text = written(result<pool_summary>{{}, {trace}}, output_format::text);
   EXPECT_THAT(text, HasSubstr("model.py:1 add"));
   EXPECT_THAT(text, HasSubstr("--module 'jit_f(7)' --blocks"));
 
