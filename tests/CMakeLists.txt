@@ -14,6 +14,10 @@ if(MEMPROF_HAS_CUDA)
   memprof_link_program(memprof-gpu-sim ptx_sim memprof_cli)
 endif()
 
+# It takes a minute, so only .ci/full runs it.
+add_executable(long_series_test engine/long_series_test.cpp)
+target_link_libraries(long_series_test PRIVATE memprof_engine GTest::gtest_main)
+
 # Tests spend their time in the library, so optimising them would only slow the build.
 add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-O0>)
 
@@ -25,7 +29,10 @@ target_link_libraries(engine_properties PUBLIC memprof_test_support)
 add_executable(host_tests
   engine/cpu_test.cpp
   io/io_test.cpp
+  io/memory_test.cpp
+  job/job_test.cpp
   job/queries_test.cpp
+  job/window_test.cpp
   readers/hlo_test.cpp
   readers/kineto_test.cpp
   readers/megengine_test.cpp
@@ -45,16 +52,19 @@ add_test(NAME cli_test COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/cli/cli_test.sh
   $<TARGET_FILE:memprof-gpu> $<TARGET_FILE:memprof-generate>)
 add_test(NAME generator_test COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/cli/generator_test.sh
   $<TARGET_FILE:memprof-gpu> $<TARGET_FILE:memprof-generate>)
+add_test(NAME job_test COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/cli/job_test.py
+  $<TARGET_FILE:memprof-gpu> $<TARGET_FILE:memprof-generate> $<BOOL:${MEMPROF_SANITIZE}>)
 add_test(NAME structure_test COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/structure_test.sh)
 
 if(MEMPROF_HAS_CUDA)
   add_library(cuda_test_cases OBJECT kernels/cuda_test.cpp)
   target_link_libraries(cuda_test_cases PUBLIC memprof_test_support)
+  target_include_directories(cuda_test_cases SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
 
   # The same objects twice: for tools/gpu-kit to run on a GPU, and for the interpreter.
   add_executable(cuda_tests)
   memprof_link_program(cuda_tests memprof_cuda_runtime cuda_test_cases engine_properties)
-  add_executable(cuda_tests-sim kernels/failure_test.cpp)
+  add_executable(cuda_tests-sim kernels/failure_test.cpp kernels/farm_test.cpp)
   memprof_link_program(cuda_tests-sim ptx_sim cuda_test_cases engine_properties)
   add_test(NAME cuda_tests-sim COMMAND cuda_tests-sim)
 endif()

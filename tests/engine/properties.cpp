@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <set>
+
 #include "engine/workload.hpp"
 #include "tests/engine/oracle.hpp"
 #include "tests/engine/random_series.hpp"
@@ -76,6 +78,31 @@ TEST_P(engine_properties, a_worked_example) {
                                .allocs_at_open_address = 1,
                                .older_frees = 1,
                                .stray_frees = 1}));
+}
+
+TEST_P(engine_properties, positions_go_beyond_32_bits) {
+  constexpr position far = (position{1} << 33) + 5;
+  std::vector const kind{event_kind::alloc, event_kind::alloc, event_kind::free};
+  std::vector<std::uint64_t> const address{1, 2, 2};
+  std::vector<std::int64_t> const size{10, 20, 20};
+  std::vector<site_id> const site{1, 2, 2};
+  auto const device = GetParam()().make_stages(model::memory_store());
+  segment part;
+  std::vector<position> partner(1);
+  for (std::size_t i = 0; position const first : {position{0}, far, far + 1}) {
+    auto const one = [i](auto const& column) { return std::span{column}.subspan(i, 1); };
+    part = {{one(kind), one(address), one(size), one(site), {}}};
+    device->load({{&part, 1}, first, ++i == kind.size()}, {});
+    device->sort_by_address();
+    device->pair();
+    device->sum_levels();
+    EXPECT_EQ(device->boxes(std::array{0U, 1U}, tie::first).at(0).top.at, first);
+  }
+  device->read_partners(partner);
+  EXPECT_EQ(partner.front(), far);
+  std::set<position> begins;
+  for (auto const block : device->live_blocks(std::array{far})) begins.insert(block.begin);
+  EXPECT_EQ(begins, (std::set<position>{0, far}));
 }
 
 TEST_P(engine_properties, no_series) {

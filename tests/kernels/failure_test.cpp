@@ -20,7 +20,7 @@ class pretended_machine : public ::testing::Test {
  protected:
   void TearDown() override {
     ptx_sim::fail_call(-1);
-    ptx_sim::configure({});
+    ptx_sim::configure(usual);
   }
 
   job automatic_job() {
@@ -29,6 +29,7 @@ class pretended_machine : public ::testing::Test {
             .on_note = [this](std::string_view note) { notes.emplace_back(note); }};
   }
 
+  ptx_sim::settings usual = ptx_sim::current_settings();
   std::vector<std::string> notes;
 };
 

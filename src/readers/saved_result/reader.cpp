@@ -147,8 +147,13 @@ block block_of(record const& json, model::string_table& texts) {
           .instruction = kept("instruction")};
 }
 
-module_plan plan_of(record const& json) {
+block_list blocks_of(record const& json) {
   auto const texts = std::make_shared<model::string_table>();
+  return {json.records("blocks", [&](record const& each) { return block_of(each, *texts); }),
+          json.amount("omitted_blocks"), json.amount("omitted_bytes"), texts};
+}
+
+module_plan plan_of(record const& json) {
   return {.name = std::string{json.text("name")},
           .memory_space = json.get<std::int64_t>("memory_space"),
           .peak_bytes = json.amount("peak_bytes"),
@@ -162,9 +167,7 @@ module_plan plan_of(record const& json) {
           .padding_bytes = json.maybe_amount("padding_bytes").value_or(0),
           .fragmentation_bytes = json.amount("fragmentation_bytes"),
           .at_peak = rows_of(json, json.amount("peak_bytes")),
-          .buffers = {
-              json.records("blocks", [&](record const& each) { return block_of(each, *texts); }),
-              json.amount("omitted_blocks"), json.amount("omitted_bytes"), texts}};
+          .buffers = blocks_of(json)};
 }
 
 pool_summary pool_of(record const& json) {
@@ -216,19 +219,22 @@ std::vector<problem_count> problems_of(record const& trace) {
 }
 
 trace_result<pool_summary> trace_of(record const& json) {
-  return {{.path = std::string{json.text("path")},
-           .format = std::string{json.text("format")},
-           .host = std::string{json.text("host")},
-           .rank = json.maybe_below(index_limit, "rank"),
-           .world_size = json.maybe_amount("world_size"),
-           .status = json.choice<trace_status>("status", {"complete", "partial", "failed"}),
-           .error = std::string{json.text("error")},
-           .remark = std::string{json.text("remark")},
-           .problems = problems_of(json),
-           .start_ns = json.maybe_amount("start_ns").value_or(0),
-           .end_ns = json.maybe_amount("end_ns"),
-           .has_clock = json.choice<bool>("clock", {"index", "time"})},
-          json.records("pools", pool_of)};
+  // Not as nested braces,  here and elsewhere: GCC 12 destroys those twice if a later member
+  // throws.
+  trace_info info{.path = std::string{json.text("path")},
+                  .format = std::string{json.text("format")},
+                  .host = std::string{json.text("host")},
+                  .rank = json.maybe_below(index_limit, "rank"),
+                  .world_size = json.maybe_amount("world_size"),
+                  .status = json.choice<trace_status>("status", {"complete", "partial", "failed"}),
+                  .error = std::string{json.text("error")},
+                  .remark = std::string{json.text("remark")},
+                  .problems = problems_of(json),
+                  .start_ns = json.maybe_amount("start_ns").value_or(0),
+                  .end_ns = json.maybe_amount("end_ns"),
+                  .has_clock = json.choice<bool>("clock", {"index", "time"})};
+  auto pools = json.records("pools", pool_of);
+  return {std::move(info), std::move(pools)};
 }
 
 std::optional<shard_coverage> shards_of(element value) {
@@ -266,11 +272,12 @@ result<pool_summary> read(io::input_file& file) {
   }
   if (top["selection"].error() != simdjson::SUCCESS)
     throw input_error{"not recognised: this is the answer of another command than analyze"};
-  return {{.backend = std::string{json.text("backend")},
-           .selection = std::string{json.text("selection")},
-           .missing_ranks = json.numbers("missing_ranks", index_limit),
-           .shards = shards_of(json["shards"])},
-          json.records("traces", trace_of)};
+  job_info whole{.backend = std::string{json.text("backend")},
+                 .selection = std::string{json.text("selection")},
+                 .missing_ranks = json.numbers("missing_ranks", index_limit),
+                 .shards = shards_of(json["shards"])};
+  auto traces = json.records("traces", trace_of);
+  return {std::move(whole), std::move(traces)};
 }
 
 }  // namespace memprof::readers::saved_result

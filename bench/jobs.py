@@ -1,0 +1,116 @@
+"""Measures jobs on generated input, and checks every answer. Usage: jobs.py FOLDER [scale|large|packed]...
+
+FOLDER needs 20 GB, and is left empty. Times are wall seconds of the whole process, on the CPU.
+"""
+
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+PROGRAM = ROOT / "build/bin/memprof-gpu"
+LIMIT = ("--memory-limit", "1GiB")
+
+
+@dataclass
+class Measured:
+    seconds: float
+    mib: int
+
+
+@dataclass
+class Input:
+    path: Path
+    events: int
+
+    @property
+    def expected(self) -> Path:
+        return self.path.parent / "expected.json"
+
+    def gigabytes(self) -> float:
+        files = self.path.rglob("*") if self.path.is_dir() else [self.path]
+        return sum(file.stat().st_size for file in files) / 1e9
+
+    def analyze(self, *flags: object) -> Measured:
+        answer = self.path.parent / "answer.json"
+        command = [PROGRAM, self.path, "--backend", "cpu", "--temp-dir", self.path.parent, "-o", answer, *flags]
+        start = time.perf_counter()
+        _, status, usage = os.wait4(os.posix_spawn(PROGRAM, list(map(str, command)), os.environ), 0)
+        seconds = time.perf_counter() - start
+        if status:
+            sys.exit(f"failed: {command}")
+        with answer.open() as found:
+            check = ROOT / "tools/generate/check.py"
+            subprocess.run([check, self.expected], stdin=found, stdout=subprocess.DEVNULL, check=True)
+        return Measured(seconds, usage.ru_maxrss >> 10)
+
+
+def median(runs: list[Measured]) -> Measured:
+    return Measured(statistics.median(run.seconds for run in runs), max(run.mib for run in runs))
+
+
+@contextmanager
+def generated(folder: Path, events: int, *options: object) -> Iterator[Input]:
+    work = folder / str(events)
+    work.mkdir(parents=True)
+    try:
+        made = Input(work / "input", events)
+        command = [ROOT / "build/bin/memprof-generate", made.path, "--events", events, "--expected", made.expected]
+        printed = subprocess.check_output(list(map(str, [*command, *options])), text=True)
+        made.events = int(printed.split(": ")[-1].split()[0])
+        os.sync()
+        yield made
+    finally:
+        shutil.rmtree(work)
+
+
+def show(name: str, made: Input, run: Measured) -> None:
+    print(
+        f"{name}: {made.events / 1e6:.1f} M events, {made.gigabytes():.1f} GB, {run.seconds:.2f} s, "
+        f"{run.seconds / made.events * 1e9:.1f} ns an event, {made.events / run.seconds / 1e6:.1f} M events/s, {run.mib} MiB",
+        flush=True,
+    )
+
+
+def scale(folder: Path) -> None:
+    with generated(folder, 100_000_000, "--ranks", 512) as full, generated(folder, 10_000_000, "--ranks", 51) as tenth:
+        cases = {"512 ranks, 2 threads": (full, 2), "512 ranks, 1 thread": (full, 1), "51 ranks, 2 threads": (tenth, 2)}
+        rounds = [[made.analyze(*LIMIT, "--threads", threads) for made, threads in cases.values()] for _ in range(3)]
+        for (name, (made, _)), runs in zip(cases.items(), zip(*rounds)):
+            show(name, made, median(list(runs)))
+
+
+def large(folder: Path) -> None:
+    for form, events in (("xplane", 41_000_000), ("snapshot", 28_000_000), ("kineto", 11_500_000)):
+        with generated(folder, events, "--form", form) as trace:
+            show(f"one {form} trace", trace, trace.analyze(*LIMIT))
+
+
+def packed(folder: Path) -> None:
+    for name, options in (("one packed trace", ()), ("100 packed ranks", ("--ranks", 100))):
+        with generated(folder, 20_000_000, *options) as made:
+            original = made.path.rename(made.path.with_name("original"))
+            subprocess.run([PROGRAM, "pack", original, "-o", made.path, "--quiet"], check=True)
+            for file in list(made.path.rglob("*.mempack")):  # The names by which the answers are listed.
+                file.rename(file.with_suffix(""))
+            os.sync()
+            show(name, made, median([made.analyze(*LIMIT) for _ in range(5)]))
+
+
+def main() -> None:
+    parts = {part.__name__: part for part in (scale, large, packed)}
+    if len(sys.argv) < 2 or not set(sys.argv[2:]) <= set(parts):
+        sys.exit(__doc__)
+    for name in sys.argv[2:] or parts:
+        parts[name](Path(sys.argv[1]))
+
+
+if __name__ == "__main__":
+    main()
