@@ -33,6 +33,7 @@ add_library(memprof_engine STATIC
 target_link_libraries(memprof_engine PUBLIC memprof_model PRIVATE TBB::tbb)
 
 add_subdirectory(graph)
+add_subdirectory(pack)
 add_subdirectory(readers/tensorflow)
 
 add_library(memprof_readers STATIC
@@ -75,7 +76,7 @@ add_library(memprof_readers STATIC
   readers/xplane/thread_merger.cpp
   readers/xplane/trace_builder.cpp
   readers/xplane/vocabulary.cpp)
-target_link_libraries(memprof_readers PUBLIC memprof_io PRIVATE memprof_graph memprof_tensorflow fmt::fmt protozero simdjson::simdjson TBB::tbb)
+target_link_libraries(memprof_readers PUBLIC memprof_io memprof_pack PRIVATE memprof_graph memprof_tensorflow fmt::fmt protozero simdjson::simdjson TBB::tbb)
 target_link_libraries(memprof_readers PRIVATE brotli highwayhash snappy zstd)
 
 add_library(memprof_analysis STATIC

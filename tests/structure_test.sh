@@ -16,7 +16,8 @@ may_include include 'memprof/'
 may_include src/model 'model/'
 may_include src/io 'model/|io/'
 may_include src/graph 'model/|graph/'
-may_include src/readers 'model/|io/|graph/|readers/'
+may_include src/pack 'model/|io/|pack/'
+may_include src/readers 'model/|io/|graph/|pack/|readers/'
 may_include src/engine 'model/|engine/'
 may_include kernels 'model/|engine/backend|kernels/'
 may_include src/analysis 'model/|engine/|graph/|analysis/'
@@ -27,5 +28,12 @@ problems=$(sed -n 's/^ *{problem::\([a-z_]*\),.*/\1/p' src/model/problems.hpp)
 [ -n "$problems" ] || status=1
 for name in $problems; do
   grep -q "\`$name\`" docs/rules.md || { echo "FAILED: docs/rules.md lacks $name"; status=1; }
+done
+
+# The compiler checks that a pack stores every member of the other records.
+members=$(sed -En '/^class event_table/,/^ private:/s/^  [a-z][^ (]* ([a-z_]+)( = .*|\{.*\})?;.*/\1/p' src/model/event_table.hpp)
+[ -n "$members" ] || status=1
+for name in $members; do
+  grep -qw "table\.$name" src/pack/schema.hpp || { echo "FAILED: a pack loses event_table::$name"; status=1; }
 done
 exit "$status"

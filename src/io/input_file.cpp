@@ -4,7 +4,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <optional>
+
 #include "io/decompress.hpp"
+#include "io/evictable.hpp"
 #include "io/system_error.hpp"
 #include "io/utf16.hpp"
 #include "memprof/errors.hpp"
@@ -14,6 +17,24 @@ namespace {
 
 constexpr std::size_t head_bytes = std::size_t{64} << 10;
 constexpr int max_compression_layers = 3;
+
+/// Takes over a mapping, which counts against the memory limit until its last owner lets go.
+class mapped_file {
+ public:
+  mapped_file(void* data, std::size_t bytes)
+      : _data{data}, _bytes{bytes}, _pages{std::in_place, data, bytes} {}
+  mapped_file(mapped_file const&) = delete;
+  mapped_file& operator=(mapped_file const&) = delete;
+  ~mapped_file() {
+    _pages.reset();
+    munmap(_data, _bytes);
+  }
+
+ private:
+  void* _data;
+  std::size_t _bytes;
+  std::optional<evictable> _pages;
+};
 
 }  // namespace
 
@@ -43,28 +64,27 @@ input_file::input_file(std::string const& path, byte_counter* taken)
   if (is_utf16(head())) unwrap(from_utf16);
 }
 
-input_file::~input_file() {
-  _mapped_pages.reset();
-  if (_mapping) munmap(_mapping, _mappable_bytes);
-}
-
 std::string_view input_file::whole(model::column_store& store) {
   if (_mappable_bytes > 0) {
     void* const mapping =
         mmap(nullptr, _mappable_bytes, PROT_READ, MAP_PRIVATE, fileno(_file.get()), 0);
     if (mapping != MAP_FAILED) {  // Some file systems cannot map; those are read instead.
-      _mapping = mapping;
-      _mapped_pages.emplace(_mapping, _mappable_bytes);
-      return {static_cast<char const*>(_mapping), _mappable_bytes};
+      _mapping = {std::make_shared<mapped_file>(mapping, _mappable_bytes), static_cast<char*>(mapping)};
+      return {_mapping.get(), _mappable_bytes};
     }
   }
-  _gathered = model::column<char>{store};
+  _gathered = std::make_shared<model::column<char>>(store);
   std::size_t filled = 0;
-  while (filled == _gathered.size()) {
-    _gathered.resize(std::max(head_bytes, 2 * filled));
-    filled += read(std::span{_gathered}.subspan(filled));
+  while (filled == _gathered->size()) {
+    _gathered->resize(std::max(head_bytes, 2 * filled));
+    filled += read(std::span{*_gathered}.subspan(filled));
   }
-  return {_gathered.data(), filled};
+  return {_gathered->data(), filled};
+}
+
+std::shared_ptr<void const> input_file::owner_of_whole() const {
+  if (_mapping) return _mapping;
+  return _gathered;
 }
 
 void input_file::release(std::string_view part) const {
@@ -72,7 +92,7 @@ void input_file::release(std::string_view part) const {
   if (_taken) *_taken += part.size();
   // Neighbouring bytes on the same pages stay readable: they are faulted in again.
   static auto const page = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
-  auto* const base = static_cast<char*>(_mapping);
+  auto* const base = _mapping.get();
   auto const begin = static_cast<std::size_t>(part.data() - base);
   madvise(base + begin / page * page, (begin % page + part.size()) / page * page, MADV_DONTNEED);
 }

@@ -2,13 +2,11 @@
 
 #include <cstdio>
 #include <memory>
-#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 
 #include "io/byte_stream.hpp"
-#include "io/evictable.hpp"
 #include "model/column.hpp"
 
 namespace memprof::io {
@@ -22,7 +20,6 @@ class input_file {
   explicit input_file(std::string const& path, byte_counter* taken = nullptr);
   input_file(input_file const&) = delete;
   input_file& operator=(input_file const&) = delete;
-  ~input_file();
 
   /// For a format that spreads over several files.
   std::string const& path() const { return _path; }
@@ -37,6 +34,9 @@ class input_file {
 
   /// Everything: mapped if the file is plain, else gathered in `store`. Call it once.
   std::string_view whole(model::column_store& store);
+
+  /// Keeps the bytes of `whole` alive after the file is closed.
+  std::shared_ptr<void const> owner_of_whole() const;
 
   /// Says that a part of `whole` is done with, so that its pages need not stay resident.
   void release(std::string_view part) const;
@@ -55,9 +55,8 @@ class input_file {
   std::unique_ptr<std::FILE, closer> _file;
   std::unique_ptr<peekable_stream> _contents;
   std::size_t _mappable_bytes = 0;
-  void* _mapping = nullptr;
-  std::optional<evictable> _mapped_pages;
-  model::column<char> _gathered;
+  std::shared_ptr<char> _mapping;
+  std::shared_ptr<model::column<char>> _gathered;
 };
 
 }  // namespace memprof::io

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "memprof/errors.hpp"
+#include "pack/pack.hpp"
 #include "readers/hlo/reader.hpp"
 #include "readers/kineto/reader.hpp"
 #include "readers/megengine/reader.hpp"
@@ -17,6 +19,8 @@ namespace memprof::readers {
 namespace {
 
 constexpr auto formats = std::to_array<format>({
+    // First, since it holds the words by which the others are known.
+    {"pack", pack::recognises, nullptr, "", pack::read},
     {"megengine", megengine::recognises, megengine::read, megengine::recording_advice},
     {"paddle", paddle::recognises_json, paddle::read_json, paddle::recording_advice},
     {"paddle-pb", paddle::recognises_protobuf, paddle::read_protobuf, paddle::recording_advice},
@@ -41,7 +45,7 @@ constexpr auto formats = std::to_array<format>({
 constexpr auto trace_endings = std::to_array<std::string_view>(
     {".xplane.pb", ".xplane.riegeli", ".hlo_proto.pb", ".hlo.pb", "saved_model.pb",
      "saved_model.pbtxt", ".pt.trace.json", ".paddle_trace.json", ".paddle_trace.pb",
-     "StaticMemoryInfo.json"});
+     "StaticMemoryInfo.json", pack::file_ending});
 
 bool is_lfs_pointer(std::string_view head) { return head.starts_with("version https://git-lfs"); }
 
@@ -51,6 +55,17 @@ format const* recognise(std::string_view head) {
   auto const* const found =
       std::ranges::find_if(formats, [head](format const& each) { return each.recognises(head); });
   return found == formats.end() ? nullptr : found;
+}
+
+format const& original_format(format const& found, std::string_view head) {
+  auto const label = pack::label_in(head);
+  if (!label) return found;
+  auto const* const original = std::ranges::find(formats, label->format, &format::name);
+  if (original == formats.end()) {
+    throw input_error{"made by a newer release: the pack holds the format '" + label->format +
+                      "', which this one does not know"};
+  }
+  return *original;
 }
 
 std::string explain_unrecognised(io::input_file const& file) {

@@ -16,7 +16,7 @@ struct format {
   model::trace (*read)(io::input_file& file, model::column_store& store);
   /// What to tell someone whose file holds no memory events.
   std::string_view recording_advice;
-  /// In place of `read`, for a format that holds a graph rather than events.
+  /// In place of `read`, for a format that may hold a graph rather than events.
   model::trace (*read_graph)(io::input_file& file, model::column_store& store,
                              graph_options const& options) = nullptr;
   /// For a format that can state its rank. If the first bytes do not, later ones still may.
@@ -25,6 +25,10 @@ struct format {
 
 /// Null if no reader knows the file.
 format const* recognise(std::string_view head);
+
+/// What answers call the file: the format that it was made from if it is a pack, else `found`.
+/// @throws input_error
+format const& original_format(format const& found, std::string_view head);
 
 /// Why a file that no reader knows cannot be read.
 std::string explain_unrecognised(io::input_file const& file);
