@@ -10,6 +10,7 @@ add_library(memprof_io STATIC
   io/decompress.cpp
   io/evictable.cpp
   io/find_files.cpp
+  io/folders.cpp
   io/input_file.cpp
   io/output_file.cpp
   io/read_ahead.cpp
@@ -136,6 +137,7 @@ add_library(memprof STATIC
   job/module_opener.cpp
   job/modules.cpp
   job/output.cpp
+  job/pack.cpp
   job/path_ranks.cpp
   job/queries.cpp
   job/selection.cpp
@@ -156,6 +158,7 @@ add_library(memprof_cli OBJECT
   cli/job_flags.cpp
   cli/main.cpp
   cli/modules_command.cpp
+  cli/pack_command.cpp
   cli/parse.cpp
   cli/plan_command.cpp
   cli/query_commands.cpp

@@ -33,6 +33,10 @@ add_executable(host_tests
   job/job_test.cpp
   job/queries_test.cpp
   job/window_test.cpp
+  pack/answers.cpp
+  pack/every_field.cpp
+  pack/format_test.cpp
+  pack/pack_test.cpp
   readers/hlo_test.cpp
   readers/kineto_test.cpp
   readers/megengine_test.cpp

@@ -31,6 +31,7 @@ command modules_command(invocation& call);
 command cost_command(invocation& call);
 command plan_command(invocation& call);
 command export_command(invocation& call);
+command pack_command(invocation& call);
 command merge_command(invocation& call);
 command bench_command(invocation& call);
 command devices_command(invocation& call);

@@ -85,6 +85,11 @@ class flag_list {
   /// `--samples N`, or `--all` for 0.
   void sampling(std::optional<std::size_t>& target, std::string help);
 
+  /// The flag called `name`, which must have been added.
+  flag& operator[](std::string_view name) {
+    return _flags.at(
+        static_cast<std::size_t>(std::ranges::find(_flags, name, &flag::name) - _flags.begin()));
+  }
   std::vector<flag> const& all() const { return _flags; }
 
  private:

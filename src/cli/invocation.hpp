@@ -60,6 +60,7 @@ class invocation {
 
   void report(export_result const& exported);
   void save_tensorboard_logs();
+  void save_packs();
 
   void print(auto const& found, auto... style) const {
     save(_output, [&](std::ostream& out) { write(out, found, format(), style...); });

@@ -69,7 +69,8 @@ std::string_view input_file::whole(model::column_store& store) {
     void* const mapping =
         mmap(nullptr, _mappable_bytes, PROT_READ, MAP_PRIVATE, fileno(_file.get()), 0);
     if (mapping != MAP_FAILED) {  // Some file systems cannot map; those are read instead.
-      _mapping = {std::make_shared<mapped_file>(mapping, _mappable_bytes), static_cast<char*>(mapping)};
+      _mapping = {std::make_shared<mapped_file>(mapping, _mappable_bytes),
+                  static_cast<char*>(mapping)};
       return {_mapping.get(), _mappable_bytes};
     }
   }

@@ -46,9 +46,11 @@ trace_info read_trace(job_file const& file, job const& settings, model::column_s
       io::input_file opened{file.path, &taken};
       format = readers::recognise(opened.head());
       if (!format) throw input_error{readers::explain_unrecognised(opened)};
+      auto const& reader = *format;
+      format = &readers::original_format(reader, opened.head());
       info.format = format->name;
-      return format->read_graph ? format->read_graph(opened, store, settings.graph)
-                                : format->read(opened, store);
+      return reader.read_graph ? reader.read_graph(opened, store, settings.graph)
+                               : reader.read(opened, store);
     }();
     if (is_credible(trace.rank)) info.rank = trace.rank;
     if (!info.world_size && is_credible(trace.world_size)) info.world_size = trace.world_size;

@@ -54,7 +54,7 @@ inline bool all_within(std::span<std::int64_t const> values, std::int64_t limit)
 
 /// Whether none is negative, and all together stay within `magnitude_limit`.
 inline bool are_sizes(std::span<std::int64_t const> values) {
-  constexpr std::uint64_t too_much = model::magnitude_limit + 1;
+  static constexpr std::uint64_t too_much = model::magnitude_limit + 1;
   auto const scan = [](auto part) {
     std::uint64_t sum = 0;
     std::uint64_t signs = 0;  // A sum of numbers without the top bit sets it before it wraps.
@@ -62,9 +62,9 @@ inline bool are_sizes(std::span<std::int64_t const> values) {
       sum += static_cast<std::uint64_t>(value);
       signs |= static_cast<std::uint64_t>(value) | sum;
     }
-    return signs >> 63 == 0 ? std::min(sum, +too_much) : too_much;
+    return signs >> 63 == 0 ? std::min(sum, too_much) : too_much;
   };
-  auto const add = [](std::uint64_t a, std::uint64_t b) { return std::min(a + b, +too_much); };
+  auto const add = [](std::uint64_t a, std::uint64_t b) { return std::min(a + b, too_much); };
   return scan_parts(values, std::uint64_t{0}, scan, add) < too_much;
 }
 

@@ -20,7 +20,7 @@ namespace {
 
 constexpr auto formats = std::to_array<format>({
     // First, since it holds the words by which the others are known.
-    {"pack", pack::recognises, nullptr, "", pack::read},
+    {"pack", pack::recognises, nullptr, "", pack::read, pack::rank_in},
     {"megengine", megengine::recognises, megengine::read, megengine::recording_advice},
     {"paddle", paddle::recognises_json, paddle::read_json, paddle::recording_advice},
     {"paddle-pb", paddle::recognises_protobuf, paddle::read_protobuf, paddle::recording_advice},

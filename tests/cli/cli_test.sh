@@ -55,6 +55,18 @@ expect 2 err 'overwrite the input' "$work/copy.pb" -o "$work/copy.pb"
 expect 3 err 'empty' "$work/empty.xplane.pb" -o "$work/copy.pb"
 expect 0 out 'peak 643.5 KiB' "$work/copy.pb"
 
+# Packs, also through pipes.
+expect 0 err 'packed [0-9]+ events into' pack "$trace" -o "$work/steps.mempack"
+expect 0 out '"format":"xplane".*"peak_bytes":658944' "$work/steps.mempack" --format json
+expect 0 out 'peak 643.5 KiB' - < <("$program" pack - -o - -q <"$trace" | gzip)
+expect 2 err 'required' pack "$trace"
+expect 2 err 'give --pool to the command' pack "$trace" -o "$work/steps.mempack" --pool '*'
+expect 2 err 'overwrite the input' pack "$work/copy.pb" -o "$work/copy.pb"
+expect 3 err 'empty.xplane.pb: empty' pack "$work/empty.xplane.pb" "$work/copy.pb" -o "$work/packs"
+expect 0 out 'peak 643.5 KiB' "$work/packs/copy.pb.mempack"
+expect 3 err 'truncated' - < <(head -c 1000 "$work/steps.mempack")
+expect 4 err 'cannot be written' pack "$trace" -o "$work/absent/steps.mempack"
+
 # Paddle and MegEngine.
 data=$(dirname "$0")/../data
 expect 0 out '"AllocatedTimestamp":[0-9]{8}\.0,' export "$data/paddle/v2_eager.paddle_trace.pb.gz" --to visualdl --time-unit ns

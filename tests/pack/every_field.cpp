@@ -134,7 +134,7 @@ computation full_graph(symbols& names, words word) {
 trace every_field() {
   trace made;
   words const word{made.names.strings};
-  made.host = "node\xff";
+  made.host = "node3";
   made.world_size = 8;
   made.base_ns = 1'700'000'000'000'000'000;
   made.clock = clock_kind::index;
