@@ -1,5 +1,8 @@
 #include "engine/chunk_runner.hpp"
 
+#include <tbb/task_arena.h>
+#include <tbb/task_group.h>
+
 #include <algorithm>
 
 namespace memprof::engine {
@@ -8,6 +11,25 @@ void chunk_runner::run(std::span<piece const> pieces) {
   _pieces = pieces;
   _events = std::size_t{pieces.back().offset} + pieces.back().length;
   load();
+  auto const& part = pieces.back();
+  auto const& order = builder(part).order();
+  if (order.rows.empty() || part.end() == order.events) {
+    run_stages();
+    return;
+  }
+  // The chunks of a series take turns, so another core can only help by gathering the next one.
+  auto const length = std::min<position>(part.length, order.events - part.end());
+  piece const next{part.series, part.end(), static_cast<std::uint32_t>(length)};
+  tbb::this_task_arena::isolate([&] {
+    tbb::task_group helper;
+    helper.run([&] { _next_columns = columns_of(next, _gathered_next, next.length); });
+    run_stages();
+    helper.wait();
+  });
+  std::swap(_gathered, _gathered_next);
+}
+
+void chunk_runner::run_stages() {
   _device.sort_by_address();
   _device.lap(stage::sort_by_address);
   _device.pair();
@@ -38,28 +60,31 @@ chunk_runner::tiling chunk_runner::tile(CutsOf cuts_of) const {
   return ranges;
 }
 
-event_columns chunk_runner::columns_of(piece const& part) {
+event_columns chunk_runner::columns_of(piece const& part, gathered_columns& into,
+                                       std::size_t events) const {
   auto const& rows = builder(part).order().rows;
   auto const begin = static_cast<std::size_t>(part.begin);
   auto const in_order = [&]<typename T>(std::span<T const> source, model::column<T>& buffer) {
     if (source.empty()) return source;
     if (rows.empty()) return source.subspan(begin, part.length);
-    buffer.resize(_events);
+    buffer.resize(events);
     auto const target = std::span{buffer}.subspan(part.offset, part.length);
     std::ranges::transform(std::span{rows}.subspan(begin, part.length), target.begin(),
                            [source](auto row) { return source[static_cast<std::size_t>(row)]; });
     return std::span<T const>{target};
   };
   auto const& source = builder(part).series().events;
-  return {in_order(source.kind, _gathered.kind), in_order(source.address, _gathered.address),
-          in_order(source.size, _gathered.size), in_order(source.site, _gathered.site),
-          in_order(source.counter, _gathered.counter)};
+  return {in_order(source.kind, into.kind), in_order(source.address, into.address),
+          in_order(source.size, into.size), in_order(source.site, into.site),
+          in_order(source.counter, into.counter)};
 }
 
 void chunk_runner::load() {
   _segments.clear();
   for (auto const& part : _pieces) {
-    _segments.push_back({columns_of(part), builder(part).counter_before(part.begin)});
+    auto const ready = std::exchange(_next_columns, std::nullopt);
+    _segments.push_back({ready ? *ready : columns_of(part, _gathered, _events),
+                         builder(part).counter_before(part.begin)});
   }
   _device.lap(stage::order);
   auto const& final_piece = _pieces.back();

@@ -38,6 +38,17 @@ class chunk_runner {
     std::vector<owner> owners;
   };
 
+  struct gathered_columns {
+    explicit gathered_columns(model::column_store& store)
+        : kind{store}, address{store}, size{store}, site{store}, counter{store} {}
+
+    model::column<event_kind> kind;
+    model::column<std::uint64_t> address;
+    model::column<std::int64_t> size;
+    model::column<site_id> site;
+    model::column<std::int64_t> counter;
+  };
+
   template <typename CutsOf>
   tiling tile(CutsOf cuts_of) const;
 
@@ -45,8 +56,10 @@ class chunk_runner {
   /// What to add to a position in `part`'s series to get its position in the chunk.
   static position shift(piece const& part) { return part.offset; }
 
-  event_columns columns_of(piece const& part);
+  /// In replay order. `events` is the length of the chunk.
+  event_columns columns_of(piece const& part, gathered_columns& into, std::size_t events) const;
   void load();
+  void run_stages();
   void find_peaks(std::span<chunk_tally const> tallies);
   void find_probed_levels();
   void find_live_sets();
@@ -62,17 +75,9 @@ class chunk_runner {
   std::span<piece const> _pieces;
   std::size_t _events = 0;
   std::vector<segment> _segments;
-  struct gathered_columns {
-    explicit gathered_columns(model::column_store& store)
-        : kind{store}, address{store}, size{store}, site{store}, counter{store} {}
-
-    model::column<event_kind> kind;
-    model::column<std::uint64_t> address;
-    model::column<std::int64_t> size;
-    model::column<site_id> site;
-    model::column<std::int64_t> counter;
-  };
   gathered_columns _gathered{_store};
+  gathered_columns _gathered_next{_store};
+  std::optional<event_columns> _next_columns;  ///< Set if the next piece is gathered already.
   model::column<std::int64_t> _per_event{_store};
 };
 

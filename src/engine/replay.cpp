@@ -1,6 +1,7 @@
 #include "engine/replay.hpp"
 
 #include <tbb/parallel_for.h>
+#include <tbb/task_arena.h>
 
 #include <algorithm>
 
@@ -90,7 +91,9 @@ std::vector<answer> replay(backend const& device, std::span<series_view const> s
     worker->lap(stage::totals);
   };
 
-  if (device.batches_series() || settings.times || series.size() == 1) {
+  if (settings.times) {
+    tbb::task_arena{1}.execute([&] { replay_together(0, series.size()); });
+  } else if (device.batches_series() || series.size() == 1) {
     replay_together(0, series.size());
   } else {
     tbb::parallel_for(std::size_t{0}, series.size(), [&](std::size_t i) { replay_together(i, 1); });
