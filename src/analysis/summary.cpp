@@ -3,6 +3,7 @@
 #include "analysis/modules.hpp"
 #include "analysis/pool_replay.hpp"
 #include "analysis/questions.hpp"
+#include "model/highest.hpp"
 
 namespace memprof::analysis {
 namespace {
@@ -61,7 +62,7 @@ void add_allocator_figures(replayed_pool const& replayed, pool_summary& summary)
   summary.capacity_bytes = replayed.pool->capacity;
   if (replayed.table().has_counter) summary.counter_peak_bytes = counter_peak(replayed);
   if (!stats.lifetime_peak.empty()) {
-    summary.lifetime_peak_bytes = std::ranges::max(stats.lifetime_peak.stored());
+    summary.lifetime_peak_bytes = model::highest(stats.lifetime_peak.stored());
   }
   if (!stats.reserved.empty())
     summary.peak_reserved_bytes = highest_stated(replayed.answer, stats.reserved);

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "model/highest.hpp"
+
 namespace memprof::analysis {
 namespace {
 
@@ -48,7 +50,7 @@ std::optional<std::int64_t> end_ns(model::trace const& trace) {
   auto last = INT64_MIN;
   for (auto const& pool : trace.pools) {
     for (auto const* table : {&pool.allocated, &pool.notices}) {
-      for (auto const time : table->time) last = std::max(last, time);
+      last = std::max(last, model::highest(table->time));
     }
   }
   return last == INT64_MIN ? std::nullopt : std::optional{trace.clock_ns(last)};

@@ -139,6 +139,11 @@ TEST_P(engine_properties, many_tiles_and_long_runs_at_one_address) {
   }
 }
 
+TEST_P(engine_properties, more_addresses_than_a_cache_holds) {
+  random_series const series{6, {.events = 14'000, .addresses = 30'000}};
+  check(GetParam()(), {series.view()}, {}, everything(14'000), 5000);
+}
+
 TEST_P(engine_properties, every_chunk_size) {
   constexpr std::size_t events = 14;
   for (auto const pairs : pairings) {

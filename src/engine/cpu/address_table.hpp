@@ -31,6 +31,9 @@ class address_table {
     while (2 * (_used + count) > _slots.size()) grow();
   }
 
+  /// Then prefetching costs more than it saves. A caching allocator reuses few addresses.
+  bool fits_in_cache() const { return _slots.size() * sizeof(slot) <= std::size_t{512} << 10; }
+
   /// Where a search starts: the first of the two slots in a cache line.
   std::size_t home(std::uint64_t address) const {
     // Addresses are strided; one multiplication alone maps some strides to a few slots.
@@ -48,11 +51,16 @@ class address_table {
     prefetch((home + 2 * (is_taken(home, address) & is_taken(home + 1, address))) & _mask);
   }
 
-  /// The address's slot. If that is `vacant`, the caller must give it another state.
-  slot& find_or_claim(std::size_t home, std::uint64_t address) {
+  /// The address's slot, or the `vacant` one that it would get.
+  slot& find(std::size_t home, std::uint64_t address) {
     auto at = home + is_taken(home, address);  // The likely collision costs no branch.
     while (is_taken(at, address) != 0) at = (at + 1) & _mask;
-    auto& found = _slots[at];
+    return _slots[at];
+  }
+
+  /// The same. If that is `vacant`, the caller must give it another state.
+  slot& find_or_claim(std::size_t home, std::uint64_t address) {
+    auto& found = find(home, address);
     _used += found.state == vacant ? 1 : 0;
     found.address = address;
     return found;

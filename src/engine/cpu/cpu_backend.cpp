@@ -7,6 +7,7 @@
 #include "engine/cpu/hash_pairing.hpp"
 #include "engine/cpu/run_sorter.hpp"
 #include "engine/site_totals.hpp"
+#include "model/highest.hpp"
 
 namespace memprof::engine {
 namespace {
@@ -110,8 +111,7 @@ class cpu_stages final : public stages {
     std::vector<box> found;
     for (std::size_t range = 0; range + 1 < ranges.size(); ++range) {
       auto const levels = std::span{_levels}.first(ranges[range + 1]).subspan(ranges[range]);
-      auto highest = levels.front();
-      for (auto const level : levels) highest = std::max(highest, level);
+      auto const highest = model::highest(levels);
       auto const* top = winner == tie::first ? &levels.front() : &levels.back();
       while (*top != highest) top += winner == tie::first ? 1 : -1;
       found.push_back({{_chunk.first + (top - _levels.data()), highest}, levels.back()});

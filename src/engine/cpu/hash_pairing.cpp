@@ -72,21 +72,37 @@ void hash_pairing::pair_by(event_columns const& events, position first,
   auto const size = events.size;
   auto const site = events.site;
   auto const count = events.rows();
+  auto const pair_one = [&](std::size_t i, address_table::slot& slot) {
+    out[i].begin = slot.begin;
+    out[i].size = slot.size;
+    out[i].site = slot.site;
+    out[i].what = apply<Pairs>(slot, opens_block(kind[i]),
+                               {first + static_cast<position>(i), size[i], site[i]});
+  };
   std::array<std::size_t, batch + 2 * lead> homes;
+  std::array<address_table::slot*, batch> places;
   for (std::size_t begin = 0; begin < count; begin += batch) {
     auto const length = std::min(count - begin, batch);
-    auto const address_at = [&](std::size_t k) { return address[std::min(begin + k, count - 1)]; };
     _table.reserve(length);
+    if (_table.fits_in_cache()) {
+      // Searches that no store to the table comes between can overlap.
+      for (std::size_t k = 0; k < length; ++k)
+        places[k] = &_table.find(_table.home(address[begin + k]), address[begin + k]);
+      for (std::size_t k = 0, i = begin; k < length; ++k, ++i) {
+        if (places[k]->address != address[i] || places[k]->state == address_table::vacant)
+            [[unlikely]] {
+          places[k] = &_table.find_or_claim(_table.home(address[i]), address[i]);
+        }
+        pair_one(i, *places[k]);
+      }
+      continue;
+    }
+    auto const address_at = [&](std::size_t k) { return address[std::min(begin + k, count - 1)]; };
     for (std::size_t k = 0; k < length + 2 * lead; ++k) homes[k] = _table.home(address_at(k));
-    for (std::size_t k = 0, i = begin; k < length; ++k, ++i) {
+    for (std::size_t k = 0; k < length; ++k) {
       _table.prefetch(homes[k + 2 * lead]);
       _table.prefetch_overflow(homes[k + lead], address_at(k + lead));
-      auto& slot = _table.find_or_claim(homes[k], address[i]);
-      out[i].begin = slot.begin;
-      out[i].size = slot.size;
-      out[i].site = slot.site;
-      out[i].what = apply<Pairs>(slot, opens_block(kind[i]),
-                                 {first + static_cast<position>(i), size[i], site[i]});
+      pair_one(begin + k, _table.find_or_claim(homes[k], address[begin + k]));
     }
   }
 }
