@@ -13,6 +13,7 @@ add_library(memprof_io STATIC
   io/folders.cpp
   io/input_file.cpp
   io/output_file.cpp
+  io/page_limit.cpp
   io/read_ahead.cpp
   io/spill_file.cpp
   io/spilling_store.cpp

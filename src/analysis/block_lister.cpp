@@ -6,8 +6,24 @@
 
 namespace memprof::analysis {
 namespace {
+
 constexpr std::int64_t beyond_all_events = model::magnitude_limit + 1;
+
+/// Keys are fetched once and in order, since the columns behind them may be in a file.
+void sort_descending(lifetimes& lives, auto key_of) {
+  struct keyed {
+    std::int64_t key;
+    lifetime life;
+  };
+  model::column<keyed> sorted{lives.store()};
+  sorted.resize(lives.size());
+  std::ranges::transform(lives, sorted.begin(),
+                         [&](lifetime life) { return keyed{key_of(life), life}; });
+  model::stable_sort(sorted, std::greater{}, &keyed::key);
+  std::ranges::transform(sorted, lives.begin(), &keyed::life);
 }
+
+}  // namespace
 
 block_lister::block_lister(replayed_pool const& replayed)
     : _replayed{replayed}, _ends{*replayed.store} {
@@ -100,26 +116,26 @@ block block_lister::describe(lifetime life) {
 }
 
 block_list block_lister::list(lifetimes lives, blocks_options::order sort, std::size_t top) {
+  std::int64_t total_bytes = 0;
+  for (auto const life : lives) total_bytes += bytes(life);
   if (sort == blocks_options::order::size) {
-    model::stable_sort(lives, std::greater{}, [&](lifetime life) { return bytes(life); });
+    sort_descending(lives, [&](lifetime life) { return bytes(life); });
   } else if (sort == blocks_options::order::lifetime && _replayed.answer.order.events > 0) {
     // Only the part of a life that the trace shows counts.
     auto const first = begin_time({.begin = 0});
     auto const last = end_time({.end = _replayed.answer.order.events - 1});
-    model::stable_sort(lives, std::greater{}, [&](lifetime life) {
+    sort_descending(lives, [&](lifetime life) {
       return std::min(end_time(life), last) - std::max(begin_time(life), first);
     });
   }
   block_list result;
   result.text_owner = _text;
-  for (auto const life : lives) {
-    if (top == 0 || result.blocks.size() < top) {
-      result.blocks.push_back(describe(life));
-    } else {
-      ++result.omitted_blocks;
-      result.omitted_bytes += bytes(life);
-    }
+  for (auto const life :
+       std::span{lives}.first(top == 0 ? lives.size() : std::min(top, lives.size()))) {
+    total_bytes -= result.blocks.emplace_back(describe(life)).bytes;
   }
+  result.omitted_blocks = std::ssize(lives) - std::ssize(result.blocks);
+  result.omitted_bytes = total_bytes;
   return result;
 }
 

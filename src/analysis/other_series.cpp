@@ -40,6 +40,7 @@ std::vector<sample> reserved_samples(subject const& asked, model::pool const& po
   if (answer.boxes.empty()) return {{asked.start_ns(), first}};
 
   auto const time_of = [&](engine::position at) {
+    asked.store.pace();
     return asked.trace.clock_ns(table.time[answer.order.row(at)]);
   };
   std::vector<sample> samples;

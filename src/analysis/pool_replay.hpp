@@ -29,7 +29,10 @@ struct replayed_pool {
   std::vector<model::final_block const*> untouched;
 
   model::event_table const& table() const { return pool->allocated; }
-  std::size_t row(engine::position at) const { return answer.order.row(at); }
+  std::size_t row(engine::position at) const {
+    store->pace();
+    return answer.order.row(at);
+  }
   std::int64_t bytes(std::int64_t level) const { return start_bytes + level; }
 
   /// When an event happened. The start of the window counts as the time of its first.

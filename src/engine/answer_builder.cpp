@@ -5,33 +5,44 @@
 #include "engine/ordering.hpp"
 
 namespace memprof::engine {
+namespace {
+
+position last_event_before(moment when, cut_finder const& find) {
+  auto const events = find.order.events;
+  switch (when.what) {
+    case moment::kind::after_events: return std::clamp<position>(when.value, 0, events) - 1;
+    case moment::kind::at_key: return find.events_until(when.value) - 1;
+    default: return no_position;
+  }
+}
+
+}  // namespace
 
 answer_builder::answer_builder(series_view const& series, ordering order, rules const& how,
                                query const& wanted, model::column_store& store)
     : _series{&series}, _rules{&how} {
   _answer.order = std::move(order);
+  cut_finder const find{_answer.order, clock_of(series, how.order), store};
   _answer.partners = model::column<position>{store};
   _answer.levels = model::column<std::int64_t>{store};
   for (auto const when : wanted.live_sets) {
     _live_sets.push_back({.follows_peak = when.what == moment::kind::peak,
-                          .after = {.at = last_event_before(when)}});
+                          .after = {.at = last_event_before(when, find)}});
   }
   auto const events = static_cast<std::size_t>(_answer.order.events);
   if (events == 0) return;
 
-  auto const clock = clock_of(series, how.order);
   auto& window = _answer.window;
-  if (wanted.window.from != INT64_MIN)
-    window.begin = events_before(_answer.order, clock, wanted.window.from);
-  window.end = std::max(window.begin, events_until(_answer.order, clock, wanted.window.until));
+  if (wanted.window.from != INT64_MIN) window.begin = find.events_before(wanted.window.from);
+  window.end = std::max(window.begin, find.events_until(wanted.window.until));
   _window_cuts = {window.begin - 1, window.begin, window.end};
   if (wanted.boxes.count > 0 && window.events() > 0) {
-    _box_cuts = box_cuts(_answer.order, clock, window, wanted.boxes);
+    _box_cuts = find.box_cuts(window, wanted.boxes);
     _answer.boxes.resize(_box_cuts.size() - 1);
   }
   if (wanted.flow_cuts) {
     for (auto const time : *wanted.flow_cuts) {
-      _flow_cuts.push_back(events_before(_answer.order, clock, time));
+      _flow_cuts.push_back(find.events_before(time));
     }
   }
   if (wanted.partners) _answer.partners.resize(events);
@@ -43,16 +54,6 @@ answer_builder::answer_builder(series_view const& series, ordering order, rules 
     auto const first = opens_block(columns.kind[row]) ? outcome::opened : as_free;
     _answer.counter_start =
         columns.counter[row] - level_change(how.pairs, first, columns.size[row], 0);
-  }
-}
-
-position answer_builder::last_event_before(moment when) const {
-  auto const events = _answer.order.events;
-  switch (when.what) {
-    case moment::kind::after_events: return std::clamp<position>(when.value, 0, events) - 1;
-    case moment::kind::at_key:
-      return events_until(_answer.order, clock_of(*_series, _rules->order), when.value) - 1;
-    default: return no_position;
   }
 }
 

@@ -48,8 +48,6 @@ class answer_builder {
   answer finish() &&;
 
  private:
-  position last_event_before(moment when) const;
-
   series_view const* _series;
   rules const* _rules;
   answer _answer;

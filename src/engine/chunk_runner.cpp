@@ -8,6 +8,7 @@
 namespace memprof::engine {
 
 void chunk_runner::run(std::span<piece const> pieces) {
+  _store.pace();
   _pieces = pieces;
   _events = std::size_t{pieces.back().offset} + pieces.back().length;
   load();

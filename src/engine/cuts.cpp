@@ -4,10 +4,10 @@
 
 namespace memprof::engine {
 
-position events_before(ordering const& order, std::span<std::int64_t const> clock,
-                       std::int64_t time) {
+position cut_finder::events_before(std::int64_t time) const {
   position low = 0;
   for (position high = order.events; low < high;) {
+    store.pace();
     auto const middle = low + (high - low) / 2;
     if (clock[order.row(middle)] < time) {
       low = middle + 1;
@@ -18,13 +18,11 @@ position events_before(ordering const& order, std::span<std::int64_t const> cloc
   return low;
 }
 
-position events_until(ordering const& order, std::span<std::int64_t const> clock,
-                      std::int64_t time) {
-  return time == INT64_MAX ? order.events : events_before(order, clock, time + 1);
+position cut_finder::events_until(std::int64_t time) const {
+  return time == INT64_MAX ? order.events : events_before(time + 1);
 }
 
-cuts box_cuts(ordering const& order, std::span<std::int64_t const> clock, windowed const& window,
-              box_plan plan) {
+cuts cut_finder::box_cuts(windowed const& window, box_plan plan) const {
   cuts bounds{window.begin};
   if (plan.by == box_plan::unit::events) {
     // The narrow boxes come first, then those that are one event wider.
@@ -41,7 +39,7 @@ cuts box_cuts(ordering const& order, std::span<std::int64_t const> clock, window
       // Rounded up, so that the first event is in the first box.
       auto const offset =
           k * (length / plan.count) + (k * (length % plan.count) + plan.count - 1) / plan.count;
-      bounds.push_back(events_before(order, clock, first + offset));
+      bounds.push_back(events_before(first + offset));
     }
   }
   bounds.push_back(window.end);

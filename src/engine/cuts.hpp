@@ -10,16 +10,17 @@ namespace memprof::engine {
 /// Positions, not decreasing, that divide a series into one more range than there are cuts.
 using cuts = std::vector<position>;
 
-/// How many events come before `time`, on the clock that they are ordered by.
-position events_before(ordering const& order, std::span<std::int64_t const> clock,
-                       std::int64_t time);
+/// Finds times in a series, on the clock that it is ordered by.
+struct cut_finder {
+  ordering const& order;
+  std::span<std::int64_t const> clock;
+  model::column_store& store;
 
-/// How many come at or before it.
-position events_until(ordering const& order, std::span<std::int64_t const> clock,
-                      std::int64_t time);
-
-/// The cuts before, between and after the boxes of `plan`, in a window that has events.
-cuts box_cuts(ordering const& order, std::span<std::int64_t const> clock, windowed const& window,
-              box_plan plan);
+  position events_before(std::int64_t time) const;
+  /// Those at `time` included.
+  position events_until(std::int64_t time) const;
+  /// The cuts before, between and after the boxes of `plan`, in a window that has events.
+  cuts box_cuts(windowed const& window, box_plan plan) const;
+};
 
 }  // namespace memprof::engine

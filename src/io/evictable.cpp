@@ -2,6 +2,7 @@
 
 #include <sys/mman.h>
 
+#include <atomic>
 #include <map>
 #include <mutex>
 
@@ -12,6 +13,7 @@ namespace {
 struct registry {
   std::mutex mutex;
   std::map<void*, std::size_t> mappings;
+  std::atomic<std::size_t> bytes = 0;
 };
 
 registry& the_registry() {
@@ -21,15 +23,19 @@ registry& the_registry() {
 
 }  // namespace
 
-evictable::evictable(void* data, std::size_t bytes) : _data{data} {
+evictable::evictable(void* data, std::size_t bytes) : _data{data}, _bytes{bytes} {
   std::scoped_lock const lock{the_registry().mutex};
   the_registry().mappings.emplace(data, bytes);
+  the_registry().bytes += bytes;
 }
 
 evictable::~evictable() {
   std::scoped_lock const lock{the_registry().mutex};
   the_registry().mappings.erase(_data);
+  the_registry().bytes -= _bytes;
 }
+
+std::size_t evictable_bytes() { return the_registry().bytes; }
 
 void evict_mapped_pages() {
   std::scoped_lock const lock{the_registry().mutex};

@@ -15,7 +15,11 @@ class evictable {
 
  private:
   void* _data;
+  std::size_t _bytes;
 };
+
+/// The size of all those mappings.
+std::size_t evictable_bytes();
 
 /// Takes those mappings out of resident memory. Threads that use them only see page faults.
 void evict_mapped_pages();

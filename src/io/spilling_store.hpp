@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include "io/page_limit.hpp"
 #include "io/spill_file.hpp"
 #include "model/column_store.hpp"
 
@@ -14,11 +15,14 @@ namespace memprof::io {
 class spilling_store final : public model::column_store {
  public:
   /// With an empty `folder`, the file goes to `default_temp_folder`.
-  spilling_store(std::size_t budget_bytes, std::string folder)
-      : _budget{budget_bytes}, _folder{std::move(folder)} {}
+  /// `pace` keeps the resident pages of all mapped files near `mapped_bytes`.
+  spilling_store(std::size_t budget_bytes, std::size_t mapped_bytes, std::string folder)
+      : _budget{budget_bytes}, _pages{mapped_bytes}, _folder{std::move(folder)} {}
 
   /// @throws input_error if the disk has no room either
   void* resize(void* data, std::size_t old_bytes, std::size_t new_bytes) override;
+
+  void pace() override { _pages.enforce(); }
 
   bool has_spilled() const { return _has_spilled; }
 
@@ -26,6 +30,7 @@ class spilling_store final : public model::column_store {
   void* move_to_file(void* data, std::size_t old_bytes, std::size_t new_bytes);
 
   std::size_t _budget;
+  page_limit _pages;
   std::string _folder;
   std::atomic<std::size_t> _in_memory = 0;
   std::atomic<bool> _has_spilled = false;

@@ -35,22 +35,17 @@ std::string const& checked_folder(std::string const& folder) {
 memory_budget::memory_budget(job const& settings)
     : _limit{limit_of(settings)},
       _is_given{settings.memory_limit != 0},
-      _store{static_cast<std::size_t>(_limit / 5 * 2), checked_folder(settings.temp_dir)} {
-  // Often enough that threads which map 50 GB a second overshoot by a tenth of the limit.
+      _store{static_cast<std::size_t>(_limit / 5 * 2), static_cast<std::size_t>(_limit / 5),
+             checked_folder(settings.temp_dir)} {
+  // Often enough that scans which map 50 GB a second overshoot by a tenth of the limit.
   std::chrono::milliseconds const period{
       std::clamp<std::int64_t>(_limit / (500 * mebibyte), 1, 50)};
-  _watcher = start_ticker(period, [this] { evict_if_needed(); });
+  _watcher = start_ticker(period, [this] { watch(); });
 }
 
-void memory_budget::evict_if_needed() {
-  auto const now = io::resident_now();
-  _highest = std::max(_highest.load(), now.bytes - _before.bytes);
-  _mapped_floor = std::min(_mapped_floor, now.mapped_bytes);
-  if (now.mapped_bytes - _mapped_floor < _limit / 5) return;
-  io::evict_mapped_pages();
-  // What stays is not ours to evict, such as a library that was loaded since. It rises slowly, so
-  // that pages which threads map again meanwhile do not pass for that.
-  _mapped_floor = std::min(_mapped_floor + mebibyte, io::resident_now().mapped_bytes);
+void memory_budget::watch() {
+  if (_is_given) _highest = std::max(_highest.load(), io::resident_now().bytes - _before.bytes);
+  _store.pace();
 }
 
 std::size_t memory_budget::room_for(std::uint64_t file_bytes, bool is_compressed) const {

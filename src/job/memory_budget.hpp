@@ -26,13 +26,13 @@ class memory_budget {
   void finish(notifier& user) const;
 
  private:
-  void evict_if_needed();
+  void watch();
 
   std::int64_t _limit;
   bool _is_given;
   io::spilling_store _store;
   io::resident_memory _before = io::resident_now();  ///< Whatever else lives in this process.
-  std::int64_t _mapped_floor = _before.mapped_bytes;
+
   std::atomic<std::int64_t> _highest = 0;
   std::jthread _watcher;
 };

@@ -12,6 +12,10 @@ class column_store {
   /// Like `realloc`: keeps the contents and may move them. A size of 0 stands for a null pointer.
   /// @throws std::bad_alloc
   virtual void* resize(void* data, std::size_t old_bytes, std::size_t new_bytes) = 0;
+
+  /// Call it between reads of scattered rows. Each may map megabytes of a file, far faster than a
+  /// scan does, and this lets the store evict them in time.
+  virtual void pace() {}
 };
 
 /// The store in main memory.

@@ -61,9 +61,10 @@ std::uint64_t combine(std::vector<std::uint64_t> const& block_hashes) {
   return XXH3_64bits(block_hashes.data(), block_hashes.size() * sizeof(std::uint64_t));
 }
 
-std::uint64_t checksum_of(std::string_view bytes) {
+std::uint64_t checksum_of(std::string_view bytes, model::column_store& store) {
   std::vector<std::uint64_t> hashes((bytes.size() + block_bytes - 1) / block_bytes);
   tbb::parallel_for(std::size_t{0}, hashes.size(), [&](std::size_t index) {
+    store.pace();
     auto const block = bytes.substr(index * block_bytes, block_bytes);
     hashes[index] = XXH3_64bits(block.data(), block.size());
   });
@@ -106,13 +107,14 @@ std::optional<label> label_in(std::string_view head) {
   }
 }
 
-envelope open_envelope(std::string_view file) {
+envelope open_envelope(std::string_view file, model::column_store& store) {
   auto origin = read_header(file);
   if (file.size() < sizeof(header) + sizeof(trailer)) fail_truncated(file);
   auto const body = file.substr(0, file.size() - sizeof(trailer));
   auto const last = load<trailer>(file.substr(body.size()));
   if (last.magic != closing) fail_truncated(file);
-  if (last.checksum != checksum_of(file.substr(0, body.size() + offsetof(trailer, checksum)))) {
+  if (last.checksum !=
+      checksum_of(file.substr(0, body.size() + offsetof(trailer, checksum)), store)) {
     throw input_error{"damaged: the pack does not match its checksum"};
   }
   if (last.manifest_offset < sizeof(header) || last.manifest_offset > body.size()) {

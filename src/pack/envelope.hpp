@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "model/column_store.hpp"
 #include "pack/pack.hpp"
 
 // The bytes of a pack, whatever they mean: header, aligned sections, manifest and trailer.
@@ -24,7 +25,7 @@ struct envelope {
 };
 
 /// @throws input_error
-envelope open_envelope(std::string_view file);
+envelope open_envelope(std::string_view file, model::column_store& store);
 
 /// Never seeks, so that a pipe will do.
 class envelope_writer {

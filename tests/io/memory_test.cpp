@@ -20,7 +20,7 @@ constexpr std::int64_t mebibyte = 1 << 20;
 
 TEST(spilling_store, columns_keep_their_values_through_growth_and_eviction) {
   scratch_folder const folder;
-  io::spilling_store store{mebibyte, folder.path()};
+  io::spilling_store store{mebibyte, mebibyte, folder.path()};
   constexpr std::size_t rows = 1 << 20;
   for (int round = 0; round < 2; ++round) {  // The second reuses the file.
     model::column<std::size_t> first{store};
@@ -42,7 +42,7 @@ TEST(spilling_store, columns_keep_their_values_through_growth_and_eviction) {
 }
 
 TEST(spilling_store, what_fits_needs_no_disk_however_often_it_comes_and_goes) {
-  io::spilling_store store{mebibyte, "/absent"};
+  io::spilling_store store{mebibyte, mebibyte, "/absent"};
   for (int round = 0; round < 20; ++round) {
     model::column<char> column{store};
     column.assign(mebibyte / 2, 'x');
@@ -55,7 +55,7 @@ TEST(spilling_store, what_fits_needs_no_disk_however_often_it_comes_and_goes) {
 
 TEST(spilling_store, a_disk_without_room_is_an_error_and_not_a_signal) {
   scratch_folder const folder;
-  io::spilling_store store{0, folder.path()};
+  io::spilling_store store{0, mebibyte, folder.path()};
   model::column<char> column{store};
   column.assign(mebibyte, 'x');
   rlimit usual{};

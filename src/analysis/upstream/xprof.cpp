@@ -84,6 +84,7 @@ class upstream_events {
 
   /// The event in `row`, with the tensor's description taken from `described_by`.
   snapshot snapshot_at(std::size_t row, std::size_t described_by) const {
+    _store.pace();
     auto const& table = _pool.allocated;
     auto const& text = _trace.names.strings;
     auto const tensor = _trace.names.tensors[table.tensor[described_by]];
