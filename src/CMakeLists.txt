@@ -102,8 +102,18 @@ add_library(memprof_analysis STATIC
   analysis/upstream/visualdl.cpp
   analysis/upstream/visualdl_tree.cpp
   analysis/upstream/xprof.cpp
+  analysis/whatif/caching_allocator.cpp
+  analysis/whatif/caveats.cpp
+  analysis/whatif/comparison.cpp
+  analysis/whatif/expandable_segments.cpp
+  analysis/whatif/player.cpp
+  analysis/whatif/recorded_segments.cpp
+  analysis/whatif/recorded_setting.cpp
+  analysis/whatif/script.cpp
+  analysis/whatif/settings.cpp
+  analysis/whatif/worst_case.cpp
   analysis/window.cpp)
-target_link_libraries(memprof_analysis PUBLIC memprof_engine PRIVATE fmt::fmt)
+target_link_libraries(memprof_analysis PUBLIC memprof_engine PRIVATE fmt::fmt TBB::tbb)
 
 add_library(memprof_writers STATIC
   writers/csv.cpp
@@ -121,6 +131,9 @@ add_library(memprof_writers STATIC
   writers/text_queries.cpp
   writers/text_summary.cpp
   writers/visualdl.cpp
+  writers/whatif_conclusion.cpp
+  writers/whatif_data.cpp
+  writers/whatif_text.cpp
   writers/xprof.cpp)
 target_link_libraries(memprof_writers PUBLIC memprof_analysis PRIVATE fmt::fmt isal protozero)
 
@@ -144,7 +157,8 @@ add_library(memprof STATIC
   job/selection.cpp
   job/tensorboard.cpp
   job/trace_reader.cpp
-  job/units.cpp)
+  job/units.cpp
+  job/whatif.cpp)
 target_link_libraries(memprof
   PUBLIC memprof_options
   PRIVATE memprof_readers memprof_writers memprof_kernels fmt::fmt TBB::tbb Threads::Threads)
@@ -163,7 +177,8 @@ add_library(memprof_cli OBJECT
   cli/parse.cpp
   cli/plan_command.cpp
   cli/query_commands.cpp
-  cli/terminal.cpp)
+  cli/terminal.cpp
+  cli/whatif_command.cpp)
 target_link_libraries(memprof_cli PUBLIC memprof PRIVATE CLI11::CLI11)
 
 # CLI11 is slow to optimise, and only runs once.

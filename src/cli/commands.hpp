@@ -30,6 +30,7 @@ command sites_command(invocation& call);
 command modules_command(invocation& call);
 command cost_command(invocation& call);
 command plan_command(invocation& call);
+command whatif_command(invocation& call);
 command export_command(invocation& call);
 command pack_command(invocation& call);
 command merge_command(invocation& call);
