@@ -27,6 +27,8 @@ add_library(engine_properties OBJECT
 target_link_libraries(engine_properties PUBLIC memprof_test_support)
 
 add_executable(host_tests
+  analysis/naive_allocator.cpp
+  analysis/whatif_test.cpp
   engine/cpu_test.cpp
   io/io_test.cpp
   io/memory_test.cpp
