@@ -58,8 +58,7 @@ std::size_t memory_budget::room_for(std::uint64_t file_bytes, bool is_compressed
 void memory_budget::finish(notifier& user) const {
   if (!_is_given || _highest <= _limit) return;
   user.note(
-      fmt::format("used {}, more than the limit of {}: names, graphs, the answer itself and the "
-                  "GPU driver cannot go to disk",
+      fmt::format("used up to {}, over the limit of {}; docs/jobs.md says what it cannot bound",
                   writers::format_bytes(_highest), writers::format_bytes(_limit)));
 }
 

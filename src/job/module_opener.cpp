@@ -123,7 +123,9 @@ void drop_copies_of_modules(std::vector<io::found_file>& files) {
   };
   std::set<std::string> with_a_trace;
   for (auto const& file : files) {
-    if (file.path.ends_with(".xplane.pb")) with_a_trace.insert(folder_of(file.path));
+    if (file.path.ends_with(".xplane.pb") || file.path.ends_with(".xplane.riegeli")) {
+      with_a_trace.insert(folder_of(file.path));
+    }
   }
   std::erase_if(files, [&](io::found_file const& file) {
     return !file.named && file.path.ends_with(".hlo_proto.pb") &&

@@ -187,7 +187,7 @@ class overview {
   void print_losses() {
     std::vector<std::string> lines;
     auto const report = [&](std::string_view what, auto holds) {
-      auto const found = traces_where(holds);
+      auto found = traces_where(holds);
       if (!found.empty()) lines.push_back(fmt::format("{}: {}", what, name_all(found)));
       return found;
     };

@@ -39,6 +39,7 @@ class folder_job : public ::testing::Test {
 
   static std::vector<std::int64_t> ranks_of(summaries const& answer) {
     std::vector<std::int64_t> ranks;
+    ranks.reserve(answer.traces.size());
     for (auto const& trace : answer.traces) ranks.push_back(trace.rank.value_or(-1));
     return ranks;
   }
@@ -179,9 +180,9 @@ TEST_F(folder_job, threads_change_nothing_and_progress_reaches_the_end) {
 TEST_F(folder_job, shards_are_balanced_by_bytes_and_merge_into_the_whole) {
   add("rank0.xplane.pb", 8, 600);
   for (int rank = 2; rank < 14; ++rank) add(fmt::format("rank{}.xplane.pb", rank), 8, 100);
-  std::vector<std::size_t> sizes;
+  std::vector<std::size_t> sizes(3);
   for (std::size_t index = 0; index < 3; ++index)
-    sizes.push_back(merged({save_shard(index, 3)}).traces.size());
+    sizes[index] = merged({save_shard(index, 3)}).traces.size();
   EXPECT_THAT(sizes, ElementsAre(1, 6, 6));
 
   results.write("slurm-1.out", "done");

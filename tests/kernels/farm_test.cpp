@@ -32,8 +32,6 @@ class three_small_devices : public ::testing::Environment {
   }
 };
 
-// NOLINTNEXTLINE(cert-err58-cpp, bugprone-throwing-static-initialization): as GoogleTest registers
-// all else
 auto const* const machine = ::testing::AddGlobalTestEnvironment(new three_small_devices);
 
 class several_devices : public ::testing::Test {
