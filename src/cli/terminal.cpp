@@ -42,7 +42,8 @@ bool can_show_progress() {
   bar().start = clock::now();
   char const* const terminal =
       std::getenv("TERM");  // NOLINT(concurrency-mt-unsafe): nothing sets it
-  return isatty(STDERR_FILENO) == 1 && !(terminal && std::string_view{terminal} == "dumb");
+  return isatty(STDERR_FILENO) == 1 &&
+         (terminal == nullptr || std::string_view{terminal} != "dumb");
 }
 
 void show_progress(progress const& state) {

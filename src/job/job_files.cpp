@@ -36,7 +36,8 @@ bool inspect(job_file& file) {
       file.rank_is_final = stated >= 0 && stated < analysis::rank_limit;
       if (file.rank_is_final) file.rank = stated;
     }
-    return format || file.named || readers::is_meant_as_a_trace(file.path, opened.head());
+    return format != nullptr || file.named ||
+           readers::is_meant_as_a_trace(file.path, opened.head());
   } catch (input_error const&) {
     return file.named || readers::is_meant_as_a_trace(file.path, "");
   }

@@ -24,7 +24,7 @@ std::int64_t limit_of(job const& settings) {
   return settings.memory_limit;
 }
 
-std::string const& checked_folder(std::string const& folder) {
+std::string checked_folder(std::string const& folder) {
   std::error_code absent;
   if (folder.empty() || std::filesystem::is_directory(folder, absent)) return folder;
   throw usage_error{"the temporary folder " + folder + " does not exist"};

@@ -47,7 +47,7 @@ trace_info read_trace(job_file const& file, job const& settings, model::column_s
       format = readers::recognise(opened.head());
       if (!format) throw input_error{readers::explain_unrecognised(opened)};
       auto const& reader = *format;
-      format = &readers::original_format(reader, opened.head());
+      format = readers::original_format(format, opened.head());
       info.format = format->name;
       return reader.read_graph ? reader.read_graph(opened, store, settings.graph)
                                : reader.read(opened, store);

@@ -57,7 +57,7 @@ format const* recognise(std::string_view head) {
   return found == formats.end() ? nullptr : found;
 }
 
-format const& original_format(format const& found, std::string_view head) {
+format const* original_format(format const* found, std::string_view head) {
   auto const label = pack::label_in(head);
   if (!label) return found;
   auto const* const original = std::ranges::find(formats, label->format, &format::name);
@@ -65,7 +65,7 @@ format const& original_format(format const& found, std::string_view head) {
     throw input_error{"made by a newer release: the pack holds the format '" + label->format +
                       "', which this one does not know"};
   }
-  return *original;
+  return original;
 }
 
 std::string explain_unrecognised(io::input_file const& file) {

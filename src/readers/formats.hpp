@@ -28,7 +28,7 @@ format const* recognise(std::string_view head);
 
 /// What answers call the file: the format that it was made from if it is a pack, else `found`.
 /// @throws input_error
-format const& original_format(format const& found, std::string_view head);
+format const* original_format(format const* found, std::string_view head);
 
 /// Why a file that no reader knows cannot be read.
 std::string explain_unrecognised(io::input_file const& file);

@@ -21,6 +21,7 @@ using ::testing::Key;
 
 /// All tests of this program get three devices, small enough to fill.
 class three_small_devices : public ::testing::Environment {
+ public:
   void SetUp() override {
     auto wanted = ptx_sim::current_settings();
     wanted.devices = 3;

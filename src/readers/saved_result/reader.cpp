@@ -110,7 +110,8 @@ class record {
 /// The rows of a breakdown, which must add up to `total`.
 std::vector<site_row> rows_of(record const& owner, std::int64_t total) {
   auto rows = owner.records("at_peak", [&](record const& row) {
-    if ((total -= row.amount("bytes")) < 0) fail("at_peak");
+    total -= row.amount("bytes");
+    if (total < 0) fail("at_peak");
     return site_row{std::string{row.text("site")},
                     row.choice<row_kind>("kind", {"site", "other", "unknown_origin"}),
                     row.amount("bytes"), row.maybe_below(std::int64_t{1} << 40, "blocks")};
