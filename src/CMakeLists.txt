@@ -84,18 +84,29 @@ target_link_libraries(memprof_readers PRIVATE brotli highwayhash snappy zstd)
 add_library(memprof_analysis STATIC
   analysis/block_lister.cpp
   analysis/blocks.cpp
+  analysis/dump_series.cpp
   analysis/frames.cpp
+  analysis/growth.cpp
   analysis/job_shape.cpp
   analysis/labels.cpp
+  analysis/layout_replay.cpp
+  analysis/leaks.cpp
   analysis/live.cpp
+  analysis/memory_states.cpp
   analysis/modules.cpp
+  analysis/oom.cpp
+  analysis/oom_groups.cpp
   analysis/other_series.cpp
   analysis/plan.cpp
   analysis/pool_replay.cpp
+  analysis/repetition.cpp
+  analysis/segment_map.cpp
   analysis/sites.cpp
+  analysis/steps.cpp
   analysis/subject.cpp
   analysis/summary.cpp
   analysis/timeline.cpp
+  analysis/trend.cpp
   analysis/upstream/megengine.cpp
   analysis/upstream/tensorflow_cost.cpp
   analysis/upstream/tensorflow_memory.cpp
@@ -118,10 +129,16 @@ target_link_libraries(memprof_analysis PUBLIC memprof_engine PRIVATE fmt::fmt TB
 add_library(memprof_writers STATIC
   writers/csv.cpp
   writers/escape.cpp
+  writers/growth_data.cpp
+  writers/growth_text.cpp
   writers/json.cpp
+  writers/oom_advice.cpp
+  writers/oom_data.cpp
+  writers/oom_text.cpp
   writers/tensorboard.cpp
   writers/tensorflow.cpp
   writers/text_common.cpp
+  writers/text_findings.cpp
   writers/text_hardware.cpp
   writers/text_job.cpp
   writers/text_layout.cpp
@@ -142,6 +159,7 @@ add_library(memprof STATIC
   job/backend_switch.cpp
   job/file_scheduler.cpp
   job/gpu_farm.cpp
+  job/growth.cpp
   job/hardware.cpp
   job/job_files.cpp
   job/job_runner.cpp
@@ -150,6 +168,7 @@ add_library(memprof STATIC
   job/merge.cpp
   job/module_opener.cpp
   job/modules.cpp
+  job/oom.cpp
   job/output.cpp
   job/pack.cpp
   job/path_ranks.cpp
@@ -168,11 +187,13 @@ add_library(memprof_cli OBJECT
   cli/export_command.cpp
   cli/flags.cpp
   cli/graph_commands.cpp
+  cli/growth_command.cpp
   cli/hardware_commands.cpp
   cli/invocation.cpp
   cli/job_flags.cpp
   cli/main.cpp
   cli/modules_command.cpp
+  cli/oom_command.cpp
   cli/pack_command.cpp
   cli/parse.cpp
   cli/plan_command.cpp

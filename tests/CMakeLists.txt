@@ -33,6 +33,8 @@ add_executable(host_tests
   io/io_test.cpp
   io/memory_test.cpp
   job/job_test.cpp
+  analysis/growth_test.cpp
+  analysis/oom_test.cpp
   job/queries_test.cpp
   job/window_test.cpp
   pack/answers.cpp

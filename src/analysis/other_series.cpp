@@ -95,6 +95,19 @@ std::vector<std::int64_t> earlier_peaks(subject const& asked, timeline_options o
 
 }  // namespace
 
+std::optional<std::int64_t> awaiting_free_start(model::pool const& pool,
+                                                engine::answer const& answer) {
+  if (!pool.tracks_awaiting_free) return std::nullopt;
+  std::int64_t end = 0;
+  for (auto const& segment :
+       pool.final_segments ? *pool.final_segments : std::span<model::final_segment const>{}) {
+    for (auto const& block : segment.blocks) {
+      if (block.state == model::final_block::status::awaiting_free) end += block.requested;
+    }
+  }
+  return std::max(answer.counts.older_bytes, end - answer.end_level);
+}
+
 std::vector<pool_timeline> sample_other_curve(subject const& asked,
                                               timeline_options const& options) {
   auto timelines = sample_levels(asked, options);

@@ -8,6 +8,10 @@
 
 namespace memprof::analysis {
 
+/// The bytes that awaited their free before the first event of that series, if the file tells.
+std::optional<std::int64_t> awaiting_free_start(model::pool const& pool,
+                                                engine::answer const& answer);
+
 /// Any curve but the allocated one. A pool whose file does not tell is left out.
 std::vector<pool_timeline> sample_other_curve(subject const& asked,
                                               timeline_options const& options);

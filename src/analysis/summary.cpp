@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "analysis/modules.hpp"
+#include "analysis/other_series.hpp"
 #include "analysis/pool_replay.hpp"
 #include "analysis/questions.hpp"
 #include "model/highest.hpp"
@@ -76,19 +77,6 @@ void add_allocator_figures(replayed_pool const& replayed, pool_summary& summary)
   if (stats.has_fragmentation) summary.fragmentation_at_peak = stats.fragmentation[row];
 }
 
-std::optional<std::int64_t> peak_awaiting_free(model::pool const& pool,
-                                               engine::answer const& answer) {
-  if (!pool.tracks_awaiting_free) return std::nullopt;
-  std::int64_t end = 0;
-  for (auto const& segment :
-       pool.final_segments ? *pool.final_segments : std::span<model::final_segment const>{}) {
-    for (auto const& block : segment.blocks) {
-      if (block.state == model::final_block::status::awaiting_free) end += block.requested;
-    }
-  }
-  return std::max(answer.counts.older_bytes, end - answer.end_level) + answer.peak.level;
-}
-
 void add_other_series(subject const& asked, std::span<pool_summary> summaries) {
   std::vector<series> others;
   for (auto const* pool : asked.pools) {
@@ -102,7 +90,9 @@ void add_other_series(subject const& asked, std::span<pool_summary> summaries) {
         start && pool.stats.reserved.empty()) {
       summaries[i].peak_reserved_bytes = *start + answers[2 * i].peak.level;
     }
-    summaries[i].peak_awaiting_free_bytes = peak_awaiting_free(pool, answers[2 * i + 1]);
+    if (auto const start = awaiting_free_start(pool, answers[2 * i + 1])) {
+      summaries[i].peak_awaiting_free_bytes = *start + answers[2 * i + 1].peak.level;
+    }
     summaries[i].ooms = count_ooms(pool.notices, asked.window);
   }
 }

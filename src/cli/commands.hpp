@@ -27,6 +27,8 @@ command live_command(invocation& call);
 command timeline_command(invocation& call);
 command blocks_command(invocation& call);
 command sites_command(invocation& call);
+command oom_command(invocation& call);
+command growth_command(invocation& call);
 command modules_command(invocation& call);
 command cost_command(invocation& call);
 command plan_command(invocation& call);

@@ -30,15 +30,6 @@ std::set<std::int64_t> ranks_of(summaries const& answer) {
   return ranks;
 }
 
-/// The folders that all paths start with.
-std::string_view common_folder(summaries const& answer) {
-  if (answer.traces.empty()) return {};
-  std::string_view const first = answer.traces.front().path;
-  std::string_view const shared{first.begin(),
-                                std::ranges::mismatch(first, answer.traces.back().path).in1};
-  return shared.substr(0, shared.rfind('/') + 1);
-}
-
 class overview {
  public:
   overview(std::ostream& out, summaries const& answer) : _out{out}, _answer{answer} {}
@@ -229,6 +220,14 @@ class overview {
 };
 
 }  // namespace
+
+std::string_view common_folder(result<pool_summary> const& answer) {
+  if (answer.traces.empty()) return {};
+  std::string_view const first = answer.traces.front().path;
+  std::string_view const shared{first.begin(),
+                                std::ranges::mismatch(first, answer.traces.back().path).in1};
+  return shared.substr(0, shared.rfind('/') + 1);
+}
 
 bool needs_overview(result<pool_summary> const& answer) {
   constexpr std::size_t a_few = 4;

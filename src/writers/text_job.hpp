@@ -8,6 +8,9 @@
 
 namespace memprof::writers {
 
+/// The folders that all paths start with.
+std::string_view common_folder(result<pool_summary> const& answer);
+
 /// False for one trace, or for a few that are not the ranks of a job: those are shown in full.
 bool needs_overview(result<pool_summary> const& answer);
 

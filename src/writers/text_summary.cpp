@@ -93,14 +93,20 @@ void print_next_command(std::ostream& out, result<pool_summary> const& answer) {
         << " --module " << for_shell(module) << " --blocks\n";
     return;
   }
-  if (trace->pools.size() > 1) target += " --pool " + for_shell(highest->name);
   if (highest->ooms > 0) {
-    out << "\nNext, see what was live when it ran out:\n  memprof-gpu live " << target
-        << " --at oom\n";
+    // Another rank may have failed earlier.
+    auto const folder = common_folder(answer);
+    if (answer.traces.size() > 1 && trace->rank && !folder.empty()) target = for_shell(folder);
+    out << "\nNext, see why it ran out:\n  memprof-gpu oom " << target << '\n';
+    return;
+  }
+  if (trace->pools.size() > 1) target += " --pool " + for_shell(highest->name);
+  if (trace->dump >= 2 && !common_folder(answer).empty()) {
+    out << "\nNext, see what grows from dump to dump:\n  memprof-gpu growth "
+        << for_shell(common_folder(answer)) << " --rank " << *trace->rank << '\n';
   } else if (2 * (highest->end_bytes - highest->start_bytes) >
              highest->peak_bytes - highest->start_bytes) {
-    out << "\nNext, see which sites keep what they allocate:\n  memprof-gpu sites " << target
-        << '\n';
+    out << "\nNext, see whether what it keeps is a leak:\n  memprof-gpu growth " << target << '\n';
   } else {
     out << "\nNext, list the blocks at the highest peak:\n  memprof-gpu live " << target
         << " --at peak --blocks\n";

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <iosfwd>
+
+#include "memprof/memprof.hpp"
+
+// docs/growth.md describes each field; what is unknown is `nullopt`.
+
+namespace memprof {
+
+enum class step_source : std::uint8_t {
+  none,
+  step_ids,
+  optimizer,
+  repetition,
+  numbered_dumps,  ///< A series of dumps, each at a known step.
+  dumps,           ///< Any other series. A "step" is then the time from one dump to the next.
+};
+
+enum class growth_verdict : std::uint8_t { leak, rising_peak, steady, unknown };
+
+/// Why a site holds more after each step.
+enum class growth_cause : std::uint8_t {
+  leak,
+  larger_blocks,  ///< As many blocks as before, which grow with the rest of the work.
+  turnover,       ///< Its blocks take the place of others.
+  released,       ///< A later part of the trace frees them.
+};
+
+struct growing_site {
+  std::string site;
+  row_kind kind = row_kind::site;
+  growth_cause cause = growth_cause::leak;
+  std::int64_t bytes_per_step = 0;
+  std::int64_t gained_bytes = 0;  ///< From the end of the first step to the end of the last.
+  std::optional<std::int64_t> gained_blocks;
+};
+
+/// One step, or a run of steps in a long trace.
+struct step_levels {
+  std::int64_t step = 0;  ///< The file's own number, if those have no gaps; else from 1.
+  std::int64_t end_bytes = 0;
+  std::int64_t peak_bytes = 0;
+};
+
+struct pool_growth {
+  std::string name;
+  growth_verdict verdict = growth_verdict::unknown;
+  std::string why_unknown;
+  step_source source = step_source::none;
+  std::string step_mark;  ///< The annotation, or the site, that ends each step.
+  std::int64_t steps = 0;
+  std::int64_t leaked_bytes_per_step = 0;
+  std::int64_t peak_bytes_per_step = 0;  ///< 0 unless the peak keeps rising.
+  std::optional<std::int64_t> capacity_bytes;
+  std::optional<std::int64_t> steps_left;  ///< Until the peak reaches the capacity.
+  std::vector<step_levels> levels;
+  std::vector<growing_site> sites;  ///< Leaks first, then by bytes per step.
+};
+
+struct growth_options {
+  grouping by = grouping::site;  ///< Anything but `grouping::step`.
+};
+
+/// What each step leaves behind. A series of dumps is answered for under its latest.
+result<pool_growth> growth(job const& input, growth_options const& options = {});
+
+/// `top` limits the sites in text; 0 shows all.
+void write(std::ostream& out, result<pool_growth> const& answer, output_format format,
+           std::size_t top = 0);
+
+}  // namespace memprof

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <iosfwd>
+
+#include "memprof/memprof.hpp"
+
+// docs/oom.md describes each field; what is unknown is `nullopt`.
+
+namespace memprof {
+
+/// The first kind of unusable memory that, with the earlier kinds and what the device had free,
+/// would have covered a request.
+enum class oom_verdict : std::uint8_t { fragmented, awaiting_free, private_pool, full, unknown };
+
+/// A device's memory at one moment.
+struct memory_state {
+  std::optional<std::int64_t> time_ns;
+  std::optional<std::int64_t> step;
+  std::int64_t live_bytes = 0;
+  std::optional<std::int64_t> awaiting_free_bytes;  ///< Part of the live bytes.
+  std::optional<std::int64_t> padding_bytes;  ///< Also part of them, unless sizes are requested.
+  /// Idle in the default pools; or all idle bytes, if those of private pools are unknown.
+  std::optional<std::int64_t> fragmented_bytes;
+  std::optional<std::int64_t> largest_hole_bytes;
+  std::optional<std::int64_t> private_pool_bytes;  ///< Idle there.
+  std::optional<std::int64_t> reserved_bytes;
+  std::optional<std::int64_t> device_free_bytes;
+  std::optional<std::int64_t> outside_bytes;  ///< Neither free nor reserved by this allocator.
+  /// What holds the live bytes. Of many failures, only a pool's first few and its last have this.
+  std::optional<std::vector<site_row>> sites;
+};
+
+struct stack_frame {
+  std::string function;
+  std::string file;
+  std::int64_t line = 0;
+  bool is_internal = false;  ///< C++, or the framework's own code.
+};
+
+struct failed_allocation : memory_state {
+  std::optional<std::int64_t> requested_bytes;
+  oom_verdict verdict = oom_verdict::unknown;
+  std::int64_t allocs_after = 0;  ///< Allocations that succeeded later in the trace.
+  std::string site;
+  std::shared_ptr<std::vector<stack_frame> const> stack;  ///< Innermost first.
+};
+
+struct pool_ooms {
+  std::string name;
+  bool sizes_are_requested = false;
+  bool has_expandable_segments = false;
+  bool has_history = true;        ///< If not, `at_peak` is the state at the dump.
+  bool records_failures = false;  ///< If not, an empty list of failures says nothing.
+  std::optional<std::int64_t> capacity_bytes;
+  std::vector<failed_allocation> failures;  ///< Earliest first.
+  std::optional<memory_state> at_peak;      ///< Set if nothing failed.
+};
+
+struct oom_options {
+  breakdown rows{};
+};
+
+/// Why each allocation failed. A failure that several dumps of a rank hold is listed once.
+result<pool_ooms> oom(job const& input, oom_options const& options = {});
+
+void write(std::ostream& out, result<pool_ooms> const& answer, output_format format);
+
+}  // namespace memprof

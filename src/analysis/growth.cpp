@@ -1,0 +1,166 @@
+#include "analysis/growth.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <numeric>
+#include <unordered_map>
+
+#include "analysis/leaks.hpp"
+#include "analysis/steps.hpp"
+#include "analysis/trend.hpp"
+
+namespace memprof::analysis {
+namespace {
+
+using engine::position;
+
+/// Sets the levels of evenly spaced steps, up to the last, and returns where those end.
+std::vector<position> sample_steps(replayed_pool const& replayed, step_ends const& steps,
+                                   pool_growth& pool) {
+  auto const stride = (steps.ends.size() + most_samples - 1) / most_samples;
+  auto const& levels = replayed.answer.levels;
+  std::vector<position> ends;
+  auto begin = replayed.answer.window.begin;
+  for (auto step = (steps.ends.size() - 1) % stride; step < steps.ends.size(); step += stride) {
+    auto const end = ends.emplace_back(steps.ends[step]);
+    auto const peak = *std::max_element(levels.begin() + begin, levels.begin() + end);
+    pool.levels.push_back({steps.first_number + static_cast<std::int64_t>(step),
+                           replayed.bytes(levels[static_cast<std::size_t>(end - 1)]),
+                           replayed.bytes(peak)});
+    begin = end;
+  }
+  return ends;
+}
+
+/// The engine cuts by time, but many events share one. So each event's place stands in for it.
+engine::answer flows_between(subject const& asked, replayed_pool const& replayed,
+                             std::vector<position> cuts) {
+  model::column<std::int64_t> places{asked.store};
+  places.resize(replayed.table().rows());
+  for (position at = 0; at < replayed.answer.order.events; ++at) places[replayed.row(at)] = at;
+  auto view = view_of(replayed.table(), replayed.groups.groups());
+  view.time = places;
+  auto const pairs =
+      replayed.table().has_addresses ? engine::pairing::replace : engine::pairing::none;
+  return std::move(
+      asked.replay({&view, 1}, {.pairs = pairs}, {.flow_cuts = std::move(cuts)}).front());
+}
+
+/// Each series has one figure for each cut.
+holdings_by_site holdings_at(subject const& asked, replayed_pool const& replayed,
+                             std::vector<position> const& cuts) {
+  holdings_by_site held;
+  std::unordered_map<model::site_id, holdings*> by_group;
+  auto const label_of = [&](model::site_id group) -> holdings_by_site::key_type {
+    if (!replayed.table().has_addresses)
+      return {std::string{unknown_label}, row_kind::unknown_origin};
+    if (group == engine::older_site) return {std::string{older_label}, row_kind::unknown_origin};
+    return {replayed.groups.label(group), row_kind::site};
+  };
+  auto const add = [&](engine::site_total const& total, int sign) {
+    if (total.group == cuts.size()) return;
+    auto*& site = by_group[total.site];
+    if (!site) {
+      std::vector<std::int64_t> const zeros(cuts.size());
+      site = &held.try_emplace(label_of(total.site), holdings{zeros, zeros, zeros}).first->second;
+    }
+    site->bytes[total.group] += sign * total.bytes;
+    site->blocks[total.group] += sign * total.blocks;
+    if (sign > 0) site->allocated[total.group] += total.bytes;
+  };
+  auto const flows = flows_between(asked, replayed, cuts);
+  for (auto const& total : flows.begun) add(total, 1);
+  for (auto const& total : flows.ended) add(total, -1);
+  for (auto& [label, site] : held) {
+    std::partial_sum(site.bytes.begin(), site.bytes.end(), site.bytes.begin());
+    std::partial_sum(site.blocks.begin(), site.blocks.end(), site.blocks.begin());
+  }
+  return held;
+}
+
+holdings_by_site holdings_after_steps(subject const& asked, replayed_pool const& replayed,
+                                      step_ends const& steps, std::vector<position> cuts) {
+  // A forward pass repeats too, and a long backward pass then frees what it kept.
+  auto const last = steps.ends.size() - 1;
+  auto const end = replayed.answer.window.end;
+  bool const goes_on = steps.source == step_source::repetition &&
+                       end - steps.ends[last] > 2 * (steps.ends[last] - steps.ends[last - 1]);
+  cuts.push_back(end);
+  auto held = holdings_at(asked, replayed, cuts);
+  for (auto& [label, site] : held) {
+    site.is_released_later = goes_on && site.bytes.back() <= site.bytes.front();
+    for (auto* each : {&site.bytes, &site.blocks, &site.allocated}) each->pop_back();
+  }
+  return held;
+}
+
+/// Frees that the profiler missed look like a leak, but the allocator's own counter knows better.
+bool counter_denies_growth(replayed_pool const& replayed, std::span<position const> ends) {
+  if (!replayed.table().has_counter || replayed.answer.counts.counter_mismatches == 0) return false;
+  auto const counter = [&](position end) {
+    return replayed.table().counter[replayed.row(end - 1)];
+  };
+  return counter(ends.back()) <= counter(ends.front());
+}
+
+pool_growth growth_of(subject const& asked, replayed_pool const& replayed) {
+  pool_growth pool;
+  pool.name = replayed.pool->name;
+  pool.capacity_bytes = replayed.pool->capacity;
+  if (replayed.pool->plan || asked.trace.plan || asked.trace.graph) {
+    pool.why_unknown = "a plan or a graph covers one step";
+    return pool;
+  }
+  if (asked.problems[model::problem::no_frees] > 0) {
+    pool.why_unknown = "the file records no frees";
+    return pool;
+  }
+  auto const steps = find_steps(replayed);
+  if (steps.ends.empty()) {
+    pool.why_unknown = replayed.answer.window.events() > 1
+                           ? "no steps are marked, and nothing repeats like a step"
+                           : "there is no history of allocations";
+    return pool;
+  }
+  pool.source = steps.source;
+  pool.step_mark = steps.mark;
+  pool.steps = std::ssize(steps.ends);
+  auto const ends = sample_steps(replayed, steps, pool);
+  if (ends.size() < least_figures) {
+    pool.why_unknown = fmt::format("it takes {} steps to tell a leak from warm-up, and there {}",
+                                   least_figures, pool.steps == 1 ? "is 1" : "are 2");
+    return pool;
+  }
+  judge_growth(pool, counter_denies_growth(replayed, ends)
+                         ? holdings_by_site{}
+                         : holdings_after_steps(asked, replayed, steps, ends));
+  return pool;
+}
+
+final_state final_state_of(replayed_pool const& replayed) {
+  auto const& answer = replayed.answer;
+  final_state state{replayed.breakdown(answer.live_sets.front(), 0),
+                    replayed.bytes(answer.window.end_level), replayed.bytes(answer.peak.level),
+                    std::nullopt};
+  auto const& ids = replayed.table().step;
+  for (auto at = answer.window.end; !ids.empty() && !state.step && at-- > answer.window.begin;) {
+    if (auto const step = ids[replayed.row(at)]; step != model::no_step) state.step = step;
+  }
+  return state;
+}
+
+}  // namespace
+
+trace_growth find_growth(subject const& asked, growth_options const& options) {
+  engine::query const wanted{.live_sets = {engine::moment::at_time(asked.window.until)},
+                             .levels = true};
+  trace_growth found;
+  for (auto const& replayed : replay_pools(asked, wanted, options.by)) {
+    found.pools.push_back(growth_of(asked, replayed));
+    found.ends.push_back(final_state_of(replayed));
+  }
+  return found;
+}
+
+}  // namespace memprof::analysis

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "analysis/pool_replay.hpp"
+#include "memprof/oom.hpp"
+
+namespace memprof::analysis {
+
+/// A time and a position in the file: what orders the events of all series of a pool.
+using place = std::pair<std::int64_t, std::int64_t>;
+
+inline place place_of(model::event_table const& table, std::size_t row) {
+  return {table.time[row], table.position[row]};
+}
+
+/// How many rows come before each of the sorted `places`.
+std::vector<std::int64_t> rows_before(model::event_table const& table,
+                                      std::span<place const> places);
+
+/// What `divide_memory` needs of a replay. The first live set must be at the first place.
+engine::query query_for_states(model::pool const& pool, std::vector<engine::moment> live_sets);
+
+/// The bytes of each kind just before each of the sorted `places`, in one pass for all of them.
+/// `events` counts the allocated series' events before each. `has_failed` if they are failures.
+std::vector<memory_state> divide_memory(subject const& asked, replayed_pool const& replayed,
+                                        std::span<place const> places,
+                                        std::span<std::int64_t const> events, bool has_failed);
+
+}  // namespace memprof::analysis

@@ -1,0 +1,180 @@
+#include "analysis/oom.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "analysis/layout_replay.hpp"
+#include "analysis/memory_states.hpp"
+
+namespace memprof::analysis {
+namespace {
+
+/// A live set costs as much as it has blocks, and a search for a batch size fails again and again.
+constexpr std::size_t failures_with_sites = 16;
+
+std::optional<std::int64_t> unless_negative(std::int64_t value) {
+  return value < 0 ? std::nullopt : std::optional{value};
+}
+
+oom_verdict verdict_if_free(failed_allocation const& failure, std::int64_t device_free) {
+  auto lacking = *failure.requested_bytes - device_free;
+  for (auto const& [verdict, bytes] :
+       {std::pair{oom_verdict::fragmented, failure.fragmented_bytes},
+        std::pair{oom_verdict::awaiting_free, failure.awaiting_free_bytes},
+        std::pair{oom_verdict::private_pool, failure.private_pool_bytes}}) {
+    if (lacking <= bytes.value_or(0)) return bytes > 0 ? verdict : oom_verdict::unknown;
+    lacking -= bytes.value_or(0);
+  }
+  return oom_verdict::full;
+}
+
+oom_verdict verdict_of(failed_allocation const& failure, std::optional<std::int64_t> capacity) {
+  if (!failure.requested_bytes) return oom_verdict::unknown;
+  if (failure.reserved_bytes && failure.device_free_bytes) {
+    return verdict_if_free(failure, *failure.device_free_bytes);
+  }
+  // Otherwise a verdict must hold whatever the device had free.
+  if (failure.fragmented_bytes >= failure.requested_bytes) return oom_verdict::fragmented;
+  auto const in_use = failure.live_bytes - failure.awaiting_free_bytes.value_or(0);
+  bool const cannot_fit = capacity && *failure.requested_bytes > *capacity - in_use;
+  return cannot_fit ? oom_verdict::full : oom_verdict::unknown;
+}
+
+std::vector<stack_frame> frames_of(site_namer const& namer, model::site_id site) {
+  auto const& names = namer.names();
+  std::vector<stack_frame> frames;
+  for (auto rest = names.sites[site].stack; rest != model::stack_id::empty;
+       rest = names.stacks[rest].rest) {
+    auto const frame = names.frames[names.stacks[rest].innermost];
+    auto const file = names.strings[frame.file];
+    frames.push_back({std::string{names.strings[frame.name]},
+                      std::string{file == "??" ? "" : without_install_prefix(file)}, frame.line,
+                      owner_of(file, namer.framework_paths()) < frame_owner::library});
+  }
+  return frames;
+}
+
+/// The rows of the failures in the window, earliest first.
+std::vector<std::size_t> failed_rows(model::event_table const& notices, engine::time_range window) {
+  std::vector<std::size_t> rows;
+  for (std::size_t row = 0; row < notices.rows(); ++row) {
+    if (notices.kind[row] == model::event_kind::oom && window.contains(notices.time[row])) {
+      rows.push_back(row);
+    }
+  }
+  std::ranges::sort(rows, {}, [&](std::size_t row) { return place_of(notices, row); });
+  return rows;
+}
+
+void add_requests(subject const& asked, model::pool const& pool, std::span<std::size_t const> rows,
+                  std::span<failed_allocation> failures) {
+  auto const& notices = pool.notices;
+  std::map<model::site_id, failed_allocation const*> first_at_site;
+  for (std::size_t i = 0; auto const row : rows) {
+    auto& failure = failures[i++];
+    failure.time_ns = asked.trace.clock_ns(notices.time[row]);
+    failure.step = unless_negative(notices.step[row]);
+    failure.requested_bytes = unless_negative(notices.requested[row]);
+    if (notices.device_free[row] <= model::magnitude_limit) {
+      failure.device_free_bytes = unless_negative(notices.device_free[row]);
+    }
+    if (pool.capacity && failure.reserved_bytes && failure.device_free_bytes &&
+        *pool.capacity >= *failure.reserved_bytes) {
+      failure.outside_bytes =
+          unless_negative(*pool.capacity - *failure.reserved_bytes - *failure.device_free_bytes);
+    }
+    failure.verdict = verdict_of(failure, pool.capacity);
+
+    auto const site = notices.site[row];
+    auto const [first, is_new] = first_at_site.try_emplace(site, &failure);
+    failure.site = is_new ? asked.namer.site(site) : first->second->site;
+    failure.stack = is_new
+                        ? std::make_shared<std::vector<stack_frame>>(frames_of(asked.namer, site))
+                        : first->second->stack;
+  }
+}
+
+void count_later_allocs(replayed_pool const& replayed, std::span<std::int64_t const> events,
+                        std::span<failed_allocation> failures) {
+  std::int64_t allocs = 0;
+  auto at = replayed.answer.order.events;
+  for (auto i = failures.size(); i-- > 0;) {
+    while (at > events[i]) allocs += opens_block(replayed.table().kind[replayed.row(--at)]) ? 1 : 0;
+    failures[i].allocs_after = allocs;
+  }
+}
+
+std::vector<failed_allocation> explain(subject const& asked, std::span<std::size_t const> rows,
+                                       breakdown layout) {
+  auto const& pool = *asked.pools.front();
+  std::vector<place> places;
+  places.reserve(rows.size());
+  for (auto const row : rows) places.push_back(place_of(pool.notices, row));
+  auto const events = rows_before(pool.allocated, places);
+
+  std::vector<std::size_t> with_sites;
+  std::vector<engine::moment> moments;
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    if (i >= failures_with_sites && i + 1 < rows.size()) continue;
+    with_sites.push_back(i);
+    moments.push_back(engine::moment::after_events(events[i]));
+  }
+  auto const replayed =
+      std::move(replay_pools(asked, query_for_states(pool, moments), layout.by).front());
+
+  std::vector<failed_allocation> failures(rows.size());
+  for (std::size_t i = 0; auto& state : divide_memory(asked, replayed, places, events, true)) {
+    static_cast<memory_state&>(failures[i++]) = std::move(state);
+  }
+  for (std::size_t set = 0; auto const i : with_sites) {
+    failures[i].sites = replayed.breakdown(replayed.answer.live_sets[set++], layout.top);
+  }
+  add_requests(asked, pool, rows, failures);
+  count_later_allocs(replayed, events, failures);
+  return failures;
+}
+
+memory_state state_at_peak(subject const& asked, breakdown layout) {
+  auto const& pool = *asked.pools.front();
+  auto const replayed = std::move(
+      replay_pools(asked, query_for_states(pool, {engine::moment::peak()}), layout.by).front());
+  auto const at = replayed.answer.peak.at;
+  auto const events = at + 1;
+  place after{INT64_MAX, INT64_MAX};
+  if (replayed.answer.order.events > 0) {
+    after = place_of(pool.allocated, replayed.row(std::max<engine::position>(at, 0)));
+    if (at != engine::no_position) ++after.second;
+  }
+  auto state = std::move(divide_memory(asked, replayed, {&after, 1}, {&events, 1}, false).front());
+  state.time_ns = replayed.time_ns(at);
+  state.sites = replayed.breakdown(replayed.answer.live_sets.front(), layout.top);
+  if (at != engine::no_position)
+    state.step = unless_negative(pool.allocated.step[replayed.row(at)]);
+  return state;
+}
+
+}  // namespace
+
+std::vector<pool_ooms> explain_failures(subject const& asked, oom_options const& options,
+                                        bool format_records_failures) {
+  std::vector<pool_ooms> pools;
+  for (auto const* pool : asked.pools) {
+    auto& found = pools.emplace_back();
+    found.name = pool->name;
+    found.sizes_are_requested = pool->sizes == model::size_meaning::requested;
+    found.has_expandable_segments = has_expandable_segments(*pool);
+    found.capacity_bytes = pool->capacity;
+    auto const rows = failed_rows(pool->notices, asked.window);
+    // A snapshot taken without a history keeps one event at most.
+    found.has_history = !pool->final_segments || pool->allocated.rows() > 1;
+    found.records_failures = !rows.empty() || (format_records_failures && found.has_history);
+    if (rows.empty()) {
+      found.at_peak = state_at_peak(asked.only(*pool), options.rows);
+    } else {
+      found.failures = explain(asked.only(*pool), rows, options.rows);
+    }
+  }
+  return pools;
+}
+
+}  // namespace memprof::analysis

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+
+// Whether a figure that is taken once a step is going up for good.
+
+namespace memprof::analysis {
+
+using figures = std::span<std::int64_t const>;
+
+/// Two rises are the least that tell growth from something that happens once.
+inline constexpr std::size_t least_figures = 3;
+
+/// The index from which `values` rise again and again, to the end. Not so for a few jumps, a
+/// sawtooth, or a rise that has levelled off.
+std::optional<std::size_t> rising_from(figures values);
+
+/// Whether all of the last third lies above all of the first. Noise seldom does that.
+bool ends_higher(figures values);
+
+/// Whether each value is above the one before, by about as much.
+bool rises_evenly(figures values);
+
+/// The median slope between any two values, which a jump does not move. `steps` must increase.
+std::int64_t slope(figures steps, figures values);
+
+}  // namespace memprof::analysis
