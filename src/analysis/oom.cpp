@@ -74,6 +74,11 @@ void add_requests(subject const& asked, model::pool const& pool, std::span<std::
     auto& failure = failures[i++];
     failure.time_ns = asked.trace.clock_ns(notices.time[row]);
     failure.step = unless_negative(notices.step[row]);
+    if (auto const reserved = notices.has_counter ? notices.counter[row] : 0;
+        reserved > 0 && reserved >= failure.live_bytes) {
+      failure.reserved_bytes = reserved;  // A profiler trace states it with the failure.
+      failure.fragmented_bytes = reserved - failure.live_bytes;
+    }
     failure.requested_bytes = unless_negative(notices.requested[row]);
     if (notices.device_free[row] <= model::magnitude_limit) {
       failure.device_free_bytes = unless_negative(notices.device_free[row]);

@@ -38,7 +38,8 @@ class oom_test : public ::testing::Test {
     run.request_free(base + 24 * mib);
   }
 
-  failed_allocation kineto_failure(std::int64_t request, std::int64_t reserved_after) const {
+  failed_allocation kineto_failure(std::int64_t request, std::int64_t reserved_after,
+                                   bool is_last_event = false) const {
     auto const event = [](std::string_view name, int time, std::int64_t bytes, int allocated,
                           std::int64_t reserved) {
       return fmt::format(
@@ -50,7 +51,7 @@ class oom_test : public ::testing::Test {
         R"({{"deviceProperties":[{{"id":0,"totalGlobalMem":1000}}],"traceEvents":[{},{},{}]}})",
         event("[memory]", 1, 600, 600, 900),
         event("[OutOfMemory]", 2, request, 600, reserved_after),
-        event("[memory]", 3, -600, 0, reserved_after));
+        is_last_event ? "{}" : event("[memory]", 3, -600, 0, reserved_after));
     return oom(job_of(folder.write("k.json", text))).traces.at(0).pools.at(0).failures.at(0);
   }
 
@@ -167,6 +168,7 @@ TEST_F(oom_test, thousands_of_failures_each_get_their_own_state) {
 TEST_F(oom_test, a_profiler_trace_gets_only_a_verdict_that_holds_whatever_was_free) {
   EXPECT_EQ(kineto_failure(300, 900).verdict, oom_verdict::fragmented);
   EXPECT_EQ(kineto_failure(300, 700).verdict, oom_verdict::unknown);
+  EXPECT_EQ(kineto_failure(300, 700, true).reserved_bytes, 700);
   EXPECT_EQ(kineto_failure(401, 900).verdict, oom_verdict::full);
   EXPECT_EQ(kineto_failure(401, 900).largest_hole_bytes, std::nullopt);
 }

@@ -63,6 +63,8 @@ void trace_builder::add(memory_record const& event) {
     row.kind = model::event_kind::oom;
     row.size = 0;
     pool.notices.requested.set(pool.notices.append(row), event.bytes);
+    pool.notices.counter.push_back(event.total_reserved);
+    pool.notices.has_counter = true;
     return;
   }
   auto& table = pool.allocated;
