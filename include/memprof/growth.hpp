@@ -54,6 +54,7 @@ struct pool_growth {
   std::int64_t peak_bytes_per_step = 0;  ///< 0 unless the peak keeps rising.
   std::optional<std::int64_t> capacity_bytes;
   std::optional<std::int64_t> steps_left;  ///< Until the peak reaches the capacity.
+  bool ran_out = false;                    ///< The trace ends with a failed allocation.
   std::vector<step_levels> levels;
   std::vector<growing_site> sites;  ///< Leaks first, then by bytes per step.
 };

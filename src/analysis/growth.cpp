@@ -150,6 +150,22 @@ final_state final_state_of(replayed_pool const& replayed) {
   return state;
 }
 
+/// Whether an allocation failed, and none succeeded after it.
+bool ends_in_failure(replayed_pool const& replayed, engine::time_range window) {
+  auto const& table = replayed.table();
+  for (auto at = replayed.answer.window.end; at-- > replayed.answer.window.begin;) {
+    if (!opens_block(table.kind[replayed.row(at)])) continue;
+    window.from = table.time[replayed.row(at)];
+    break;
+  }
+  auto const& notices = replayed.pool->notices;
+  for (std::size_t row = 0; row < notices.rows(); ++row) {
+    if (notices.kind[row] == model::event_kind::oom && window.contains(notices.time[row]))
+      return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 trace_growth find_growth(subject const& asked, growth_options const& options) {
@@ -157,7 +173,9 @@ trace_growth find_growth(subject const& asked, growth_options const& options) {
                              .levels = true};
   trace_growth found;
   for (auto const& replayed : replay_pools(asked, wanted, options.by)) {
-    found.pools.push_back(growth_of(asked, replayed));
+    auto& pool = found.pools.emplace_back(growth_of(asked, replayed));
+    pool.ran_out = ends_in_failure(replayed, asked.window);
+    if (pool.ran_out && pool.steps_left) pool.steps_left = 0;
     found.ends.push_back(final_state_of(replayed));
   }
   return found;

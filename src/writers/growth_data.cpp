@@ -31,6 +31,7 @@ void for_each_field(pool_fields fields, auto field) {
   field("peak_bytes_per_step", if_judged(pool.peak_bytes_per_step));
   field("capacity_bytes", pool.capacity_bytes);
   field("steps_left", pool.steps_left);
+  field("ran_out", pool.ran_out);
 }
 
 void for_each_field(site_fields fields, auto field) {

@@ -50,6 +50,7 @@ std::string rate(pool_growth const& pool, std::int64_t bytes) {
 }
 
 std::string outlook(pool_growth const& pool) {
+  if (pool.ran_out) return " It then ran out of memory.";
   if (!pool.steps_left) return {};
   auto const capacity = format_bytes(*pool.capacity_bytes);
   if (*pool.steps_left == 0) return fmt::format(" Its {} leave no room for more.", capacity);
@@ -187,7 +188,7 @@ void print_advice(std::ostream& out, located_pool worst) {
   auto const& pool = *worst.pool;
   if (pool.verdict == growth_verdict::unknown) {
     out << "\nRecord three steps or more, or give three dumps or more of one process.\n";
-  } else if (pool.verdict != growth_verdict::steady && !pool.capacity_bytes) {
+  } else if (pool.verdict != growth_verdict::steady && !pool.capacity_bytes && !pool.ran_out) {
     out << "\nWith --capacity SIZE, this also says when the device will be full.\n";
   }
   if (pool.source == step_source::repetition && pool.verdict < growth_verdict::steady) {
