@@ -25,6 +25,16 @@ int run(int argc, char** argv) {
   app.add_option("--layers", shape.layers, "Each adds 14 sites and 7 blocks at the peak")
       ->check(CLI::Range(1, 1'000'000));
   app.add_option("--seed", shape.seed, "Varies sizes and times");
+  auto& layout = shape.layout;
+  app.add_option("--stages", layout.stages, "Divide the ranks into a pipeline")
+      ->check(CLI::Range(1, 1024));
+  app.add_flag("--interleaved", layout.interleaved, "Neighbouring ranks are in different stages");
+  app.add_option("--noise", layout.noise_percent, "Percent by which each rank's MLPs vary in size")
+      ->check(CLI::Range(0, 99));
+  app.add_option("--odd-rank", layout.odd_ranks, "This rank also holds a block in keep_logits")
+      ->allow_extra_args(false);
+  app.add_option("--odd-bytes", layout.odd_bytes, "The size of that block")
+      ->check(CLI::Range(std::int64_t{1}, std::int64_t{1} << 40));
   CLI11_PARSE(app, argc, argv);
 
   auto const events = generate::write_job(request);

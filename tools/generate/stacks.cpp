@@ -15,8 +15,8 @@ std::vector<frame> stack_of(training_run const& run, std::size_t op, bool frees)
   auto const native = [&](std::string name, std::string_view file = "??") {
     stack.push_back({std::move(name), file, 0});
   };
-  auto const module_call = [&](std::int64_t line) {
-    stack.push_back({"forward", model_py, line});
+  auto const module_call = [&](std::int64_t line, std::string_view function = "forward") {
+    stack.push_back({std::string{function}, model_py, line});
     stack.push_back({"_call_impl", module_py, 1784});
     stack.push_back({"_wrapped_call_impl", module_py, 1773});
   };
@@ -46,7 +46,7 @@ std::vector<frame> stack_of(training_run const& run, std::size_t op, bool frees)
   native(fmt::format("at::native::{}(at::Tensor const&)", made.function));
   native(fmt::format("at::_ops::{}::call(at::Tensor const&)", made.function));
   native(fmt::format("torch::autograd::THPVariable_{}(_object*, _object*)", made.function));
-  module_call(100 + static_cast<std::int64_t>(op));
+  module_call(made.line, made.caller);
   module_call(61);
   module_call(24);
   stack.push_back({"train_step", train_py, 48});

@@ -75,24 +75,51 @@ class best_fit_allocator {
 
 }  // namespace
 
-training_run::training_run(run_shape shape) : _shape{shape} {
-  for (int layer = 0; layer < shape.layers; ++layer) {
-    for (auto const& each : layer_ops) {
-      auto module = fmt::format("layers.{}.{}", layer, each.module);
-      std::ranges::replace(module, '/', '.');
-      _ops.push_back({fmt::format("model/layer_{}/{}/{}", layer, each.module, each.type), module,
-                      each.forward, fmt::format("[{},{},{}]", batch, sequence, each.columns),
-                      2 * batch * sequence * each.columns});
+void training_run::add_forward_pass() {
+  auto const& layout = _shape.layout;
+  auto const rank = _shape.rank.value_or(0);
+  auto const stage = layout.interleaved ? rank % layout.stages
+                                        : std::int64_t{rank} * layout.stages / _shape.world_size;
+  auto const add_once = [&](std::string_view name, std::int64_t line, std::int64_t bytes) {
+    _ops.push_back({fmt::format("model/{}/Identity", name), std::string{name}, name,
+                    fmt::format("[{}]", bytes / 2), bytes, "CloneBackward0", line, name});
+  };
+  if (layout.stages > 1 && stage == 0) add_once("embedding", 70, 16 * batch * sequence * width);
+  if (std::ranges::count(layout.odd_ranks, rank) > 0) add_once("keep_logits", 80, layout.odd_bytes);
+
+  std::mt19937_64 random{(_shape.seed << 32U) - static_cast<std::uint64_t>(rank) - 1};
+  auto const spread = sequence * layout.noise_percent / 100;
+  for (auto in_flight = layout.stages - stage; in_flight > 0; --in_flight) {
+    std::int64_t line = 100;
+    for (int layer = 0; layer < _shape.layers; ++layer) {
+      auto const routed =
+          sequence - spread +
+          static_cast<std::int64_t>(random() % static_cast<std::uint64_t>(2 * spread + 1));
+      for (auto const& each : layer_ops) {
+        auto module = fmt::format("layers.{}.{}", layer, each.module);
+        std::ranges::replace(module, '/', '.');
+        auto const tokens = each.module.starts_with("mlp") ? routed : sequence;
+        _ops.push_back({fmt::format("model/layer_{}/{}/{}", layer, each.module, each.type), module,
+                        each.forward, fmt::format("[{},{},{}]", batch, tokens, each.columns),
+                        2 * batch * tokens * each.columns, each.backward, line++});
+      }
     }
   }
+  if (layout.stages > 1 && stage + 1 == layout.stages) {
+    add_once("cross_entropy", 90, 12 * batch * sequence * width);
+  }
+}
+
+training_run::training_run(run_shape shape) : _shape{std::move(shape)} {
+  add_forward_pass();
   for (auto forward = _ops.size(); forward-- > 0;) {
     auto backward = _ops[forward];
     backward.name.insert(0, "gradient_tape/");
-    backward.function = layer_ops[forward % layer_ops.size()].backward;
+    backward.function = backward.backward_function;
     backward.is_backward = true;
     _ops.push_back(std::move(backward));
   }
-  _steps = std::max<std::int64_t>(1, (shape.events + events_per_step() - 1) / events_per_step());
+  _steps = std::max<std::int64_t>(1, (_shape.events + events_per_step() - 1) / events_per_step());
 }
 
 std::int64_t training_run::weights_bytes() const {

@@ -10,6 +10,15 @@
 
 namespace memprof::generate {
 
+/// How the ranks of a job differ from each other.
+struct job_layout {
+  int stages = 1;            ///< Of a pipeline; earlier ones keep more micro-batches in flight.
+  bool interleaved = false;  ///< Neighbouring ranks are in different stages.
+  int noise_percent = 0;     ///< How far a rank's share of the tokens in each MLP may be off.
+  std::vector<int> odd_ranks{};
+  std::int64_t odd_bytes = std::int64_t{1} << 30;  ///< What those also hold, in `keep_logits`.
+};
+
 struct run_shape {
   std::int64_t events = 1'000'000;  ///< Memory events, at least; steps are always whole.
   int devices = 1;
@@ -17,6 +26,7 @@ struct run_shape {
   std::uint64_t seed = 1;
   std::optional<int> rank{};  ///< Only a process of a job has one.
   int world_size = 1;
+  job_layout layout{};
 };
 
 /// An operator, and the tensor that it makes.
@@ -26,6 +36,9 @@ struct op {
   std::string_view function;  ///< PyTorch's operator, or the node of its backward pass.
   std::string shape;
   std::int64_t bytes = 0;
+  std::string_view backward_function;
+  std::int64_t line = 0;  ///< In the model's file.
+  std::string_view caller = "forward";
   bool is_backward = false;
 };
 
@@ -72,6 +85,7 @@ class training_run {
   void play(int device, std::function<void(run_event const&)> const& emit) const;
 
  private:
+  void add_forward_pass();
   int ranks_per_host() const { return std::max(1, gpus_per_host / _shape.devices); }
   std::int64_t events_per_step() const { return 4 * std::ssize(_ops) * _shape.devices; }
 
