@@ -84,6 +84,15 @@ target_link_libraries(memprof_readers PRIVATE brotli highwayhash snappy zstd)
 add_library(memprof_analysis STATIC
   analysis/block_lister.cpp
   analysis/blocks.cpp
+  analysis/comparison/caveats.cpp
+  analysis/comparison/check.cpp
+  analysis/comparison/diff.cpp
+  analysis/comparison/peers.cpp
+  analysis/comparison/pool_pairing.cpp
+  analysis/comparison/profiles.cpp
+  analysis/comparison/ranks.cpp
+  analysis/comparison/site_label.cpp
+  analysis/comparison/site_pairing.cpp
   analysis/dump_series.cpp
   analysis/frames.cpp
   analysis/growth.cpp
@@ -127,6 +136,7 @@ add_library(memprof_analysis STATIC
 target_link_libraries(memprof_analysis PUBLIC memprof_engine PRIVATE fmt::fmt TBB::tbb)
 
 add_library(memprof_writers STATIC
+  writers/comparison.cpp
   writers/csv.cpp
   writers/escape.cpp
   writers/growth_data.cpp
@@ -137,6 +147,8 @@ add_library(memprof_writers STATIC
   writers/oom_text.cpp
   writers/tensorboard.cpp
   writers/tensorflow.cpp
+  writers/text_caveats.cpp
+  writers/text_changes.cpp
   writers/text_common.cpp
   writers/text_findings.cpp
   writers/text_hardware.cpp
@@ -146,6 +158,7 @@ add_library(memprof_writers STATIC
   writers/text_plan.cpp
   writers/text_progress.cpp
   writers/text_queries.cpp
+  writers/text_ranks.cpp
   writers/text_summary.cpp
   writers/visualdl.cpp
   writers/whatif_conclusion.cpp
@@ -157,6 +170,7 @@ target_link_libraries(memprof_writers PUBLIC memprof_analysis PRIVATE fmt::fmt i
 # The public API. A program also links a CUDA runtime: memprof_cuda_runtime, or the interpreter.
 add_library(memprof STATIC
   job/backend_switch.cpp
+  job/comparisons.cpp
   job/file_scheduler.cpp
   job/gpu_farm.cpp
   job/growth.cpp
@@ -174,6 +188,7 @@ add_library(memprof STATIC
   job/path_ranks.cpp
   job/queries.cpp
   job/selection.cpp
+  job/summaries.cpp
   job/tensorboard.cpp
   job/trace_reader.cpp
   job/units.cpp
@@ -184,6 +199,7 @@ target_link_libraries(memprof
 target_compile_definitions(memprof PRIVATE MEMPROF_VERSION="${PROJECT_VERSION}")
 
 add_library(memprof_cli OBJECT
+  cli/comparison_commands.cpp
   cli/export_command.cpp
   cli/flags.cpp
   cli/graph_commands.cpp

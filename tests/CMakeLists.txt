@@ -35,7 +35,9 @@ add_executable(host_tests
   job/job_test.cpp
   analysis/growth_test.cpp
   analysis/oom_test.cpp
+  analysis/diff_test.cpp
   job/queries_test.cpp
+  analysis/ranks_test.cpp
   job/window_test.cpp
   pack/answers.cpp
   pack/every_field.cpp
@@ -57,6 +59,8 @@ memprof_link_program(host_tests memprof_cuda_runtime engine_properties memprof_t
 add_test(NAME host_tests COMMAND host_tests)
 
 add_test(NAME cli_test COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/cli/cli_test.sh
+  $<TARGET_FILE:memprof-gpu> $<TARGET_FILE:memprof-generate>)
+add_test(NAME comparing_test COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/cli/comparing_test.sh
   $<TARGET_FILE:memprof-gpu> $<TARGET_FILE:memprof-generate>)
 add_test(NAME generator_test COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/cli/generator_test.sh
   $<TARGET_FILE:memprof-gpu> $<TARGET_FILE:memprof-generate>)

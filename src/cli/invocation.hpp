@@ -5,6 +5,7 @@
 
 #include "cli/flags.hpp"
 #include "cli/terminal.hpp"
+#include "memprof/comparison.hpp"
 #include "memprof/plans.hpp"
 
 namespace memprof::cli {
@@ -58,6 +59,15 @@ class invocation {
     if (any_read || !std::filesystem::is_regular_file(_output)) print(found, style...);
   }
 
+  /// For an answer that is drawn from whole `inputs`, and has caveats.
+  void report_comparison(auto const& found, std::vector<input_report const*> const& inputs) {
+    if (review(inputs, found.caveats)) print(found);
+  }
+  /// Sets the exit code, unless an input has already set it.
+  void reject(std::string_view message, exit_code code);
+  /// @throws usage_error if the output is one of `paths`
+  void refuse_to_overwrite(std::span<std::string const> paths) const;
+
   void report(export_result const& exported);
   void save_tensorboard_logs();
   void save_packs();
@@ -70,6 +80,8 @@ class invocation {
   /// Reports a failure, and whatever else the output itself has no place for.
   void review(trace_info const& trace, bool output_shows_problems);
   void review(job_info const& whole);
+  /// Returns whether the answer is worth printing.
+  bool review(std::span<input_report const* const> inputs, std::span<caveat const> caveats);
   void add_strict_flag(flag_list& flags);
   void note(std::string_view message) const;
   void fail(std::string_view message);

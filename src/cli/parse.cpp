@@ -53,7 +53,8 @@ command const* parse(std::span<command const> commands, std::vector<std::string>
   app.set_version_flag("--version", "memprof-gpu " + std::string{version()});
   app.footer(
       "`memprof-gpu PATH...` means analyze; `memprof-gpu COMMAND --help` explains a command.\n"
-      "Exit codes: 0 answered, 1 --verify failed, 2 usage, 3 unreadable input, 4 output or GPU "
+      "Exit codes: 0 answered, 1 check or --verify failed, 2 usage, 3 unreadable input, 4 output "
+      "or GPU "
       "failed.");
   app.require_subcommand(1);
   app.get_formatter()->column_width(34);

@@ -46,7 +46,7 @@ class overview {
     }
     if (!groups.empty()) print_holders(groups.front().worst_first.front());
     print_losses();
-    print_next_command(_out, _answer);
+    if (!suggest_ranks(groups)) print_next_command(_out, _answer);
   }
 
  private:
@@ -173,6 +173,15 @@ class overview {
     if (has_rest && rows.back().kind == row_kind::other) rows.back().site = "other";
     _out << fmt::format("\nAt the peak of {}:\n", name_of(*worst.trace));
     print_breakdown(_out, rows, worst.pool->peak_bytes);
+  }
+
+  /// Where no rank ran out, the next question is whether one stands out.
+  bool suggest_ranks(std::span<peer_group const> groups) {
+    if (groups.empty() || ranks_of(_answer).size() < 2) return false;
+    if (groups.front().worst_first.front().pool->ooms > 0) return false;
+    _out << "\nNext, see which ranks differ from their peers:\n  memprof-gpu ranks "
+         << for_shell(_folder.empty() ? "." : _folder) << '\n';
+    return true;
   }
 
   void print_losses() {

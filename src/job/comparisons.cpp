@@ -1,0 +1,96 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "analysis/comparison/comparison.hpp"
+#include "job/selection.hpp"
+#include "job/summaries.hpp"
+#include "writers/comparison.hpp"
+#include "writers/text_caveats.hpp"
+
+namespace memprof {
+namespace {
+
+/// A saved result brings its own options, which the other side must share. Only the caller may
+/// ask for different ones.
+std::pair<analysis::summaries, analysis::summaries> both_sides(job const& old_run,
+                                                               job const& new_run, grouping by) {
+  auto sides = std::pair{jobs::summaries_of(old_run, by), jobs::summaries_of(new_run, by)};
+  auto const asked = [by](job const& run) {
+    return jobs::fixed_flags(jobs::describe_selection(run, by));
+  };
+  auto const before = jobs::fixed_flags(sides.first.selection);
+  auto const after = jobs::fixed_flags(sides.second.selection);
+  auto const is_unread = [](analysis::summaries const& side) {
+    return std::ranges::count(side.traces, trace_status::failed, &trace_info::status) ==
+           std::ssize(side.traces);
+  };
+  if (before != after && asked(old_run) == asked(new_run) && !is_unread(sides.first) &&
+      !is_unread(sides.second)) {
+    throw usage_error{fmt::format("{} and {} were made with different options: '{}' and '{}'",
+                                  old_run.paths.front(), new_run.paths.front(), before, after)};
+  }
+  return sides;
+}
+
+void write_as(std::ostream& out, auto const& answer, output_format format) {
+  switch (format) {
+    case output_format::text: writers::write_text(out, answer); break;
+    case output_format::json: writers::write_json(out, answer); break;
+    case output_format::csv: writers::write_csv(out, answer); break;
+  }
+}
+
+}  // namespace
+
+margin parse_margin(std::string_view text) {
+  static_assert(margin::percent == 1'000'000, "a megabyte's factor scales the number");
+  bool const is_share = text.ends_with('%');
+  // Whoever writes 0.02 means 2%, not a fraction of a byte.
+  bool const is_bare_fraction = text.find('.') != std::string_view::npos &&
+                                text.find_first_not_of("0123456789.") == std::string_view::npos;
+  auto const refusal = fmt::format("'{}' is not a share or a size, such as 2% or 64MiB", text);
+  if (is_bare_fraction) throw usage_error{refusal};
+  try {
+    if (!is_share) return {.bytes = parse_size(text)};
+    return {.share = parse_size(std::string{text.substr(0, text.size() - 1)} + "MB")};
+  } catch (usage_error const&) {
+    throw usage_error{refusal};
+  }
+}
+
+std::string caveat_text(caveat const& doubt) { return writers::caveat_text(doubt, "old", {}); }
+
+ranks_result ranks(job const& input, ranks_options const& options) {
+  if (options.group_size > 0 && options.group_stride > 0) {
+    throw usage_error{"peers have a group size or a stride, not both"};
+  }
+  return analysis::compare_ranks(jobs::summaries_of(input, options.rows.by), options);
+}
+
+diff_result diff(job const& old_run, job const& new_run, diff_options const& options) {
+  auto const [before, after] = both_sides(old_run, new_run, options.rows.by);
+  return analysis::compare_runs(before, after, options.rows.top);
+}
+
+check_result check(job const& input, check_options const& options) {
+  bool const every_pool = !input.pools.empty();
+  if (options.baseline) {
+    auto [before, after] = both_sides(*options.baseline, input, options.rows.by);
+    return analysis::check_peaks(std::move(after), std::move(before), options, every_pool);
+  }
+  if (!options.max_peak_bytes) throw usage_error{"check needs --max-peak or --baseline"};
+  return analysis::check_peaks(jobs::summaries_of(input, options.rows.by), {}, options, every_pool);
+}
+
+void write(std::ostream& out, ranks_result const& answer, output_format format) {
+  write_as(out, answer, format);
+}
+void write(std::ostream& out, diff_result const& answer, output_format format) {
+  write_as(out, answer, format);
+}
+void write(std::ostream& out, check_result const& answer, output_format format) {
+  write_as(out, answer, format);
+}
+
+}  // namespace memprof

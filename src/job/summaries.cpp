@@ -1,0 +1,176 @@
+#include "job/summaries.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <array>
+#include <filesystem>
+#include <set>
+
+#include "analysis/comparison/comparison.hpp"
+#include "analysis/job_shape.hpp"
+#include "io/find_files.hpp"
+#include "job/name_patterns.hpp"
+#include "job/selection.hpp"
+#include "readers/formats.hpp"
+#include "readers/saved_result/reader.hpp"
+
+namespace memprof::jobs {
+namespace {
+
+using analysis::summaries;
+
+/// Each with its value.
+std::vector<std::string_view> flags_in(std::string_view selection) {
+  std::vector<std::string_view> flags;
+  while (!selection.empty()) {
+    flags.push_back(selection.substr(0, selection.find(" --")));
+    selection.remove_prefix(std::min(selection.size(), flags.back().size() + 1));
+  }
+  return flags;
+}
+
+/// A folder that also holds a trace is one of traces. So is a pipe, which cannot be looked into.
+bool holds_saved_results(std::string const& path) {
+  bool any_saved = false;
+  for (auto const& file : io::find_files({&path, 1})) {
+    std::error_code absent;
+    if (file.path == "-" || !std::filesystem::is_regular_file(file.path, absent)) continue;
+    try {
+      io::input_file const opened{file.path};
+      if (readers::saved_result::recognises(opened.head())) {
+        any_saved = true;
+      } else if (readers::recognise(opened.head())) {
+        return false;
+      }
+    } catch (input_error const&) {
+      continue;  // Whoever reads the file reports that.
+    }
+  }
+  return any_saved;
+}
+
+void select_pools(summaries& saved, job const& input) {
+  name_patterns patterns{input.pools};
+  for (auto& trace : saved.traces) {
+    auto const dropped = std::erase_if(trace.pools, [&](pool_summary const& pool) {
+      return !patterns.match(pool.name) ||
+             (input.gpu_pools_only && !analysis::is_gpu_pool(pool.name));
+    });
+    if (dropped > 0 && trace.pools.empty()) {
+      trace.remark = patterns.empty() ? "No pool is on a GPU." : analysis::no_pool_selected;
+    }
+    auto const on_gpu = [](pool_summary const& pool) { return analysis::is_gpu_pool(pool.name); };
+    bool const has_gpu = std::ranges::any_of(trace.pools, on_gpu);
+    for (auto& pool : trace.pools) {
+      if (input.capacity_bytes && on_gpu(pool) == has_gpu)
+        pool.capacity_bytes = input.capacity_bytes;
+    }
+  }
+  if (!patterns.unmatched().empty() && !patterns.seen().empty()) {
+    throw usage_error{fmt::format("no pool matches '{}'; there are: {}",
+                                  *patterns.unmatched().begin(), fmt::join(patterns.seen(), ", "))};
+  }
+}
+
+void select_ranks(summaries& saved, rank_selection const& wanted) {
+  if (!wanted.listed.empty()) {
+    auto const is_unlisted = [&](std::optional<std::int64_t> rank) {
+      return !rank || !contains(wanted.listed, *rank);
+    };
+    // A result that could not be read has no rank, but may hold those that are wanted.
+    std::erase_if(saved.traces, [&](trace_info const& trace) {
+      return is_unlisted(trace.rank) && (trace.rank || trace.status != trace_status::failed);
+    });
+    std::erase_if(saved.missing_ranks, is_unlisted);
+    if (saved.traces.empty()) throw usage_error{"no saved trace has such a rank"};
+  }
+  if (auto const ranked = analysis::worst_first(saved); wanted.worst && !ranked.empty()) {
+    auto worst = *ranked.front().trace;
+    std::erase_if(saved.traces,
+                  [](trace_info const& trace) { return trace.status != trace_status::failed; });
+    saved.traces.push_back(std::move(worst));
+    std::ranges::sort(saved.traces, {}, &trace_info::path);
+  }
+}
+
+summaries load_saved(job const& input, grouping by) {
+  auto const& path = input.paths.front();
+  if (!input.rank_pattern.empty() || !input.graph.run_metadata.empty()) {
+    throw usage_error{path + " is a saved result, to which --rank-pattern and --run-metadata " +
+                      "cannot be applied; give them to analyze"};
+  }
+  auto saved = merge(input);
+  auto const asked = describe_selection(input, by);
+  auto const fixed = fixed_flags(asked);
+  auto const was_read = [](trace_info const& trace) {
+    return trace.status != trace_status::failed;
+  };
+  if (!fixed.empty() && fixed != fixed_flags(saved.selection) &&
+      std::ranges::any_of(saved.traces, was_read)) {
+    throw usage_error{fmt::format(
+        "{} was saved with {}, and '{}' cannot be applied to it; save it again, or give the traces",
+        path, saved.selection.empty() ? "no options" : "'" + saved.selection + "'", fixed)};
+  }
+  select_pools(saved, input);
+  select_ranks(saved, input.ranks);
+  auto flags = flags_in(saved.selection);
+  for (auto const flag : flags_in(asked)) {
+    if (std::ranges::count(flags, flag) == 0) flags.push_back(flag);
+  }
+  saved.selection = fmt::format("{}", fmt::join(flags, " "));
+  return saved;
+}
+
+void join(summaries& all, summaries fresh, job const& input) {
+  if (fixed_flags(all.selection) != fixed_flags(fresh.selection)) {
+    throw usage_error{fmt::format("the saved results were made with '{}'; give that again",
+                                  fixed_flags(all.selection))};
+  }
+  std::set<std::string> paths;
+  for (auto const& trace : fresh.traces) paths.insert(trace.path);
+  std::erase_if(all.traces, [&](trace_info const& trace) { return paths.contains(trace.path); });
+  std::ranges::move(fresh.traces, std::back_inserter(all.traces));
+  std::ranges::sort(all.traces, {}, &trace_info::path);
+  analysis::order_dumps(analysis::pointers_to<trace_info>(all.traces));
+  all.missing_ranks = analysis::missing_ranks(analysis::pointers_to<trace_info const>(all.traces),
+                                              input.world_size);
+}
+
+}  // namespace
+
+std::string fixed_flags(std::string_view selection) {
+  constexpr std::array applicable{"--rank ", "--world-size ", "--pool ", "--gpu-only",
+                                  "--capacity "};
+  auto fixed = flags_in(selection);
+  std::erase_if(fixed, [&](std::string_view flag) {
+    return std::ranges::any_of(applicable, [&](auto name) { return flag.starts_with(name); });
+  });
+  return fmt::format("{}", fmt::join(fixed, " "));
+}
+
+result<pool_summary> summaries_of(job const& input, grouping by) {
+  if (input.part) {
+    throw usage_error{
+        "--shard does not apply: save each shard with analyze, then give the results"};
+  }
+  auto traces = input;
+  auto saved = input;
+  saved.paths.clear();
+  traces.paths.clear();
+  for (auto const& path : input.paths) {
+    (holds_saved_results(path) ? saved : traces).paths.push_back(path);
+  }
+  if (saved.paths.empty()) return analyze(traces, {{by}});
+  if (traces.paths.empty()) return load_saved(saved, by);
+
+  // Ranks are chosen among all, wherever each is from.
+  saved.ranks = traces.ranks = {};
+  auto all = load_saved(saved, by);
+  join(all, analyze(traces, {{by}}), input);
+  select_ranks(all, input.ranks);
+  return all;
+}
+
+}  // namespace memprof::jobs

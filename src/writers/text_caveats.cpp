@@ -1,0 +1,130 @@
+#include "writers/text_caveats.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <array>
+#include <ostream>
+#include <set>
+
+#include "writers/escape.hpp"
+#include "writers/text_layout.hpp"
+
+namespace memprof::writers {
+namespace {
+
+struct wording {
+  std::string_view name;
+  std::string_view text;
+};
+
+/// In the order of `caveat_kind`.
+constexpr auto wordings = std::to_array<wording>({
+    {"unreadable", "Could not be read"},
+    {"partial", "Partial, so the real peak may be higher"},
+    {"missing_ranks", "No trace"},
+    {"missing_shards", "Some shards of the job are missing"},
+    {"nothing_recorded", "No memory events to go by (analyze says why)"},
+    {"final_state_only", "Recorded without history, so the peak is only the state at the dump"},
+    {"unpaired", "No counterpart on the other side"},
+    {"pool_gone", "Lacks a pool that the baseline has"},
+    {"different_sizes", "One side counts requested sizes, the other whole blocks"},
+    {"different_formats", "The two sides are in different formats, which name sites differently"},
+    {"paired_by_order", "Paired by the order of their paths, for lack of a rank"},
+    {"ran_out", "Ran out of memory, so it needed more than its peak"},
+    {"late_history", "The history began late, so an earlier peak would be missed"},
+    {"few_events",
+     "A device has far fewer events than the others, so it may not have reached its peak"},
+    {"estimate", "An estimate or a bound (analyze says why)"},
+    {"rows_cut", "Saved with --top, so a site may be hidden in `other`"},
+    {"earlier_dumps", "Only the latest of several dumps counts"},
+    {"one_rank_of_many", "Only one rank of a larger job; --world-size asks for all"},
+    {"other_gpus", "Also has memory on a GPU that is not compared (analyze lists it)"},
+});
+static_assert(wordings.size() == static_cast<std::size_t>(caveat_kind::other_gpus) + 1);
+
+}  // namespace
+
+std::string_view name_of(caveat_kind kind) { return wordings[static_cast<std::size_t>(kind)].name; }
+
+std::string caveat_text(caveat const& doubt, std::string_view old_name, std::string_view new_name) {
+  std::vector<std::string> subjects;
+  if (!doubt.ranks.empty()) subjects.push_back(name_spaced_ranks(doubt.ranks));
+  if (!doubt.paths.empty()) subjects.push_back(name_some(doubt.paths));
+  std::string text{wordings[static_cast<std::size_t>(doubt.kind)].text};
+  if (!subjects.empty()) text += fmt::format(": {}", fmt::join(subjects, "; "));
+  auto const side = doubt.is_of_old ? old_name : new_name;
+  return side.empty() ? text : fmt::format("{} ({})", text, side);
+}
+
+void print_caveats(std::ostream& out, std::span<caveat const> caveats, std::string_view old_name,
+                   std::string_view new_name) {
+  if (!caveats.empty()) out << '\n';
+  for (auto const& doubt : caveats) {
+    out << for_terminal(caveat_text(doubt, old_name, new_name)) << '\n';
+  }
+}
+
+std::string format_change(std::int64_t bytes) {
+  return (bytes > 0 ? "+" : "") + format_bytes(bytes);
+}
+
+std::string format_change(std::int64_t part, std::int64_t whole) {
+  auto share = format_share(std::abs(part), whole);
+  if (whole <= 0 || part == 0 || share.starts_with('<')) return share;
+  return (part > 0 ? "+" : "-") + share;
+}
+
+std::string name_spaced_ranks(std::vector<std::int64_t> ranks) {
+  std::ranges::sort(ranks);
+  ranks.erase(std::ranges::unique(ranks).begin(), ranks.end());
+  if (ranks.size() == 1) return fmt::format("rank {}", ranks.front());
+  auto const stride = ranks[1] - ranks[0];
+  auto const breaks_stride = [stride](std::int64_t a, std::int64_t b) { return b - a != stride; };
+  if (ranks.size() > 4 && stride > 1 &&
+      std::ranges::adjacent_find(ranks, breaks_stride) == ranks.end()) {
+    return fmt::format("ranks {}, {} ... {}", ranks[0], ranks[1], ranks.back());
+  }
+  return "ranks " + format_ranges(std::move(ranks));
+}
+
+std::string name_some(std::span<std::string const> names) {
+  constexpr std::size_t shown = 2;
+  if (names.size() <= shown + 1) return fmt::format("{}", fmt::join(names, ", "));
+  return fmt::format("{} and {} more", fmt::join(names.first(shown), ", "), names.size() - shown);
+}
+
+pool_namer::pool_namer(std::span<pool_origin const* const> all) {
+  if (all.empty()) return;
+  std::set<std::string_view> paths;
+  for (auto const* pool : all) {
+    _all_ranked = _all_ranked && pool->rank;
+    paths.insert(pool->path);
+  }
+  _one_trace = paths.size() == 1;
+  _shares_traces = paths.size() < all.size();
+  auto const first = *paths.begin();
+  std::string_view const shared{first.begin(), std::ranges::mismatch(first, *paths.rbegin()).in1};
+  _folder_size = shared.rfind('/') + 1;
+}
+
+std::string pool_namer::operator()(pool_origin const& pool) const {
+  auto name = pool.name.empty() ? "the unnamed pool" : pool.name;
+  if (_one_trace) return name;
+  auto const trace =
+      pool.rank ? fmt::format("rank {}", *pool.rank) : pool.path.substr(_folder_size);
+  return _shares_traces ? fmt::format("{} of {}", name, trace) : trace;
+}
+
+std::string pool_namer::operator()(std::span<pool_origin const* const> pools) const {
+  if (pools.size() == 1) return (*this)(*pools.front());
+  std::vector<std::int64_t> ranks;
+  std::vector<std::string> names;
+  for (auto const* pool : pools) {
+    names_ranks() ? ranks.push_back(*pool->rank) : names.push_back((*this)(*pool));
+  }
+  return names_ranks() ? name_spaced_ranks(std::move(ranks)) : name_some(names);
+}
+
+}  // namespace memprof::writers

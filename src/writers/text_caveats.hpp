@@ -1,0 +1,47 @@
+#pragma once
+
+#include <iosfwd>
+#include <span>
+
+#include "memprof/comparison.hpp"
+
+// What the text of `ranks`, `diff` and `check` shares.
+
+namespace memprof::writers {
+
+/// As JSON has it.
+std::string_view name_of(caveat_kind kind);
+
+/// A sentence without its full stop. `old_name` and `new_name` are what the two sides are called.
+std::string caveat_text(caveat const& doubt, std::string_view old_name, std::string_view new_name);
+void print_caveats(std::ostream& out, std::span<caveat const> caveats,
+                   std::string_view old_name = {}, std::string_view new_name = {});
+
+/// `+1.50 MiB`
+std::string format_change(std::int64_t bytes);
+/// `+12.5%`
+std::string format_change(std::int64_t part, std::int64_t whole);
+
+/// `rank 3`, `ranks 3, 8-15` or `ranks 1, 5 ... 509`.
+std::string name_spaced_ranks(std::vector<std::int64_t> ranks);
+/// The first few, and how many more there are.
+std::string name_some(std::span<std::string const> names);
+
+/// Names pools by no more than it takes to tell those of one answer apart.
+class pool_namer {
+ public:
+  explicit pool_namer(std::span<pool_origin const* const> all);
+
+  std::string operator()(pool_origin const& pool) const;
+  std::string operator()(std::span<pool_origin const* const> pools) const;
+  /// Whether each pool is the only one of its rank.
+  bool names_ranks() const { return _all_ranked && !_shares_traces; }
+
+ private:
+  bool _all_ranked = true;
+  bool _one_trace = true;
+  bool _shares_traces = false;
+  std::size_t _folder_size = 0;
+};
+
+}  // namespace memprof::writers
