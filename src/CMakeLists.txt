@@ -6,6 +6,7 @@ add_library(memprof_model STATIC
 target_link_libraries(memprof_model PUBLIC memprof_options xxhash)
 
 add_library(memprof_io STATIC
+  io/block_cache.cpp
   io/byte_stream.cpp
   io/decompress.cpp
   io/evictable.cpp

@@ -22,7 +22,7 @@ void* spilling_store::resize(void* data, std::size_t old_bytes, std::size_t new_
   bool const fits = (_in_memory += growth) <= _budget;
   try {
     if (fits || new_bytes <= old_bytes || new_bytes < least_spilled_bytes) {
-      return model::memory_store().resize(data, old_bytes, new_bytes);
+      return _memory.resize(data, old_bytes, new_bytes);
     }
     void* const moved = move_to_file(data, old_bytes, new_bytes);
     _in_memory -= new_bytes;
@@ -40,7 +40,7 @@ void* spilling_store::move_to_file(void* data, std::size_t old_bytes, std::size_
   _has_spilled = true;
   lock.unlock();
   if (data) std::memcpy(moved, data, old_bytes);
-  model::memory_store().resize(data, old_bytes, 0);
+  _memory.resize(data, old_bytes, 0);
   return moved;
 }
 

@@ -2,7 +2,9 @@
 #include <sys/resource.h>
 
 #include <csignal>
+#include <numeric>
 #include <random>
+#include <ranges>
 
 #include "io/spilling_store.hpp"
 #include "io/system_memory.hpp"
@@ -68,6 +70,24 @@ TEST(spilling_store, a_disk_without_room_is_an_error_and_not_a_signal) {
   setrlimit(RLIMIT_FSIZE, &usual);
   std::signal(SIGXFSZ, handler);
   EXPECT_EQ(std::ranges::count(column, 'x'), mebibyte);
+}
+
+TEST(block_cache, hands_a_freed_block_to_the_next_column_and_keeps_values_at_every_size) {
+  io::block_cache cache{64 * mebibyte};
+  for (int round = 0; round < 2; ++round) {
+    model::column<std::size_t> column{cache};
+    for (std::size_t size = 3; size < 2'000'000; size = 3 * size) {
+      auto const had = column.size();
+      column.resize(size);
+      std::iota(column.begin() + had, column.end(), had);
+    }
+    EXPECT_TRUE(std::ranges::equal(column, std::views::iota(std::size_t{0}, column.size())));
+  }
+  io::block_cache fresh{mebibyte};
+  void* const first = fresh.resize(nullptr, 0, 100'000);
+  fresh.resize(first, 100'000, 0);
+  EXPECT_EQ(fresh.resize(nullptr, 0, 120'000), first);
+  fresh.resize(first, 120'000, 0);
 }
 
 TEST(usable_memory, is_the_least_of_the_machine_and_every_enclosing_group) {
