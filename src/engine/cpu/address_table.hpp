@@ -75,7 +75,7 @@ class address_table {
            static_cast<std::size_t>(_slots[at].state != vacant);
   }
 
-  void allocate(unsigned bits);
+  void resize(unsigned bits);
   void grow();
 
   model::column<slot> _slots;

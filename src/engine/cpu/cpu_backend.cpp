@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <utility>
 
 #include "engine/cpu/hash_pairing.hpp"
@@ -60,7 +61,7 @@ class dense_totals {
 class cpu_stages final : public stages {
  public:
   explicit cpu_stages(model::column_store& store)
-      : _pairing{store}, _paired{store}, _levels{store}, _never_ended{store}, _selected{store} {}
+      : _pairing{store}, _paired{store}, _levels{store}, _never_ended{store} {}
 
   void order(std::span<std::span<std::int64_t const> const> runs,
              std::span<std::uint32_t> order) override {
@@ -142,10 +143,8 @@ class cpu_stages final : public stages {
       while (_offsets[part + 1] <= ranges[range]) ++part;
       auto const events = _chunk.segments[part].events;
       auto const offset = _offsets[part];
-      auto const selected =
-          select(ranges[range], ranges[range + 1],
-                 [&](paired_event const& event) { return takes_part[event.what]; });
-      for (auto const i : selected) {
+      auto const is_wanted = [&](paired_event const& event) { return takes_part[event.what]; };
+      for_each_where(ranges[range], ranges[range + 1], is_wanted, [&](std::size_t i) {
         if (which == flow::begun) {
           _sums.add(events.site[i - offset], events.size[i - offset]);
         } else if (_paired[i].what == outcome::closed_older) {
@@ -153,7 +152,7 @@ class cpu_stages final : public stages {
         } else {
           _sums.add(_paired[i].site, _paired[i].size);
         }
-      }
+      });
       _sums.drain(range, totals);
     }
     return totals;
@@ -180,17 +179,18 @@ class cpu_stages final : public stages {
     for (std::size_t i = 0; i < _chunk.segments.size(); ++i) visit(_chunk.segments[i], _offsets[i]);
   }
 
-  /// The events in a range for which `test` gives 1. Filtering first, without a branch, is faster
-  /// than a test in the loop that does the work.
-  template <typename Test>
-  std::span<std::uint32_t const> select(std::size_t begin, std::size_t end, Test test) {
-    _selected.resize(end - begin);
-    auto* kept = _selected.data();
-    for (auto i = begin; i < end; ++i) {
-      *kept = static_cast<std::uint32_t>(i);
-      kept += test(_paired[i]);
+  /// Visits the events in a range for which `test` gives 1. Filtering first, into a mask, is faster
+  /// than a branch that cannot be predicted.
+  void for_each_where(std::size_t begin, std::size_t end, auto test, auto visit) const {
+    constexpr std::size_t width = 64;
+    for (; begin < end; begin += width) {
+      std::uint64_t mask = 0;
+      for (auto i = std::min(begin + width, end); i-- > begin;) {
+        mask = 2 * mask + static_cast<std::uint64_t>(test(_paired[i]));
+      }
+      for (; mask != 0; mask &= mask - 1)
+        visit(begin + static_cast<std::size_t>(std::countr_zero(mask)));
     }
-    return {_selected.data(), kept};
   }
 
   chunk_tally sum_segment(segment const& part, std::size_t offset) {
@@ -240,10 +240,10 @@ class cpu_stages final : public stages {
     auto const first =
         static_cast<std::size_t>(std::max<position>(after.front() - _chunk.first, 0));
     std::size_t passed = 0;
-    for (auto const i : select(first, _paired.size(), spans_probes)) {
+    for_each_where(first, _paired.size(), spans_probes, [&](std::size_t i) {
       while (passed < after.size() && after[passed] < position_of(i)) ++passed;
       report({_paired[i].begin, _paired[i].size, _paired[i].site}, passed);
-    }
+    });
     for (std::size_t part = 0; part < _chunk.segments.size(); ++part) {
       auto const beyond = std::ranges::lower_bound(after, position_of(_offsets[part + 1]));
       for (auto i = _never_ended_offsets[part]; i < _never_ended_offsets[part + 1]; ++i) {
@@ -262,7 +262,7 @@ class cpu_stages final : public stages {
   model::column<std::int64_t> _levels;
   model::column<block> _never_ended;
   std::vector<std::size_t> _never_ended_offsets;
-  model::column<std::uint32_t> _selected;
+
   dense_totals _sums;
 };
 
