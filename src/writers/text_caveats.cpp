@@ -50,7 +50,7 @@ std::string_view name_of(caveat_kind kind) { return wordings[static_cast<std::si
 
 std::string caveat_text(caveat const& doubt, std::string_view old_name, std::string_view new_name) {
   std::vector<std::string> subjects;
-  if (!doubt.ranks.empty()) subjects.push_back(name_spaced_ranks(doubt.ranks));
+  if (!doubt.ranks.empty()) subjects.push_back(name_ranks(doubt.ranks));
   if (!doubt.paths.empty()) subjects.push_back(name_some(doubt.paths));
   std::string text{wordings[static_cast<std::size_t>(doubt.kind)].text};
   if (!subjects.empty()) text += fmt::format(": {}", fmt::join(subjects, "; "));
@@ -74,19 +74,6 @@ std::string format_change(std::int64_t part, std::int64_t whole) {
   auto share = format_share(std::abs(part), whole);
   if (whole <= 0 || part == 0 || share.starts_with('<')) return share;
   return (part > 0 ? "+" : "-") + share;
-}
-
-std::string name_spaced_ranks(std::vector<std::int64_t> ranks) {
-  std::ranges::sort(ranks);
-  ranks.erase(std::ranges::unique(ranks).begin(), ranks.end());
-  if (ranks.size() == 1) return fmt::format("rank {}", ranks.front());
-  auto const stride = ranks[1] - ranks[0];
-  auto const breaks_stride = [stride](std::int64_t a, std::int64_t b) { return b - a != stride; };
-  if (ranks.size() > 4 && stride > 1 &&
-      std::ranges::adjacent_find(ranks, breaks_stride) == ranks.end()) {
-    return fmt::format("ranks {}, {} ... {}", ranks[0], ranks[1], ranks.back());
-  }
-  return "ranks " + format_ranges(std::move(ranks));
 }
 
 std::string name_some(std::span<std::string const> names) {
@@ -124,7 +111,7 @@ std::string pool_namer::operator()(std::span<pool_origin const* const> pools) co
   for (auto const* pool : pools) {
     names_ranks() ? ranks.push_back(*pool->rank) : names.push_back((*this)(*pool));
   }
-  return names_ranks() ? name_spaced_ranks(std::move(ranks)) : name_some(names);
+  return names_ranks() ? name_ranks(std::move(ranks)) : name_some(names);
 }
 
 }  // namespace memprof::writers

@@ -22,8 +22,6 @@ std::string format_change(std::int64_t bytes);
 /// `+12.5%`
 std::string format_change(std::int64_t part, std::int64_t whole);
 
-/// `rank 3`, `ranks 3, 8-15` or `ranks 1, 5 ... 509`.
-std::string name_spaced_ranks(std::vector<std::int64_t> ranks);
 /// The first few, and how many more there are.
 std::string name_some(std::span<std::string const> names);
 

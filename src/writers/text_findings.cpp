@@ -8,11 +8,6 @@
 
 namespace memprof::writers {
 
-std::string name_ranks(std::vector<std::int64_t> const& ranks) {
-  bool const is_one = !ranks.empty() && std::ranges::count(ranks, ranks[0]) == std::ssize(ranks);
-  return (is_one ? "rank " : "ranks ") + format_ranges(ranks);
-}
-
 std::int64_t trace_list::readable() const {
   return std::ssize(_traces) -
          std::ranges::count(_traces, trace_status::failed, &trace_info::status);

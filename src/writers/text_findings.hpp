@@ -9,9 +9,6 @@
 
 namespace memprof::writers {
 
-/// `rank 3`, `ranks 3, 8-15`
-std::string name_ranks(std::vector<std::int64_t> const& ranks);
-
 /// The traces of an answer, as such text speaks of them.
 class trace_list {
  public:

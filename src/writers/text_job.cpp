@@ -64,8 +64,7 @@ class overview {
       if (!trace->rank) return format_count(std::ssize(traces), "trace");
       ranks.push_back(*trace->rank);
     }
-    bool const is_one = std::ranges::count(ranks, ranks.front()) == std::ssize(ranks);
-    return (is_one ? "rank " : "ranks ") + format_ranges(ranks);
+    return name_ranks(ranks);
   }
 
   std::vector<trace_info const*> traces_where(auto holds) const {

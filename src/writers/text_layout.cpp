@@ -76,6 +76,20 @@ std::string format_ranges(std::vector<std::int64_t> numbers) {
   return text;
 }
 
+std::string name_ranks(std::vector<std::int64_t> ranks) {
+  std::ranges::sort(ranks);
+  ranks.erase(std::ranges::unique(ranks).begin(), ranks.end());
+  if (ranks.size() == 1) return fmt::format("rank {}", ranks.front());
+  if (ranks.empty()) return "no rank";
+  auto const stride = ranks[1] - ranks[0];
+  auto const breaks_stride = [stride](std::int64_t a, std::int64_t b) { return b - a != stride; };
+  if (ranks.size() > 4 && stride > 1 &&
+      std::ranges::adjacent_find(ranks, breaks_stride) == ranks.end()) {
+    return fmt::format("ranks {}, {} ... {}", ranks[0], ranks[1], ranks.back());
+  }
+  return "ranks " + format_ranges(std::move(ranks));
+}
+
 std::vector<std::int64_t> narrowed(std::span<std::int64_t const> levels, std::size_t count) {
   std::vector<std::int64_t> highest(std::min(count, levels.size()));
   for (std::size_t i = 0; i < levels.size(); ++i) {

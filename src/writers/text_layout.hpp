@@ -22,6 +22,8 @@ std::string format_count(std::int64_t count);
 std::string format_count(std::int64_t count, std::string_view noun);
 /// `3, 8-15`. A very long list ends with how many more there are.
 std::string format_ranges(std::vector<std::int64_t> numbers);
+/// `rank 3`, `ranks 3, 8-15` or `ranks 1, 5 ... 509`.
+std::string name_ranks(std::vector<std::int64_t> ranks);
 /// `12.5%`
 std::string format_share(std::int64_t part, std::int64_t whole);
 
