@@ -66,6 +66,8 @@ add_test(NAME generator_test COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/cli/generator_t
   $<TARGET_FILE:memprof-gpu> $<TARGET_FILE:memprof-generate>)
 add_test(NAME job_test COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/cli/job_test.py
   $<TARGET_FILE:memprof-gpu> $<TARGET_FILE:memprof-generate> $<BOOL:${MEMPROF_SANITIZE}>)
+add_test(NAME walkthrough_test COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/cli/walkthrough_test.sh
+  $<TARGET_FILE:memprof-gpu>)
 add_test(NAME structure_test COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/structure_test.sh)
 
 if(MEMPROF_HAS_CUDA)

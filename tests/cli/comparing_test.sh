@@ -46,7 +46,7 @@ expect 0 '^bad/rank5/.*,outlier,.*keep_logits.*,536870912$' ranks bad --format c
 expect 0 'keep_logits.*,0,536870912,536870912$' diff good bad --format csv
 expect 1 '^\{"verdict":"failed"' check bad --max-peak 1MiB --format json
 expect 0 'rose.*keep_logits' diff bad bad --rank 4 --new-rank 5
-expect 0 'fell by 10.02 MiB' diff "$modules" "$modules" --module jit_scan --new-module jit_scan_remat
+expect 0 ' -4.00 MiB .* record.py:25 block' diff "$modules" "$modules" --module jit_scan --new-module jit_scan_remat
 
 # Saved results give the same answers, and never ignore a selector.
 "$program" good -o good.json
