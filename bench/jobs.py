@@ -5,7 +5,6 @@ FOLDER needs 20 GB, and is left empty. Times are wall seconds of the whole proce
 
 import os
 import shutil
-import statistics
 import subprocess
 import sys
 import time
@@ -22,6 +21,7 @@ LIMIT = ("--memory-limit", "1GiB")
 @dataclass
 class Measured:
     seconds: float
+    cpu_seconds: float
     mib: int
 
 
@@ -49,11 +49,12 @@ class Input:
         with answer.open() as found:
             check = ROOT / "tools/generate/check.py"
             subprocess.run([check, self.expected], stdin=found, stdout=subprocess.DEVNULL, check=True)
-        return Measured(seconds, usage.ru_maxrss >> 10)
+        return Measured(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss >> 10)
 
 
 def median(runs: list[Measured]) -> Measured:
-    return Measured(statistics.median(run.seconds for run in runs), max(run.mib for run in runs))
+    middle = sorted(runs, key=lambda run: run.seconds)[len(runs) // 2]
+    return Measured(middle.seconds, middle.cpu_seconds, max(run.mib for run in runs))
 
 
 @contextmanager
@@ -73,8 +74,9 @@ def generated(folder: Path, events: int, *options: object) -> Iterator[Input]:
 
 def show(name: str, made: Input, run: Measured) -> None:
     print(
-        f"{name}: {made.events / 1e6:.1f} M events, {made.gigabytes():.1f} GB, {run.seconds:.2f} s, "
-        f"{run.seconds / made.events * 1e9:.1f} ns an event, {made.events / run.seconds / 1e6:.1f} M events/s, {run.mib} MiB",
+        f"{name}: {made.events / 1e6:.1f} M events, {made.gigabytes():.1f} GB, "
+        f"{run.seconds:.2f} s ({run.cpu_seconds:.2f} of CPU), {run.seconds / made.events * 1e9:.1f} ns an event, "
+        f"{made.events / run.seconds / 1e6:.1f} M events/s, {run.mib} MiB",
         flush=True,
     )
 
@@ -82,6 +84,8 @@ def show(name: str, made: Input, run: Measured) -> None:
 def scale(folder: Path) -> None:
     with generated(folder, 100_000_000, "--ranks", 512) as full, generated(folder, 10_000_000, "--ranks", 51) as tenth:
         cases = {"512 ranks, 2 threads": (full, 2), "512 ranks, 1 thread": (full, 1), "51 ranks, 2 threads": (tenth, 2)}
+        for _ in range(2):  # Until the files are in the page cache; otherwise this times the disk.
+            full.analyze(*LIMIT)
         rounds = [[made.analyze(*LIMIT, "--threads", threads) for made, threads in cases.values()] for _ in range(3)]
         for (name, (made, _)), runs in zip(cases.items(), zip(*rounds)):
             show(name, made, median(list(runs)))
