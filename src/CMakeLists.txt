@@ -102,6 +102,7 @@ add_library(memprof_analysis STATIC
   analysis/layout_replay.cpp
   analysis/leaks.cpp
   analysis/live.cpp
+  analysis/live_stacks.cpp
   analysis/memory_states.cpp
   analysis/modules.cpp
   analysis/oom.cpp

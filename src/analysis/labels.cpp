@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 namespace memprof::analysis {
 namespace {
 
@@ -84,6 +86,21 @@ std::string site_namer::stack(model::site_id id) const {
         .append(describe(_names->frames[_names->stacks[rest].innermost]));
   }
   return or_unknown(text);
+}
+
+std::vector<model::frame> site_namer::frames(model::site_id id) const {
+  auto const site = _names->sites[id];
+  std::vector<model::frame> path;
+  for (auto rest = site.stack; rest != model::stack_id::empty; rest = _names->stacks[rest].rest) {
+    path.push_back(_names->frames[_names->stacks[rest].innermost]);
+  }
+  auto const lacks = [&](string_id name) {
+    return name != string_id::empty && std::ranges::count(path, name, &model::frame::name) == 0;
+  };
+  if (lacks(site.scope)) path.push_back({.name = site.scope});
+  std::ranges::reverse(path);
+  if (lacks(site.op)) path.push_back({.name = site.op});
+  return path;
 }
 
 grouper::grouper(site_namer const& namer, model::event_table const& table, grouping by,

@@ -29,6 +29,11 @@ class site_namer {
   std::string file(model::site_id id) const;
   /// Innermost first.
   std::string stack(model::site_id id) const;
+  /// The whole path to a site, outermost first. Its scope and its operator count as frames.
+  std::vector<model::frame> frames(model::site_id id) const;
+
+  frame_owner owner(model::frame const& frame) const;
+  std::string describe(model::frame const& frame) const;
 
  private:
   struct blame {
@@ -37,8 +42,6 @@ class site_namer {
   };
 
   blame find_blame(model::stack_id stack) const;
-  frame_owner owner(model::frame const& frame) const;
-  std::string describe(model::frame const& frame) const;
 
   model::symbols const* _names;
   std::span<std::string const> _framework_paths;

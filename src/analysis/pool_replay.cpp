@@ -87,15 +87,17 @@ std::vector<site_row> replayed_pool::breakdown(engine::live_set const& live,
   for (auto const& [label, sum] : by_label) {
     rows.push_back({label, sum.kind, sum.bytes, sum.blocks});
   }
-  if (unexplained != 0) {
-    rows.push_back({std::string{table().has_addresses ? older_label : unknown_label},
-                    row_kind::unknown_origin, unexplained, std::nullopt});
-  }
+  if (unexplained != 0) rows.push_back(unknown_origin(unexplained));
   std::ranges::sort(rows, [](site_row const& a, site_row const& b) {
     return std::tie(b.bytes, a.site, a.kind) < std::tie(a.bytes, b.site, b.kind);
   });
   keep_top(rows, top, add_row);
   return rows;
+}
+
+site_row replayed_pool::unknown_origin(std::int64_t bytes) const {
+  return {std::string{table().has_addresses ? older_label : unknown_label},
+          row_kind::unknown_origin, bytes, std::nullopt};
 }
 
 std::vector<replayed_pool> replay_pools(subject const& asked, engine::query const& wanted,

@@ -40,6 +40,8 @@ struct replayed_pool {
 
   /// A live set by group, largest first. The rows sum to the live bytes.
   std::vector<site_row> breakdown(engine::live_set const& live, std::size_t top) const;
+  /// The row for live bytes that no site explains.
+  site_row unknown_origin(std::int64_t bytes) const;
 };
 
 /// Replays every pool of `asked`, and counts its problems.
