@@ -134,12 +134,13 @@ class inspector {
     require(are_whole(table.kind, table.address, table.size, table.site, table.position) &&
                 (are_whole(table.counter) || (table.counter.empty() && !table.has_counter)) &&
                 fit_in(table.rows(), table.thread, table.requested, table.step, table.tensor,
-                       table.stream, table.device_free),
+                       table.stream, table.device_free, table.offset),
             "length of a column");
     require(holds_for_all<event_kind>(
                 table.kind, [=](event_kind kind) { return kind == one || kind == other; }),
             "kind of event");
     require(all_within(table.time, limit), "time");
+    require(all_within(table.offset.stored(), limit), "offset");
     require(are_sizes(table.size), "size");
     require(all_within(table.counter, limit), "counter");
     require(holds_for_all<model::site_id>(table.site, _is_site), "site of an event");

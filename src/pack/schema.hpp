@@ -98,7 +98,8 @@ void fields_of(is<model::pool> auto& record, auto visit) {
 void fields_of(is<model::event_table> auto& table, auto visit) {
   visit(table.kind, table.time, table.address, table.size, table.site, table.counter,
         table.position, table.thread, table.requested, table.step, table.tensor, table.stream,
-        table.device_free, table.has_addresses, table.addresses_are_keys, table.has_counter);
+        table.device_free, table.has_addresses, table.addresses_are_keys, table.has_counter,
+        table.offset);
 }
 
 void fields_of(is<model::allocator_stats> auto& record, auto visit) {

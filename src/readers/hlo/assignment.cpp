@@ -1,6 +1,7 @@
 #include "readers/hlo/assignment.hpp"
 
 #include <unordered_map>
+#include <utility>
 
 #include "memprof/errors.hpp"
 #include "model/event_table.hpp"
@@ -36,11 +37,16 @@ class assignment_reader {
                     .is_thread_local = has(key::allocation_is_thread_local)};
     if (read.size < 0 || read.size > _size_budget) throw input_error{"a size is impossible"};
     _size_budget -= read.size;
+    read.offset = std::exchange(_space_ends[read.space], _space_ends[read.space] + read.size);
     for_each(encoded, key::allocation_member, [&](std::string_view member) {
       auto const index = index_of(number_of(member, key::member_buffer));
       auto& inside = _read.buffers[index];
       if (inside.allocation) throw input_error{"a buffer is assigned twice"};
       inside.allocation = _read.allocations.size();
+      inside.offset = number_of(member, key::member_offset);
+      if (inside.offset < 0 || inside.offset > read.size) {
+        throw input_error{"a buffer lies outside its allocation"};
+      }
       read.buffers.push_back(index);
     });
     _read.allocations.push_back(std::move(read));
@@ -74,6 +80,7 @@ class assignment_reader {
 
   assignment _read;
   std::unordered_map<std::int64_t, std::size_t> _by_id;
+  std::unordered_map<std::int64_t, std::int64_t> _space_ends;
   std::int64_t _size_budget = model::magnitude_limit;
 };
 

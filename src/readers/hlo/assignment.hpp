@@ -14,6 +14,7 @@ struct buffer {
   std::int64_t size = 0;
   value defined_by;
   std::optional<std::size_t> allocation;
+  std::int64_t offset = 0;  ///< In its allocation.
 };
 
 /// What the runtime asks its allocator for. Buffers lie inside.
@@ -25,6 +26,7 @@ struct allocation {
   bool is_constant = false;
   bool is_thread_local = false;
   std::vector<std::size_t> buffers{};
+  std::int64_t offset = 0;  ///< If those of its memory space were laid end to end.
 
   bool is_temporary() const {
     return !is_argument && !is_output && !is_constant && !is_thread_local;

@@ -176,6 +176,7 @@ class plan_builder {
                                    .size = size,
                                    .site = _names.sites.intern(site)});
     auto& table = pool_of(home.space).allocated;
+    table.offset.set(row, home.offset + (home.is_temporary() ? _plan.buffers[owner].offset : 0));
     table.requested.set(row, std::min(size, shape.bytes.value_or(size)));
     table.tensor.set(row, _names.tensors.intern({.op = site.op,
                                                  .region = strings.intern(region_of(home)),

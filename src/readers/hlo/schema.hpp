@@ -72,6 +72,7 @@ inline constexpr auto allocation_space = varint(8);
 inline constexpr auto allocation_member = bytes(9);
 inline constexpr auto allocation_is_constant = varint(12);
 inline constexpr auto member_buffer = varint(1);
+inline constexpr auto member_offset = varint(2);
 
 inline constexpr auto heap_event = bytes(1);
 inline constexpr auto event_kind = varint(1);

@@ -266,13 +266,13 @@ class plan_reader {
       _weights.allocated.append(event);
     } else if (type == "static_mem") {
       _arena_bytes = std::max(_arena_bytes, static_cast<std::int64_t>(high));
-      add_lifetime(event, chunk);
+      add_lifetime(event, static_cast<std::int64_t>(low), chunk);
     } else {
       chunk["type"].fail(fmt::format("is neither static_mem nor weight_mem: '{:.40}'", type));
     }
   }
 
-  void add_lifetime(model::event event, field const& chunk) {
+  void add_lifetime(model::event event, std::int64_t offset, field const& chunk) {
     event.site = site_of(chunk["time_begin"]);
     auto begin = chunk["time_begin"].number();
     auto const end = chunk["time_end"].number();
@@ -283,7 +283,7 @@ class plan_reader {
     // While its operator runs, an in-place result is still counted as the chunk that it overwrites.
     if (is_in_place(chunk["overwrite_dest_id"]) && ++begin == end) return;
     event.time = static_cast<std::int64_t>(begin) * static_plan::ticks;
-    _arena.allocated.append(event);
+    _arena.allocated.offset.set(_arena.allocated.append(event), offset);
     if (end == never_reclaimed) return;
     event.kind = model::event_kind::free;
     event.time = static_cast<std::int64_t>(end) * static_plan::ticks;
