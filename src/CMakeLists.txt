@@ -111,6 +111,12 @@ add_library(memprof_analysis STATIC
   analysis/plan.cpp
   analysis/pool_replay.cpp
   analysis/repetition.cpp
+  analysis/report/chart.cpp
+  analysis/report/chunks.cpp
+  analysis/report/layout.cpp
+  analysis/report/rows.cpp
+  analysis/report/run_survey.cpp
+  analysis/report/trace_survey.cpp
   analysis/segment_map.cpp
   analysis/sites.cpp
   analysis/steps.cpp
@@ -143,6 +149,7 @@ add_library(memprof_writers STATIC
   writers/escape.cpp
   writers/growth_data.cpp
   writers/growth_text.cpp
+  writers/gzip.cpp
   writers/json.cpp
   writers/oom_advice.cpp
   writers/oom_data.cpp
@@ -169,6 +176,8 @@ add_library(memprof_writers STATIC
   writers/xprof.cpp)
 target_link_libraries(memprof_writers PUBLIC memprof_analysis PRIVATE fmt::fmt isal protozero)
 
+add_subdirectory(writers/report)
+
 # The public API. A program also links a CUDA runtime: memprof_cuda_runtime, or the interpreter.
 add_library(memprof STATIC
   job/backend_switch.cpp
@@ -189,6 +198,7 @@ add_library(memprof STATIC
   job/pack.cpp
   job/path_ranks.cpp
   job/queries.cpp
+  job/report.cpp
   job/selection.cpp
   job/summaries.cpp
   job/tensorboard.cpp
@@ -197,7 +207,7 @@ add_library(memprof STATIC
   job/whatif.cpp)
 target_link_libraries(memprof
   PUBLIC memprof_options
-  PRIVATE memprof_readers memprof_writers memprof_kernels fmt::fmt TBB::tbb Threads::Threads)
+  PRIVATE memprof_readers memprof_report memprof_writers memprof_kernels fmt::fmt TBB::tbb Threads::Threads)
 target_compile_definitions(memprof PRIVATE MEMPROF_VERSION="${PROJECT_VERSION}")
 
 add_library(memprof_cli OBJECT
@@ -216,6 +226,7 @@ add_library(memprof_cli OBJECT
   cli/parse.cpp
   cli/plan_command.cpp
   cli/query_commands.cpp
+  cli/report_command.cpp
   cli/terminal.cpp
   cli/whatif_command.cpp)
 target_link_libraries(memprof_cli PUBLIC memprof PRIVATE CLI11::CLI11)

@@ -38,6 +38,7 @@ add_executable(host_tests
   analysis/diff_test.cpp
   job/queries_test.cpp
   analysis/ranks_test.cpp
+  job/report_test.cpp
   job/window_test.cpp
   pack/answers.cpp
   pack/every_field.cpp

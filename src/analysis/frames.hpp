@@ -20,4 +20,9 @@ frame_owner owner_of(std::string_view file, std::span<std::string const> skipped
 /// An installed file's path from its package on; any other path as it is.
 std::string_view without_install_prefix(std::string_view file);
 
+/// The same, but empty where a symboliser found no file.
+inline std::string_view shown_path(std::string_view file) {
+  return file == "??" ? "" : without_install_prefix(file);
+}
+
 }  // namespace memprof::analysis

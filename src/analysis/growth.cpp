@@ -33,20 +33,6 @@ std::vector<position> sample_steps(replayed_pool const& replayed, step_ends cons
   return ends;
 }
 
-/// The engine cuts by time, but many events share one. So each event's place stands in for it.
-engine::answer flows_between(subject const& asked, replayed_pool const& replayed,
-                             std::vector<position> cuts) {
-  model::column<std::int64_t> places{asked.store};
-  places.resize(replayed.table().rows());
-  for (position at = 0; at < replayed.answer.order.events; ++at) places[replayed.row(at)] = at;
-  auto view = view_of(replayed.table(), replayed.groups.groups());
-  view.time = places;
-  auto const pairs =
-      replayed.table().has_addresses ? engine::pairing::replace : engine::pairing::none;
-  return std::move(
-      asked.replay({&view, 1}, {.pairs = pairs}, {.flow_cuts = std::move(cuts)}).front());
-}
-
 /// Each series has one figure for each cut.
 holdings_by_site holdings_at(subject const& asked, replayed_pool const& replayed,
                              std::vector<position> const& cuts) {
@@ -69,7 +55,7 @@ holdings_by_site holdings_at(subject const& asked, replayed_pool const& replayed
     site->blocks[total.group] += sign * total.blocks;
     if (sign > 0) site->allocated[total.group] += total.bytes;
   };
-  auto const flows = flows_between(asked, replayed, cuts);
+  auto const flows = flows_between(asked, replayed, replayed.groups.groups(), cuts);
   for (auto const& total : flows.begun) add(total, 1);
   for (auto const& total : flows.ended) add(total, -1);
   for (auto& [label, site] : held) {
@@ -104,7 +90,8 @@ bool counter_denies_growth(replayed_pool const& replayed, std::span<position con
   return counter(ends.back()) <= counter(ends.front());
 }
 
-pool_growth growth_of(subject const& asked, replayed_pool const& replayed) {
+pool_growth growth_of(subject const& asked, replayed_pool const& replayed,
+                      std::vector<step_start>& starts) {
   pool_growth pool;
   pool.name = replayed.pool->name;
   pool.capacity_bytes = replayed.pool->capacity;
@@ -123,6 +110,7 @@ pool_growth growth_of(subject const& asked, replayed_pool const& replayed) {
                            : "there is no history of allocations";
     return pool;
   }
+  starts = starts_of(replayed, steps);
   pool.source = steps.source;
   pool.step_mark = steps.mark;
   pool.steps = std::ssize(steps.ends);
@@ -173,7 +161,7 @@ trace_growth find_growth(subject const& asked, growth_options const& options) {
                              .levels = true};
   trace_growth found;
   for (auto const& replayed : replay_pools(asked, wanted, options.by)) {
-    auto& pool = found.pools.emplace_back(growth_of(asked, replayed));
+    auto& pool = found.pools.emplace_back(growth_of(asked, replayed, found.starts.emplace_back()));
     pool.ran_out = ends_in_failure(replayed, asked.window);
     if (pool.ran_out && pool.steps_left) pool.steps_left = 0;
     found.ends.push_back(final_state_of(replayed));

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "analysis/steps.hpp"
 #include "analysis/subject.hpp"
 #include "memprof/growth.hpp"
 
@@ -19,6 +20,7 @@ struct final_state {
 struct trace_growth {
   std::vector<pool_growth> pools;
   std::vector<final_state> ends;
+  std::vector<std::vector<step_start>> starts;
 };
 
 trace_growth find_growth(subject const& asked, growth_options const& options);

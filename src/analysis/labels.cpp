@@ -44,8 +44,8 @@ site_namer::blame site_namer::find_blame(model::stack_id stack) const {
 
 std::string site_namer::describe(model::frame const& frame) const {
   auto const function = _names->strings[frame.name];
-  auto const path = without_install_prefix(_names->strings[frame.file]);
-  if (path.empty() || path == "??") return std::string{function};
+  auto const path = shown_path(_names->strings[frame.file]);
+  if (path.empty()) return std::string{function};
   return frame.line == 0 ? fmt::format("{} {}", path, function)
                          : fmt::format("{}:{} {}", path, frame.line, function);
 }

@@ -10,9 +10,6 @@
 namespace memprof::analysis {
 namespace {
 
-/// Only snapshots say where their segments lie.
-bool has_layout(model::pool const& pool) { return pool.tracks_awaiting_free; }
-
 std::int64_t level_after(engine::answer const& answer, std::int64_t events) {
   return events == 0 ? 0 : answer.levels[static_cast<std::size_t>(events - 1)];
 }
@@ -57,6 +54,24 @@ void add_layout(memory_state& state, segment_map const& map, bool has_dump) {
 }
 
 }  // namespace
+
+place place_after(replayed_pool const& replayed, engine::position at) {
+  if (replayed.answer.order.events == 0) return {INT64_MAX, INT64_MAX};
+  auto after = place_of(replayed.table(), replayed.row(std::max<engine::position>(at, 0)));
+  if (at != engine::no_position) ++after.second;
+  return after;
+}
+
+std::vector<std::size_t> failed_rows(model::event_table const& notices, engine::time_range window) {
+  std::vector<std::size_t> rows;
+  for (std::size_t row = 0; row < notices.rows(); ++row) {
+    if (notices.kind[row] == model::event_kind::oom && window.contains(notices.time[row])) {
+      rows.push_back(row);
+    }
+  }
+  std::ranges::sort(rows, {}, [&](std::size_t row) { return place_of(notices, row); });
+  return rows;
+}
 
 std::vector<std::int64_t> rows_before(model::event_table const& table,
                                       std::span<place const> places) {

@@ -15,6 +15,15 @@ inline place place_of(model::event_table const& table, std::size_t row) {
   return {table.time[row], table.position[row]};
 }
 
+/// Just after the event `at` of the allocated series, or before its first.
+place place_after(replayed_pool const& replayed, engine::position at);
+
+/// Only snapshots say where their segments lie.
+inline bool has_layout(model::pool const& pool) { return pool.tracks_awaiting_free; }
+
+/// The rows of the failures in the window, earliest first.
+std::vector<std::size_t> failed_rows(model::event_table const& notices, engine::time_range window);
+
 /// How many rows come before each of the sorted `places`.
 std::vector<std::int64_t> rows_before(model::event_table const& table,
                                       std::span<place const> places);

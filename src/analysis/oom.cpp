@@ -47,23 +47,10 @@ std::vector<stack_frame> frames_of(site_namer const& namer, model::site_id site)
        rest = names.stacks[rest].rest) {
     auto const frame = names.frames[names.stacks[rest].innermost];
     auto const file = names.strings[frame.file];
-    frames.push_back({std::string{names.strings[frame.name]},
-                      std::string{file == "??" ? "" : without_install_prefix(file)}, frame.line,
-                      owner_of(file, namer.framework_paths()) < frame_owner::library});
+    frames.push_back({std::string{names.strings[frame.name]}, std::string{shown_path(file)},
+                      frame.line, owner_of(file, namer.framework_paths()) < frame_owner::library});
   }
   return frames;
-}
-
-/// The rows of the failures in the window, earliest first.
-std::vector<std::size_t> failed_rows(model::event_table const& notices, engine::time_range window) {
-  std::vector<std::size_t> rows;
-  for (std::size_t row = 0; row < notices.rows(); ++row) {
-    if (notices.kind[row] == model::event_kind::oom && window.contains(notices.time[row])) {
-      rows.push_back(row);
-    }
-  }
-  std::ranges::sort(rows, {}, [&](std::size_t row) { return place_of(notices, row); });
-  return rows;
 }
 
 void add_requests(subject const& asked, model::pool const& pool, std::span<std::size_t const> rows,
@@ -145,11 +132,7 @@ memory_state state_at_peak(subject const& asked, breakdown layout) {
       replay_pools(asked, query_for_states(pool, {engine::moment::peak()}), layout.by).front());
   auto const at = replayed.answer.peak.at;
   auto const events = at + 1;
-  place after{INT64_MAX, INT64_MAX};
-  if (replayed.answer.order.events > 0) {
-    after = place_of(pool.allocated, replayed.row(std::max<engine::position>(at, 0)));
-    if (at != engine::no_position) ++after.second;
-  }
+  auto const after = place_after(replayed, at);
   auto state = std::move(divide_memory(asked, replayed, {&after, 1}, {&events, 1}, false).front());
   state.time_ns = replayed.time_ns(at);
   state.sites = replayed.breakdown(replayed.answer.live_sets.front(), layout.top);

@@ -10,7 +10,7 @@ namespace {
 using curve = timeline_options::curve;
 
 std::vector<sample> reserved_samples(subject const& asked, model::pool const& pool,
-                                     std::size_t wanted) {
+                                     std::size_t wanted, bool from_start) {
   auto const limit =
       wanted == 0 ? std::size_t{INT64_MAX} : std::min<std::size_t>(wanted, INT64_MAX);
   engine::query const boxes{
@@ -48,7 +48,9 @@ std::vector<sample> reserved_samples(subject const& asked, model::pool const& po
   for (auto const& box : answer.boxes) {
     samples.push_back({time_of(box.top.at), start + box.top.level});
   }
-  if (samples.front().bytes < first) {  // The start belongs to the first box.
+  if (from_start && (!is_stated || answer.window.begin > 0)) {
+    samples.insert(samples.begin(), {asked.start_ns(), first});
+  } else if (samples.front().bytes < first) {  // The start belongs to the first box.
     if (samples.size() < limit) samples.insert(samples.begin(), sample{});
     samples.front() = {time_of(answer.window.begin), first};
   }
@@ -68,7 +70,7 @@ std::vector<pool_timeline> sample_levels(subject const& asked, timeline_options 
   std::vector<pool_timeline> timelines;
   timelines.reserve(asked.pools.size());
   for (auto const* pool : asked.pools) {
-    timelines.push_back({pool->name, reserved_samples(asked, *pool, options.samples)});
+    timelines.push_back({pool->name, reserved_samples(asked, *pool, options.samples, false)});
   }
   return timelines;
 }
@@ -79,14 +81,9 @@ std::vector<std::int64_t> earlier_peaks(subject const& asked, timeline_options o
   if (asked.window.from == INT64_MIN) return peaks;
   model::problem_counts counted_already;
   options.samples = 1;
-  auto const earlier = sample_levels({asked.trace,
-                                      asked.pools,
-                                      asked.replay,
-                                      counted_already,
-                                      asked.namer,
-                                      asked.store,
-                                      {.until = asked.window.from - 1}},
-                                     options);
+  auto before = asked.counting_into(counted_already);
+  before.window = {.until = asked.window.from - 1};
+  auto const earlier = sample_levels(before, options);
   for (std::size_t i = 0; i < peaks.size(); ++i) {
     if (!earlier[i].samples.empty()) peaks[i] = earlier[i].samples.front().bytes;
   }
@@ -120,6 +117,11 @@ std::vector<pool_timeline> sample_other_curve(subject const& asked,
   }
   std::erase_if(timelines, [](pool_timeline const& each) { return each.samples.empty(); });
   return timelines;
+}
+
+std::vector<sample> reserved_curve(subject const& asked, model::pool const& pool,
+                                   std::size_t samples) {
+  return reserved_samples(asked, pool, samples, true);
 }
 
 std::vector<replayed_pool> replay_unpaired(subject const& asked, engine::query const& wanted,

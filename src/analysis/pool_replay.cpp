@@ -131,4 +131,20 @@ std::vector<replayed_pool> replay_pools(subject const& asked, engine::query cons
   return pools;
 }
 
+engine::answer flows_between(subject const& asked, replayed_pool const& replayed,
+                             std::span<model::site_id const> groups,
+                             std::vector<engine::position> cuts) {
+  // The engine cuts by time, but many events share one. So each event's place stands in for it.
+  model::column<std::int64_t> places{asked.store};
+  places.resize(replayed.table().rows());
+  for (engine::position at = 0; at < replayed.answer.order.events; ++at)
+    places[replayed.row(at)] = at;
+  auto view = view_of(replayed.table(), groups);
+  view.time = places;
+  auto const pairs =
+      replayed.table().has_addresses ? engine::pairing::replace : engine::pairing::none;
+  return std::move(
+      asked.replay({&view, 1}, {.pairs = pairs}, {.flow_cuts = std::move(cuts)}).front());
+}
+
 }  // namespace memprof::analysis

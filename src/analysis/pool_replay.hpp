@@ -48,4 +48,10 @@ struct replayed_pool {
 std::vector<replayed_pool> replay_pools(subject const& asked, engine::query const& wanted,
                                         grouping by = grouping::site);
 
+/// The flows by group of a pool that was replayed. Each cut is the first event of the next
+/// interval.
+engine::answer flows_between(subject const& asked, replayed_pool const& replayed,
+                             std::span<model::site_id const> groups,
+                             std::vector<engine::position> cuts);
+
 }  // namespace memprof::analysis

@@ -73,7 +73,7 @@ std::optional<segment_traits> segment_map::traits_at(std::uint64_t address) cons
   return at == _pieces.end() ? std::nullopt : std::optional{at->second.traits};
 }
 
-segment_map::pieces::const_iterator segment_map::holding(std::uint64_t address) const {
+segment_map::piece_map::const_iterator segment_map::holding(std::uint64_t address) const {
   auto at = _pieces.upper_bound(address);
   if (at == _pieces.begin()) return _pieces.end();
   --at;
@@ -84,7 +84,7 @@ void segment_map::add(std::uint64_t address, piece const& added) {
   if (added.size > 0 && _pieces.emplace(address, added).second) count(added, 1);
 }
 
-segment_map::piece segment_map::remove(pieces::const_iterator at) {
+segment_map::piece segment_map::remove(piece_map::const_iterator at) {
   auto const removed = at->second;
   _pieces.erase(at);
   count(removed, -1);
@@ -92,7 +92,7 @@ segment_map::piece segment_map::remove(pieces::const_iterator at) {
 }
 
 void segment_map::add_hole(std::uint64_t address, piece hole) {
-  auto const joins = [&](pieces::const_iterator other) {
+  auto const joins = [&](piece_map::const_iterator other) {
     return other != _pieces.end() && !other->second.requested &&
            other->second.traits == hole.traits;
   };

@@ -20,12 +20,20 @@ struct segment_traits {
 /// so asking for them costs nothing. A block that fits no hole is left out.
 class segment_map {
  public:
+  struct piece {
+    std::int64_t size = 0;
+    segment_traits traits;
+    std::optional<std::int64_t> requested{};  ///< Empty if it is idle.
+  };
+  using piece_map = std::map<std::uint64_t, piece>;  ///< By address.
+
   void reserve(std::uint64_t address, std::int64_t size, segment_traits traits);
   void release(std::uint64_t address, std::int64_t size);
   /// Without a `size`, the block is padded as the allocator would pad it.
   void occupy(std::uint64_t address, std::int64_t requested, std::optional<std::int64_t> size);
   void vacate(std::uint64_t address);
 
+  piece_map const& pieces() const { return _pieces; }
   std::optional<segment_traits> traits_at(std::uint64_t address) const;
 
   std::int64_t requested_bytes() const { return _requested; }
@@ -35,20 +43,13 @@ class segment_map {
   std::int64_t private_idle_bytes() const { return _private_idle; }
 
  private:
-  struct piece {
-    std::int64_t size = 0;
-    segment_traits traits;
-    std::optional<std::int64_t> requested{};  ///< Empty if it is idle.
-  };
-  using pieces = std::map<std::uint64_t, piece>;
-
-  pieces::const_iterator holding(std::uint64_t address) const;
+  piece_map::const_iterator holding(std::uint64_t address) const;
   void add(std::uint64_t address, piece const& added);
-  piece remove(pieces::const_iterator at);
+  piece remove(piece_map::const_iterator at);
   void add_hole(std::uint64_t address, piece hole);
   void count(piece const& part, int sign);
 
-  pieces _pieces;
+  piece_map _pieces;
   std::multiset<std::int64_t> _holes;
   std::int64_t _requested = 0;
   std::int64_t _padding = 0;

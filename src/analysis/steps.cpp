@@ -109,4 +109,21 @@ step_ends find_steps(replayed_pool const& replayed) {
   return std::move(repeated.ends.size() > marked.ends.size() ? repeated : marked);
 }
 
+std::vector<step_start> starts_of(replayed_pool const& replayed, step_ends const& steps) {
+  constexpr std::size_t most_starts = 8192;
+  auto const& table = replayed.table();
+  auto const stride = steps.ends.size() / most_starts + 1;
+  std::vector<step_start> starts;
+  for (std::size_t step = 0; step < steps.ends.size(); step += stride) {
+    auto at = step == 0 ? replayed.answer.window.begin : steps.ends[step - 1];
+    auto number = steps.first_number + static_cast<std::int64_t>(step);
+    if (steps.source == step_source::step_ids) {
+      while (table.step[replayed.row(at)] == model::no_step) ++at;
+      number = table.step[replayed.row(at)];
+    }
+    starts.push_back({number, replayed.trace->clock_ns(table.time[replayed.row(at)])});
+  }
+  return starts;
+}
+
 }  // namespace memprof::analysis

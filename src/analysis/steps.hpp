@@ -19,6 +19,14 @@ struct step_ends {
 /// enough steps to compare. `replayed` needs its levels.
 step_ends find_steps(replayed_pool const& replayed);
 
+struct step_start {
+  std::int64_t number = 0;  ///< The file's own, where it has one.
+  std::int64_t time_ns = 0;
+};
+
+/// Of every step; in a very long trace, of evenly spaced ones.
+std::vector<step_start> starts_of(replayed_pool const& replayed, step_ends const& steps);
+
 /// Ends a step before each allocation of the rarest site that cuts the trace into like parts.
 step_ends find_repetition(replayed_pool const& replayed);
 

@@ -25,6 +25,11 @@ struct subject {
     return narrowed;
   }
 
+  /// For a further question, whose replay would count the same problems again.
+  subject counting_into(model::problem_counts& elsewhere) const {
+    return {trace, pools, replay, elsewhere, namer, store, window};
+  }
+
   /// Where the window starts, on the file's own clock.
   std::int64_t start_ns() const { return trace.clock_ns(std::max<std::int64_t>(window.from, 0)); }
 

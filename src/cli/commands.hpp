@@ -36,6 +36,7 @@ command whatif_command(invocation& call);
 command ranks_command(invocation& call);
 command diff_command(invocation& call);
 command check_command(invocation& call);
+command report_command(invocation& call);
 command export_command(invocation& call);
 command pack_command(invocation& call);
 command merge_command(invocation& call);

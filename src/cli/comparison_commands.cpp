@@ -12,10 +12,10 @@ struct settings {
   Options options;
   std::optional<std::size_t> top;
 
-  void add_flags(flag_list& flags, invocation& call) {
+  void add_flags(flag_list& flags, invocation& call, std::string const& picture = {}) {
     flags.by(options.rows.by);
     flags.top(top);
-    call.add_format_flag(flags);
+    call.add_format_flag(flags, picture);
     call.add_output_flags(flags);
     call.add_job_flags(flags);
   }
@@ -115,13 +115,17 @@ command diff_command(invocation& call) {
   auto const given = std::make_shared<settings<diff_options>>();
   auto const of_new = std::make_shared<new_selection>();
   of_new->add_flags(query.flags);
-  given->add_flags(query.flags, call);
+  given->add_flags(query.flags, call, "html");
   query.run = [&call, given, of_new] {
     auto const& paths = call.input().paths;
     if (paths.size() != 2) throw usage_error{"diff takes two paths, OLD and NEW"};
-    auto const found =
-        diff(with_paths(call.input(), {paths[0]}),
-             of_new->applied_to(with_paths(call.input(), {paths[1]})), given->with_rows(call, 10));
+    auto const old_run = with_paths(call.input(), {paths[0]});
+    auto const new_run = of_new->applied_to(with_paths(call.input(), {paths[1]}));
+    if (call.is_format("html")) {
+      call.save_page([&] { return report_diff(old_run, new_run, given->with_rows(call, 0)); });
+      return;
+    }
+    auto const found = diff(old_run, new_run, given->with_rows(call, 10));
     call.report_comparison(found, {&found.old_input, &found.new_input});
   };
   return query;

@@ -15,10 +15,14 @@ invocation::invocation() {
   };
 }
 
+bool invocation::is_format(std::string const& name) const {
+  return _format.empty() ? _output.ends_with('.' + name) : _format == name;
+}
+
 output_format invocation::format() const {
-  if (_format) return *_format;
-  if (_output.ends_with(".csv")) return output_format::csv;
-  return _output.ends_with(".json") || _input.part ? output_format::json : output_format::text;
+  if (is_format("csv")) return output_format::csv;
+  return is_format("json") || (_format.empty() && _input.part) ? output_format::json
+                                                               : output_format::text;
 }
 
 bool invocation::saves_a_result() const {
@@ -34,11 +38,11 @@ void invocation::add_output_flags(flag_list& flags) {
   flags.on("-q,--quiet", _quiet, "Print no notes or progress, only errors");
 }
 
-void invocation::add_format_flag(flag_list& flags) {
-  flags.choice<std::optional<output_format>>(
-      "--format", _format,
-      {{"text", output_format::text}, {"json", output_format::json}, {"csv", output_format::csv}},
-      "Default: text, or what -o ends in");
+void invocation::add_format_flag(flag_list& flags, std::string const& picture) {
+  std::vector<std::pair<std::string, std::string>> names;
+  for (auto const* name : {"text", "json", "csv"}) names.emplace_back(name, name);
+  if (!picture.empty()) names.emplace_back(picture, picture);
+  flags.choice("--format", _format, names, "Default: text, or what -o ends in");
 }
 
 void invocation::add_strict_flag(flag_list& flags) {

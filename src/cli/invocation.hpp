@@ -7,6 +7,7 @@
 #include "cli/terminal.hpp"
 #include "memprof/comparison.hpp"
 #include "memprof/plans.hpp"
+#include "memprof/report.hpp"
 
 namespace memprof::cli {
 
@@ -28,7 +29,8 @@ class invocation {
   invocation& operator=(invocation const&) = delete;
 
   void add_output_flags(flag_list& flags);
-  void add_format_flag(flag_list& flags);
+  /// `picture` names a further format that the command draws, such as `svg`.
+  void add_format_flag(flag_list& flags, std::string const& picture = {});
   void add_job_flags(flag_list& flags, bool needs_path = true);
   /// In place of those, for a command that reads saved results.
   void add_result_flags(flag_list& flags);
@@ -37,6 +39,8 @@ class invocation {
   exit_code outcome() const { return _outcome; }
 
   output_format format() const;
+  /// By `--format`, or else by what `-o` ends in.
+  bool is_format(std::string const& name) const;
   /// Whether the answer is kept for later commands, and so must not be cut short.
   bool saves_a_result() const;
 
@@ -71,6 +75,7 @@ class invocation {
   void report(export_result const& exported);
   void save_tensorboard_logs();
   void save_packs();
+  void save_page(std::function<job_report()> const& make);
 
   void print(auto const& found, auto... style) const {
     save(_output, [&](std::ostream& out) { write(out, found, format(), style...); });
@@ -87,7 +92,7 @@ class invocation {
   void fail(std::string_view message);
 
   job _input;
-  std::optional<output_format> _format;
+  std::string _format;
   std::string _output;
   bool _strict = false;
   bool _quiet = false;

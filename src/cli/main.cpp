@@ -12,8 +12,8 @@ exit_code run(std::vector<std::string> arguments) {
       analyze_command(call), live_command(call),   timeline_command(call), blocks_command(call),
       sites_command(call),   oom_command(call),    growth_command(call),   ranks_command(call),
       diff_command(call),    check_command(call),  modules_command(call),  cost_command(call),
-      plan_command(call),    whatif_command(call), export_command(call),   pack_command(call),
-      merge_command(call),   bench_command(call),  devices_command(call),
+      plan_command(call),    whatif_command(call), report_command(call),   export_command(call),
+      pack_command(call),    merge_command(call),  bench_command(call),    devices_command(call),
   };
   if (auto const* chosen = parse(commands, std::move(arguments))) chosen->run();
   return call.outcome();

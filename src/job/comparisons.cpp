@@ -1,9 +1,6 @@
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "analysis/comparison/comparison.hpp"
-#include "job/selection.hpp"
 #include "job/summaries.hpp"
 #include "writers/comparison.hpp"
 #include "writers/text_caveats.hpp"
@@ -11,25 +8,10 @@
 namespace memprof {
 namespace {
 
-/// A saved result brings its own options, which the other side must share. Only the caller may
-/// ask for different ones.
 std::pair<analysis::summaries, analysis::summaries> both_sides(job const& old_run,
                                                                job const& new_run, grouping by) {
   auto sides = std::pair{jobs::summaries_of(old_run, by), jobs::summaries_of(new_run, by)};
-  auto const asked = [by](job const& run) {
-    return jobs::fixed_flags(jobs::describe_selection(run, by));
-  };
-  auto const before = jobs::fixed_flags(sides.first.selection);
-  auto const after = jobs::fixed_flags(sides.second.selection);
-  auto const is_unread = [](analysis::summaries const& side) {
-    return std::ranges::count(side.traces, trace_status::failed, &trace_info::status) ==
-           std::ssize(side.traces);
-  };
-  if (before != after && asked(old_run) == asked(new_run) && !is_unread(sides.first) &&
-      !is_unread(sides.second)) {
-    throw usage_error{fmt::format("{} and {} were made with different options: '{}' and '{}'",
-                                  old_run.paths.front(), new_run.paths.front(), before, after)};
-  }
+  jobs::expect_like_options(old_run, sides.first, new_run, sides.second, by);
   return sides;
 }
 

@@ -56,7 +56,9 @@ void module_opener::open(model::trace& trace, model::column_store& store) {
   _has_seen_a_trace = true;
   if (_patterns.empty() && !trace.is_one_module) {
     if (trace.pools.empty() && !trace.modules.empty()) {
-      trace.remark = "No memory events, but there are compiled modules: try `memprof-gpu modules`.";
+      trace.remark =
+          "No memory events, but there are compiled modules: try `memprof-gpu modules`, or add "
+          "--module '*'.";
     }
     return;
   }

@@ -150,7 +150,28 @@ std::string fixed_flags(std::string_view selection) {
   return fmt::format("{}", fmt::join(fixed, " "));
 }
 
+void expect_like_options(job const& old_run, summaries const& before, job const& new_run,
+                         summaries const& after, grouping by) {
+  auto const asked = [by](job const& run) { return fixed_flags(describe_selection(run, by)); };
+  auto const old_flags = fixed_flags(before.selection);
+  auto const new_flags = fixed_flags(after.selection);
+  auto const is_unread = [](summaries const& side) {
+    return std::ranges::count(side.traces, trace_status::failed, &trace_info::status) ==
+           std::ssize(side.traces);
+  };
+  if (old_flags != new_flags && asked(old_run) == asked(new_run) && !is_unread(before) &&
+      !is_unread(after)) {
+    throw usage_error{fmt::format("{} and {} were made with different options: '{}' and '{}'",
+                                  old_run.paths.front(), new_run.paths.front(), old_flags,
+                                  new_flags)};
+  }
+}
+
 result<pool_summary> summaries_of(job const& input, grouping by) {
+  return summaries_of(input, by, [by](job const& traces) { return analyze(traces, {{by}}); });
+}
+
+result<pool_summary> summaries_of(job const& input, grouping by, summarizer const& summarize) {
   if (input.part) {
     throw usage_error{
         "--shard does not apply: save each shard with analyze, then give the results"};
@@ -162,13 +183,13 @@ result<pool_summary> summaries_of(job const& input, grouping by) {
   for (auto const& path : input.paths) {
     (holds_saved_results(path) ? saved : traces).paths.push_back(path);
   }
-  if (saved.paths.empty()) return analyze(traces, {{by}});
+  if (saved.paths.empty()) return summarize(traces);
   if (traces.paths.empty()) return load_saved(saved, by);
 
   // Ranks are chosen among all, wherever each is from.
   saved.ranks = traces.ranks = {};
   auto all = load_saved(saved, by);
-  join(all, analyze(traces, {{by}}), input);
+  join(all, summarize(traces), input);
   select_ranks(all, input.ranks);
   return all;
 }

@@ -9,6 +9,16 @@ namespace memprof::jobs {
 /// @throws usage_error if a saved result was not made with the other options asked for
 result<pool_summary> summaries_of(job const& input, grouping by);
 
+/// Takes the place of `analyze`, to learn more of the traces while they are read.
+using summarizer = std::function<result<pool_summary>(job const& traces)>;
+result<pool_summary> summaries_of(job const& input, grouping by, summarizer const& summarize);
+
+/// A saved result brings its own options, which the other side of a comparison must share. Only
+/// the caller may ask for different ones.
+/// @throws usage_error
+void expect_like_options(job const& old_run, result<pool_summary> const& before, job const& new_run,
+                         result<pool_summary> const& after, grouping by);
+
 /// The flags of a `job_info::selection` that cannot be applied to a saved result.
 std::string fixed_flags(std::string_view selection);
 

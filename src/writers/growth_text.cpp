@@ -204,6 +204,12 @@ void print_advice(std::ostream& out, located_pool worst) {
 
 }  // namespace
 
+growth_headline headline(result<pool_growth> const& answer) {
+  auto const pools = worst_first(answer);
+  if (pools.empty()) return {};
+  return {pools.front().trace, pools.front().pool, conclusion(trace_list{answer}, pools)};
+}
+
 void write_text(std::ostream& out, result<pool_growth> const& answer, std::size_t top) {
   trace_list const traces{answer};
   auto const pools = worst_first(answer);

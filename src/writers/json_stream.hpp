@@ -34,6 +34,22 @@ class json_stream {
         ']');
   }
 
+  /// An array whose elements `each` writes, given their index.
+  template <typename Each>
+  void indexed(std::size_t count, Each each) {
+    enclose(
+        '[',
+        [&] {
+          for (std::size_t index = 0; index < count; ++index) each(index);
+        },
+        ']');
+  }
+
+  /// An array of these values.
+  void tuple(auto const&... values) {
+    enclose('[', [&] { (value(values), ...); }, ']');
+  }
+
   json_stream& key(std::string_view name) {
     value(name);
     _text += ':';

@@ -63,8 +63,6 @@ void advise_on_fragments(analysis::located_failure found, std::vector<std::strin
             "back.");
 }
 
-}  // namespace
-
 std::string describe_verdict(analysis::located_failure found) {
   auto const& failure = *found.failure;
   switch (failure.verdict) {
@@ -78,6 +76,24 @@ std::string describe_verdict(analysis::located_failure found) {
     case oom_verdict::full: return describe_full(failure, *found.pool);
     default: return fmt::format("The file cannot tell why: {}.", why_unknown(failure));
   }
+}
+
+}  // namespace
+
+std::string describe_failures(trace_list const& traces,
+                              std::span<analysis::located_failure const> failures) {
+  auto const& [trace, pool, failure] = failures.front();
+  auto const request = failure->requested_bytes
+                           ? "request for " + format_bytes(*failure->requested_bytes)
+                           : "request";
+  auto const where = traces.name_pool(*trace, pool->name);
+  auto const opening =
+      failures.size() == 1
+          ? fmt::format("A {} failed on {}.", request, where)
+          : fmt::format(
+                "{} failed, {} a {} on {}.", format_count(std::ssize(failures), "allocation"),
+                trace->has_clock || !traces.is_job() ? "first" : "among them", request, where);
+  return opening + ' ' + describe_verdict(failures.front());
 }
 
 std::vector<std::string> advise(analysis::located_failure found) {
@@ -106,7 +122,8 @@ std::vector<std::string> advise(analysis::located_failure found) {
         "The request is larger than all that was live. Check its shape, or compute it in chunks.");
   } else {
     advice.emplace_back(
-        "Hold less at the sites above: a smaller batch, activation checkpointing, lower precision "
+        "Hold less at the largest sites: a smaller batch, activation checkpointing, lower "
+        "precision "
         "or sharding.");
   }
   if (!failure.device_free_bytes && analysis::is_gpu_pool(found.pool->name)) {

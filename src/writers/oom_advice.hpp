@@ -4,11 +4,13 @@
 #include <vector>
 
 #include "analysis/oom_groups.hpp"
+#include "writers/text_findings.hpp"
 
 namespace memprof::writers {
 
-/// The verdict as a sentence, with the figures behind it.
-std::string describe_verdict(analysis::located_failure found);
+/// What failed first, and the verdict on it with its figures. There must be a failure.
+std::string describe_failures(trace_list const& traces,
+                              std::span<analysis::located_failure const> failures);
 
 /// What to try, most promising first.
 std::vector<std::string> advise(analysis::located_failure found);

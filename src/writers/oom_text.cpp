@@ -128,17 +128,7 @@ void print_advice(std::ostream& out, located_failure first) {
 void print_failures(std::ostream& out, trace_list const& traces,
                     std::span<located_failure const> failures) {
   auto const& [trace, pool, failure] = failures.front();
-  auto const request = failure->requested_bytes
-                           ? "request for " + format_bytes(*failure->requested_bytes)
-                           : "request";
-  auto const where = traces.name_pool(*trace, pool->name);
-  auto const opening =
-      failures.size() == 1
-          ? fmt::format("A {} failed on {}.", request, where)
-          : fmt::format(
-                "{} failed, {} a {} on {}.", format_count(std::ssize(failures), "allocation"),
-                trace->has_clock || !traces.is_job() ? "first" : "among them", request, where);
-  print_paragraph(out, opening + ' ' + describe_verdict(failures.front()));
+  print_paragraph(out, describe_failures(traces, failures));
   out << '\n';
   print_heading(out, *trace);
   out << fmt::format("  Asked {}{}\n", when(*trace, *failure),

@@ -142,11 +142,19 @@ std::string check_conclusion(check_result const& answer, pool_namer const& name)
 
 }  // namespace
 
-void write_text(std::ostream& out, diff_result const& answer) {
+pool_namer namer_of(diff_result const& answer) {
   std::vector<pool_origin const*> origins;
   origins.reserve(answer.pools.size());
   for (auto const& pool : answer.pools) origins.push_back(&pool.origin());
-  pool_namer const name{origins};
+  return pool_namer{origins};
+}
+
+std::string headline(diff_result const& answer) {
+  return diff_conclusion(answer, namer_of(answer));
+}
+
+void write_text(std::ostream& out, diff_result const& answer) {
+  auto const name = namer_of(answer);
   out << for_terminal(diff_conclusion(answer, name)) << '\n';
   print_selections(out, answer.old_input, answer.new_input);
   auto const changed =

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <set>
+#include <sstream>
 
 #include "analysis/job_shape.hpp"
 #include "writers/comparison.hpp"
@@ -22,9 +23,17 @@ struct finding {
 
 class ranks_text {
  public:
-  ranks_text(std::ostream& out, ranks_result const& answer) : _out{out}, _answer{answer} {}
+  explicit ranks_text(ranks_result const& answer) : _answer{answer} {}
 
-  void print() {
+  std::string conclusion() const {
+    if (_answer.pools.empty()) return "Nothing to compare: no trace holds memory events.";
+    if (_answer.pools.size() == 1) {
+      return "Nothing to compare: there is only one device. Give the folder of a whole job.";
+    }
+    return _answer.outliers.empty() ? all_clear() : alarm();
+  }
+
+  std::string whole() && {
     _out << for_terminal(conclusion()) << '\n';
     if (!_answer.input.selection.empty()) {
       _out << "With " << for_terminal(_answer.input.selection) << '\n';
@@ -34,6 +43,7 @@ class ranks_text {
     if (_answer.pools.size() > 1) print_groups();
     print_caveats(_out, _answer.caveats);
     if (!_answer.outliers.empty()) print_next_command(_answer.outliers.front());
+    return std::move(_out).str();
   }
 
  private:
@@ -44,14 +54,6 @@ class ranks_text {
   std::string_view noun() const { return _name.names_ranks() ? "rank" : "device"; }
   std::string count(std::size_t pools) const {
     return format_count(static_cast<std::int64_t>(pools), noun());
-  }
-
-  std::string conclusion() const {
-    if (_answer.pools.empty()) return "Nothing to compare: no trace holds memory events.";
-    if (_answer.pools.size() == 1) {
-      return "Nothing to compare: there is only one device. Give the folder of a whole job.";
-    }
-    return _answer.outliers.empty() ? all_clear() : alarm();
   }
 
   std::string all_clear() const {
@@ -183,13 +185,17 @@ class ranks_text {
     _out << " --blocks\n";
   }
 
-  std::ostream& _out;
+  std::ostringstream _out;
   ranks_result const& _answer;
   pool_namer _name{analysis::pointers_to<pool_origin const>(_answer.pools)};
 };
 
 }  // namespace
 
-void write_text(std::ostream& out, ranks_result const& answer) { ranks_text{out, answer}.print(); }
+std::string headline(ranks_result const& answer) { return ranks_text{answer}.conclusion(); }
+
+void write_text(std::ostream& out, ranks_result const& answer) {
+  out << ranks_text{answer}.whole();
+}
 
 }  // namespace memprof::writers

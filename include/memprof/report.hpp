@@ -1,0 +1,32 @@
+#pragma once
+
+#include <iosfwd>
+
+#include "memprof/diff.hpp"
+
+// One HTML file that opens offline. docs/report.md describes the page.
+
+namespace memprof {
+
+/// How much of each pool the page holds. With 0, the pools share a page of under 10 MB.
+struct report_options {
+  std::size_t samples = 0;  ///< Points in time.
+  std::size_t stacks = 0;   ///< Whole stacks at each moment; the rest are summed by site.
+};
+
+struct job_report {
+  std::vector<input_report> inputs;  ///< One; for a diff, the old run and then the new.
+  std::string html;
+};
+
+/// What was found in a trace or a job, with each pool's memory over time and what held it.
+/// Saved results of `analyze` are taken too, and give a coarser page.
+job_report report(job const& input, report_options const& options = {});
+
+/// What `diff` finds, with the report of each run.
+job_report report_diff(job const& old_run, job const& new_run, diff_options const& changes = {},
+                       report_options const& options = {});
+
+void write_page(std::ostream& out, job_report const& answer);
+
+}  // namespace memprof

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "analysis/comparison/comparison.hpp"
+#include "analysis/growth.hpp"
+#include "analysis/report/view.hpp"
+
+namespace memprof::analysis::report {
+
+/// What a report adds to the summaries of one trace.
+struct trace_survey {
+  trace_growth growth;
+  std::vector<pool_ooms> ooms;   ///< Only of the pools in which an allocation failed.
+  std::vector<pool_view> views;  ///< One for each summary.
+};
+
+/// `summaries` are those of the pools of `asked`, and have counted its problems.
+trace_survey survey_trace(subject const& asked, std::span<pool_summary const> summaries,
+                          detail limit);
+
+/// All that a page says of one run.
+struct run_survey {
+  summaries job;
+  ranks_result ranks;
+  result<pool_ooms> ooms;  ///< Its traces are those of `job`, as are the next two.
+  result<pool_growth> growth;
+  std::vector<std::vector<pool_view>> views;
+};
+
+/// `by_path` lacks the traces that come from saved results, which get views of what those hold.
+run_survey survey_run(summaries job, std::map<std::string, trace_survey> by_path);
+
+/// The traces that a reader will open first: the earliest failure, the oddest ranks, the worst
+/// leak, the highest peak.
+std::vector<std::size_t> notable_traces(run_survey const& run);
+
+/// Of the trace at `path`, which the job must have.
+std::size_t index_of(summaries const& job, std::string const& path);
+
+}  // namespace memprof::analysis::report

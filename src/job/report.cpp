@@ -1,0 +1,116 @@
+#include "memprof/report.hpp"
+
+#include <algorithm>
+#include <filesystem>
+#include <mutex>
+#include <ostream>
+
+#include "job/job_runner.hpp"
+#include "job/selection.hpp"
+#include "job/summaries.hpp"
+#include "writers/report/page.hpp"
+
+namespace memprof {
+namespace {
+
+using namespace analysis::report;
+
+/// A notable trace of a large job is read again, and shown as if the job had this many.
+constexpr std::size_t notable_share = 32;
+
+/// For one of `pools` that share a page.
+detail share_of_page(std::size_t pools, report_options const& options) {
+  auto const share = [pools](std::size_t of_page, std::size_t least, std::size_t most) {
+    return std::clamp(of_page / std::max<std::size_t>(pools, 1), least, most);
+  };
+  return {.points = options.samples > 0 ? options.samples : share(196'608, 64, 65'536),
+          .stacks = options.stacks > 0 ? options.stacks : share(32'768, 8, 4'096),
+          .pieces = share(98'304, 16, 16'384)};
+}
+
+/// Reads the traces of one run, of `runs` that share a page.
+class surveyor {
+ public:
+  surveyor(grouping by, report_options const& options, std::size_t runs)
+      : _by{by}, _options{options}, _runs{runs} {}
+
+  run_survey survey(job const& input) {
+    auto summaries = jobs::summaries_of(input, _by, [this](job const& traces) {
+      jobs::job_runner runner{traces};
+      _share = _runs * runner.files().size();
+      auto answer = read(runner);
+      answer.selection = jobs::describe_selection(traces, _by);
+      return answer;
+    });
+    auto run = survey_run(std::move(summaries), std::exchange(_by_path, {}));
+    if (_share > 2 * notable_share) look_closer(run, input);
+    return run;
+  }
+
+ private:
+  analysis::summaries read(jobs::job_runner& runner) {
+    return runner.collect<pool_summary>([this](analysis::subject const& asked, trace_info& trace) {
+      auto summaries = jobs::summarize_with_plans(asked, {{_by}});
+      auto found =
+          survey_trace(asked, summaries, share_of_page(_share * summaries.size(), _options));
+      std::scoped_lock const lock{_mutex};
+      _by_path.emplace(trace.path, std::move(found));
+      return summaries;
+    });
+  }
+
+  void look_closer(run_survey& run, job notable) {
+    notable.paths.clear();
+    for (auto const index : notable_traces(run)) {
+      auto const& path = run.job.traces[index].path;
+      std::error_code absent;
+      if (!run.views[index].front().is_sketch && std::filesystem::is_regular_file(path, absent)) {
+        notable.paths.push_back(path);
+      }
+    }
+    if (notable.paths.empty()) return;
+    notable.ranks = {};
+    notable.on_note = {};
+    notable.on_progress = {};
+    notable.part = shard{};  // What the job names and these lack, another trace has.
+    _share = notable_share;
+    jobs::job_runner runner{notable};
+    read(runner);
+    for (auto& [path, found] : _by_path) {
+      auto& views = run.views[index_of(run.job, path)];
+      if (found.views.size() == views.size()) views = std::move(found.views);
+    }
+  }
+
+  grouping _by;
+  report_options _options;
+  std::size_t _runs;
+  std::size_t _share = 0;
+  std::mutex _mutex;
+  std::map<std::string, trace_survey> _by_path;
+};
+
+}  // namespace
+
+job_report report(job const& input, report_options const& options) {
+  auto const run = surveyor{grouping::site, options, 1}.survey(input);
+  return {{run.ranks.input}, writers::report::page_of({&run, 1})};
+}
+
+job_report report_diff(job const& old_run, job const& new_run, diff_options const& changes,
+                       report_options const& options) {
+  auto const by = changes.rows.by;
+  std::vector<run_survey> runs;
+  for (auto const* run : {&old_run, &new_run})
+    runs.push_back(surveyor{by, options, 2}.survey(*run));
+  jobs::expect_like_options(old_run, runs[0].job, new_run, runs[1].job, by);
+  auto const top = changes.rows.top > 0 ? changes.rows.top
+                                        : share_of_page(runs[1].job.traces.size(), options).stacks;
+  auto const found = analysis::compare_runs(runs[0].job, runs[1].job, top);
+  auto html = writers::report::page_of(runs, &found);
+  return {{found.old_input, found.new_input}, std::move(html)};
+}
+
+void write_page(std::ostream& out, job_report const& answer) { out << answer.html; }
+
+}  // namespace memprof

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "analysis/report/view.hpp"
+#include "writers/json_stream.hpp"
+
+namespace memprof::writers::report {
+
+/// The texts and stacks of a whole page. Ranks run the same code, so each is stored once.
+class page_names {
+ public:
+  std::uint32_t text(std::string_view content) {
+    return static_cast<std::uint32_t>(_names.strings.intern(content));
+  }
+
+  /// The page's id for each stack of a view.
+  std::vector<model::stack_id> add_stacks(analysis::report::view_names const& of_view);
+
+  void write(json_stream& json) const;
+
+ private:
+  analysis::report::view_names _names;
+};
+
+}  // namespace memprof::writers::report
