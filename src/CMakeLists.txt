@@ -154,6 +154,7 @@ add_library(memprof_writers STATIC
   writers/oom_advice.cpp
   writers/oom_data.cpp
   writers/oom_text.cpp
+  writers/pickler.cpp
   writers/tensorboard.cpp
   writers/tensorflow.cpp
   writers/text_caveats.cpp

@@ -4,12 +4,13 @@
 
 #include <map>
 
-#include "tools/generate/pickler.hpp"
 #include "tools/generate/stacks.hpp"
+#include "writers/pickler.hpp"
 
 namespace memprof::generate {
 namespace {
 
+using writers::pickler;
 using kind = run_event::kind;
 using text = pickler::shared_text;
 
@@ -109,9 +110,9 @@ class snapshot_writer {
     _out.item(_stream, 0);
     _out.item(word("segment_type"), word(latest.bytes <= 1 << 20 ? "small" : "large"));
     _out.put(word("segment_pool_id"));
-    _out.put_zero_pair();
+    _out.put_pair(0, 0);
     _out.put(word("is_expandable"));
-    _out.put_false();
+    _out.put_bool(false);
     _out.put(_frames_key);
     pickler::list{_out}.close();
 
@@ -168,7 +169,7 @@ class snapshot_writer {
     _out.item(word("PYTORCH_CUDA_ALLOC_CONF"), word(""));
     _out.item(word("max_split_size"), -1);
     _out.put(word("expandable_segments"));
-    _out.put_false();
+    _out.put_bool(false);
     _out.close_dict();
   }
 

@@ -1,10 +1,10 @@
-#include "tools/generate/pickler.hpp"
+#include "writers/pickler.hpp"
 
 #include <bit>
 #include <stdexcept>
 #include <utility>
 
-namespace memprof::generate {
+namespace memprof::writers {
 namespace {
 
 constexpr char memoize = '\x94';
@@ -35,24 +35,23 @@ void pickler::put(std::int64_t number) {
 
 void pickler::put(shared_text& text) {
   if (text.fetch.empty()) {
-    text.fetch = fetch(_slots);
-    put_fresh(text.text);
+    text.fetch = fetch(put_fresh(text.text));
   } else {
     _frame += text.fetch;
   }
 }
 
-void pickler::put_fresh(std::string_view text) {
+pickler::slot pickler::put_fresh(std::string_view text) {
   bool const is_short = text.size() < 256;
   append(_frame, is_short ? '\x8c' : 'X', text.size(), is_short ? 1 : 4);
   _frame += text;
   _frame += memoize;
-  ++_slots;
+  return _slots++;
 }
 
-void pickler::put_zero_pair() {
-  put(0);
-  put(0);
+void pickler::put_pair(std::int64_t first, std::int64_t second) {
+  put(first);
+  put(second);
   memoise('\x86');
 }
 
@@ -72,10 +71,15 @@ pickler::slot pickler::memoise(char opcode) {
 }
 
 pickler::slot pickler::open_dict() {
-  if (_frame.size() >= std::size_t{64} << 10) write_frame();
+  end_full_frame();
   auto const memoised = memoise('}');
   _frame += '(';
   return memoised;
+}
+
+void pickler::open_unshared_dict() {
+  end_full_frame();
+  _frame += "}(";
 }
 
 void pickler::list::next() {
@@ -86,6 +90,10 @@ void pickler::list::next() {
 pickler::slot pickler::list::close() {
   if (_items > 0) _out._frame += 'e';
   return _slot;
+}
+
+void pickler::end_full_frame() {
+  if (_frame.size() >= std::size_t{64} << 10) write_frame();
 }
 
 void pickler::write_frame() {
@@ -100,4 +108,4 @@ void pickler::finish() {
   write_frame();
 }
 
-}  // namespace memprof::generate
+}  // namespace memprof::writers

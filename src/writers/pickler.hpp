@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-namespace memprof::generate {
+namespace memprof::writers {
 
 /// Writes plain data with the opcodes that Python's pickler chooses for protocol 4.
 class pickler {
@@ -22,9 +22,10 @@ class pickler {
 
   void put(std::int64_t number);
   void put(shared_text& text);
-  void put_fresh(std::string_view text);
-  void put_zero_pair();
-  void put_false() { _frame += '\x89'; }
+  /// `text` must be valid UTF-8.
+  slot put_fresh(std::string_view text);
+  void put_pair(std::int64_t first, std::int64_t second);
+  void put_bool(bool value) { _frame += value ? '\x88' : '\x89'; }
   void put_opcodes(std::string_view opcodes) { _frame += opcodes; }
   void item(shared_text& key, auto&& value) {
     put(key);
@@ -35,6 +36,8 @@ class pickler {
   static std::string fetch(slot memoised);
 
   slot open_dict();
+  /// Takes no slot in the memo, which every reader has to keep.
+  void open_unshared_dict();
   void close_dict() { _frame += 'u'; }
 
   /// Takes its items in batches of 1000. Call `next` before each, and `close` after the last.
@@ -54,6 +57,7 @@ class pickler {
 
  private:
   slot memoise(char opcode);
+  void end_full_frame();
   void write_frame();
 
   std::ostream& _out;
@@ -61,4 +65,4 @@ class pickler {
   slot _slots = 0;
 };
 
-}  // namespace memprof::generate
+}  // namespace memprof::writers
