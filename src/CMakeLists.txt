@@ -94,9 +94,12 @@ add_library(memprof_analysis STATIC
   analysis/comparison/ranks.cpp
   analysis/comparison/site_label.cpp
   analysis/comparison/site_pairing.cpp
+  analysis/curves.cpp
   analysis/dump_series.cpp
   analysis/frames.cpp
   analysis/growth.cpp
+  analysis/history/history.cpp
+  analysis/history/segments.cpp
   analysis/job_shape.cpp
   analysis/labels.cpp
   analysis/layout_replay.cpp
@@ -119,6 +122,7 @@ add_library(memprof_analysis STATIC
   analysis/report/trace_survey.cpp
   analysis/segment_map.cpp
   analysis/sites.cpp
+  analysis/stack_catalog.cpp
   analysis/steps.cpp
   analysis/subject.cpp
   analysis/summary.cpp
@@ -147,6 +151,7 @@ add_library(memprof_writers STATIC
   writers/comparison.cpp
   writers/csv.cpp
   writers/escape.cpp
+  writers/folded.cpp
   writers/growth_data.cpp
   writers/growth_text.cpp
   writers/gzip.cpp
@@ -154,7 +159,11 @@ add_library(memprof_writers STATIC
   writers/oom_advice.cpp
   writers/oom_data.cpp
   writers/oom_text.cpp
+  writers/perfetto.cpp
   writers/pickler.cpp
+  writers/pprof.cpp
+  writers/snapshot.cpp
+  writers/svg.cpp
   writers/tensorboard.cpp
   writers/tensorflow.cpp
   writers/text_caveats.cpp
@@ -196,6 +205,7 @@ add_library(memprof STATIC
   job/modules.cpp
   job/oom.cpp
   job/output.cpp
+  job/overwriting.cpp
   job/pack.cpp
   job/path_ranks.cpp
   job/queries.cpp
@@ -205,6 +215,7 @@ add_library(memprof STATIC
   job/tensorboard.cpp
   job/trace_reader.cpp
   job/units.cpp
+  job/viewers.cpp
   job/whatif.cpp)
 target_link_libraries(memprof
   PUBLIC memprof_options

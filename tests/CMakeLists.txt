@@ -39,6 +39,8 @@ add_executable(host_tests
   job/queries_test.cpp
   analysis/ranks_test.cpp
   job/report_test.cpp
+  job/overwriting_test.cpp
+  job/viewers_test.cpp
   job/window_test.cpp
   pack/answers.cpp
   pack/every_field.cpp
@@ -63,6 +65,8 @@ add_test(NAME cli_test COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/cli/cli_test.sh
   $<TARGET_FILE:memprof-gpu> $<TARGET_FILE:memprof-generate>)
 add_test(NAME comparing_test COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/cli/comparing_test.sh
   $<TARGET_FILE:memprof-gpu> $<TARGET_FILE:memprof-generate>)
+add_test(NAME exports_test COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/cli/exports_test.py
+  $<TARGET_FILE:memprof-gpu> $<TARGET_FILE:memprof-generate> $<BOOL:${MEMPROF_SANITIZE}>)
 add_test(NAME generator_test COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/cli/generator_test.sh
   $<TARGET_FILE:memprof-gpu> $<TARGET_FILE:memprof-generate>)
 add_test(NAME job_test COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/cli/job_test.py

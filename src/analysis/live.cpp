@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "analysis/block_lister.hpp"
+#include "analysis/moments.hpp"
 #include "analysis/questions.hpp"
 
 namespace memprof::analysis {
@@ -54,25 +55,28 @@ void add_live_sets(subject const& asked, engine::moment when, live_options const
 
 }  // namespace
 
-std::vector<pool_live> find_live(subject const& asked, live_options const& options) {
-  std::vector<pool_live> pools;
+void for_each_moment(subject const& asked, live_options const& options,
+                     std::function<void(subject const&, engine::moment)> const& visit) {
   switch (options.at) {
-    case live_options::moment::peak:
-      add_live_sets(asked, engine::moment::peak(), options, pools);
-      break;
+    case live_options::moment::peak: visit(asked, engine::moment::peak()); break;
     case live_options::moment::end:
-      add_live_sets(asked, engine::moment::at_time(asked.window.until), options, pools);
+      visit(asked, engine::moment::at_time(asked.window.until));
       break;
     case live_options::moment::time:
-      add_live_sets(asked, engine::moment::at_time(asked.latest(options.time)), options, pools);
+      visit(asked, engine::moment::at_time(asked.latest(options.time)));
       break;
     case live_options::moment::oom:
       for (auto const* pool : asked.pools) {
-        if (auto const when = first_oom(*pool, asked.window)) {
-          add_live_sets(asked.only(*pool), *when, options, pools);
-        }
+        if (auto const when = first_oom(*pool, asked.window)) visit(asked.only(*pool), *when);
       }
   }
+}
+
+std::vector<pool_live> find_live(subject const& asked, live_options const& options) {
+  std::vector<pool_live> pools;
+  for_each_moment(asked, options, [&](subject const& some, engine::moment when) {
+    add_live_sets(some, when, options, pools);
+  });
   return pools;
 }
 

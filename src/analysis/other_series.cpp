@@ -13,29 +13,12 @@ std::vector<sample> reserved_samples(subject const& asked, model::pool const& po
                                      std::size_t wanted, bool from_start) {
   auto const limit =
       wanted == 0 ? std::size_t{INT64_MAX} : std::min<std::size_t>(wanted, INT64_MAX);
-  engine::query const boxes{
-      .boxes = {engine::box_plan::unit::events, static_cast<std::int64_t>(limit)},
-      .window = asked.window};
-  bool const is_stated = !pool.stats.reserved.empty();
-  auto const& table = is_stated ? pool.allocated : pool.reserved;
-  engine::answer answer;
-  std::int64_t start = 0;
-  if (is_stated) {
-    model::column<std::int64_t> stated{asked.store};
-    stated.assign(table.rows(), 0);
-    std::ranges::copy(pool.stats.reserved.stored(), stated.begin());
-    auto view = view_of(table);
-    view.events.counter = stated;
-    engine::rules const how{.pairs = engine::pairing::none,
-                            .levels = engine::level_source::counter};
-    answer = std::move(asked.replay({&view, 1}, how, boxes).front());
-  } else {
-    series const reserved{&pool, &table};
-    answer = std::move(replay_series(asked, {&reserved, 1}, boxes).front());
-    auto const known = reserved_start(pool, answer);
-    if (!known) return {};
-    start = *known;
-  }
+  auto const replayed = replay_reserved(
+      asked, pool, {engine::box_plan::unit::events, static_cast<std::int64_t>(limit)});
+  if (!replayed) return {};
+  auto const& answer = replayed->answer;
+  auto const& table = *replayed->table;
+  auto const start = replayed->start_bytes;
   auto const first = start + answer.window.start_level;
   if (answer.boxes.empty()) return {{asked.start_ns(), first}};
 
@@ -91,6 +74,25 @@ std::vector<std::int64_t> earlier_peaks(subject const& asked, timeline_options o
 }
 
 }  // namespace
+
+std::optional<reserved_levels> replay_reserved(subject const& asked, model::pool const& pool,
+                                               engine::box_plan boxes) {
+  engine::query const wanted{.boxes = boxes, .window = asked.window};
+  if (pool.stats.reserved.empty()) {
+    series const reserved{&pool, &pool.reserved};
+    auto answer = std::move(replay_series(asked, {&reserved, 1}, wanted).front());
+    auto const start = reserved_start(pool, answer);
+    if (!start) return std::nullopt;
+    return reserved_levels{&pool.reserved, std::move(answer), *start};
+  }
+  model::column<std::int64_t> stated{asked.store};
+  stated.assign(pool.allocated.rows(), 0);
+  std::ranges::copy(pool.stats.reserved.stored(), stated.begin());
+  auto view = view_of(pool.allocated);
+  view.events.counter = stated;
+  engine::rules const how{.pairs = engine::pairing::none, .levels = engine::level_source::counter};
+  return reserved_levels{&pool.allocated, std::move(asked.replay({&view, 1}, how, wanted).front())};
+}
 
 std::optional<std::int64_t> awaiting_free_start(model::pool const& pool,
                                                 engine::answer const& answer) {

@@ -8,6 +8,17 @@
 
 namespace memprof::analysis {
 
+struct reserved_levels {
+  /// Whose rows `answer` orders: the allocated ones, if the file states the figure with each.
+  model::event_table const* table = nullptr;
+  engine::answer answer;
+  std::int64_t start_bytes = 0;  ///< What its levels count from.
+};
+
+/// Empty if the file does not tell how much was reserved.
+std::optional<reserved_levels> replay_reserved(subject const& asked, model::pool const& pool,
+                                               engine::box_plan boxes);
+
 /// The bytes that awaited their free before the first event of that series, if the file tells.
 std::optional<std::int64_t> awaiting_free_start(model::pool const& pool,
                                                 engine::answer const& answer);

@@ -73,6 +73,12 @@ std::optional<segment_traits> segment_map::traits_at(std::uint64_t address) cons
   return at == _pieces.end() ? std::nullopt : std::optional{at->second.traits};
 }
 
+std::optional<std::int64_t> segment_map::block_size_at(std::uint64_t address) const {
+  auto const at = _pieces.find(address);
+  if (at == _pieces.end() || !at->second.requested) return std::nullopt;
+  return at->second.size;
+}
+
 segment_map::piece_map::const_iterator segment_map::holding(std::uint64_t address) const {
   auto at = _pieces.upper_bound(address);
   if (at == _pieces.begin()) return _pieces.end();

@@ -59,18 +59,8 @@ job with_paths(job run, std::vector<std::string> paths) {
 
 }  // namespace
 
-void invocation::refuse_to_overwrite(std::span<std::string const> paths) const {
-  for (auto const& path : paths) {
-    std::error_code absent;
-    if (std::filesystem::equivalent(path, _output, absent)) {
-      throw usage_error{"-o would overwrite the input " + path};
-    }
-  }
-}
-
 bool invocation::review(std::span<input_report const* const> inputs,
                         std::span<caveat const> caveats) {
-  refuse_to_overwrite(_input.paths);
   bool any_read = false;
   for (auto const* input : inputs) {
     for (auto const& trace : input->traces) {
@@ -150,7 +140,7 @@ command check_command(invocation& call) {
     if (limit->increase && limit->baseline.empty()) {
       throw usage_error{"--max-increase needs --baseline"};
     }
-    call.refuse_to_overwrite(limit->baseline);
+    call.protect(with_paths(call.input(), limit->baseline));
     auto options = given->with_rows(call, 5);
     options.max_increase = limit->increase.value_or(margin{});
     if (!limit->baseline.empty()) options.baseline = with_paths(call.input(), limit->baseline);

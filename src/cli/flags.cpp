@@ -29,6 +29,18 @@ void flag_list::by(grouping& target) {
          "What a row is; default: site");
 }
 
+void flag_list::moment(live_options::moment& at, time_point& time, std::string const& help) {
+  add("--at", "peak|oom|end|TIME", help + ". TIME is like 12.5ms, or a time_ns",
+      [&at, &time](std::string const& text) {
+        using kind = live_options::moment;
+        at = kind::time;
+        if (text == "peak") at = kind::peak;
+        if (text == "oom") at = kind::oom;
+        if (text == "end") at = kind::end;
+        if (at == kind::time) time = parse_time(text);
+      });
+}
+
 void flag_list::window(time_window& target) {
   add("--from", "TIME", "12.5ms from the start, or a time_ns from the output",
       [&target](auto const& text) { target.from = parse_time(text); });

@@ -81,6 +81,8 @@ class flag_list {
 
   void top(std::optional<std::size_t>& target);
   void by(grouping& target);
+  /// `--at`. `time` is set if that is what it names.
+  void moment(live_options::moment& at, time_point& time, std::string const& help);
   void window(time_window& target);
   /// `--samples N`, or `--all` for 0.
   void sampling(std::optional<std::size_t>& target, std::string help);

@@ -1,5 +1,7 @@
 #include "cli/invocation.hpp"
 
+#include <map>
+
 namespace memprof::cli {
 
 namespace {
@@ -71,6 +73,28 @@ void invocation::report(export_result const& exported) {
   save(_output, [&](std::ostream& out) { out << exported.document; });
 }
 
+void invocation::save_for_viewer(viewer_options const& options) {
+  if (options.to == viewer_format::pprof || options.to == viewer_format::snapshot) {
+    refuse_terminal(_output, "this export");
+  }
+  auto const exported = export_for_viewer(_input, _output, options);
+  std::map<std::string, int> remarks;
+  for (auto const& trace : exported.traces) {
+    // Of a job, only losses: repairs would repeat for every rank.
+    if (exported.traces.size() == 1 || trace.status != trace_status::complete) {
+      review(trace, false);
+    } else if (!trace.remark.empty()) {
+      ++remarks[trace.remark];
+    }
+  }
+  for (auto const& [remark, traces] : remarks) {
+    note(std::to_string(traces) + " of " + std::to_string(exported.traces.size()) +
+         " traces: " + remark);
+  }
+  _errors = 0;  // Each has been told.
+  review(exported);
+}
+
 void invocation::save_tensorboard_logs() {
   if (_output.empty() || _output == "-") throw usage_error{"--to tensorboard needs -o FOLDER"};
   for (auto const& file : export_tensorboard(_input)) {
@@ -80,13 +104,6 @@ void invocation::save_tensorboard_logs() {
 }
 
 void invocation::review(trace_info const& trace, bool output_shows_problems) {
-  std::error_code absent;
-  if (std::filesystem::equivalent(trace.path, _output, absent)) {
-    throw usage_error{"-o would overwrite the input " + trace.path};
-  }
-  if (std::filesystem::equivalent(_input.graph.run_metadata, _output, absent)) {
-    throw usage_error{"-o would overwrite the input " + _output};
-  }
   if (trace.status == trace_status::failed || (trace.status == trace_status::partial && _strict)) {
     _outcome = bad_input;
     if (++_errors <= max_errors_told || !output_shows_problems) {

@@ -6,8 +6,10 @@
 #include "cli/flags.hpp"
 #include "cli/terminal.hpp"
 #include "memprof/comparison.hpp"
+#include "memprof/overwriting.hpp"
 #include "memprof/plans.hpp"
 #include "memprof/report.hpp"
+#include "memprof/viewers.hpp"
 
 namespace memprof::cli {
 
@@ -36,6 +38,7 @@ class invocation {
   void add_result_flags(flag_list& flags);
 
   job const& input() const { return _input; }
+  std::string const& output() const { return _output; }
   exit_code outcome() const { return _outcome; }
 
   output_format format() const;
@@ -69,10 +72,14 @@ class invocation {
   }
   /// Sets the exit code, unless an input has already set it.
   void reject(std::string_view message, exit_code code);
-  /// @throws usage_error if the output is one of `paths`
-  void refuse_to_overwrite(std::span<std::string const> paths) const;
+  /// Done for `input()` before any command runs; a command that reads more calls it again.
+  /// @throws usage_error if the output would replace a file of `read`
+  void protect(job const& read, input_kind kind = input_kind::traces) const {
+    refuse_to_overwrite(read, _output, kind);
+  }
 
   void report(export_result const& exported);
+  void save_for_viewer(viewer_options const& options);
   void save_tensorboard_logs();
   void save_packs();
   void save_page(std::function<job_report()> const& make);

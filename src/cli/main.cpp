@@ -15,7 +15,10 @@ exit_code run(std::vector<std::string> arguments) {
       plan_command(call),    whatif_command(call), report_command(call),   export_command(call),
       pack_command(call),    merge_command(call),  bench_command(call),    devices_command(call),
   };
-  if (auto const* chosen = parse(commands, std::move(arguments))) chosen->run();
+  if (auto const* chosen = parse(commands, std::move(arguments))) {
+    call.protect(call.input());
+    chosen->run();
+  }
   return call.outcome();
 }
 

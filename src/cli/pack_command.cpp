@@ -1,14 +1,10 @@
-#include <unistd.h>
-
 #include "cli/commands.hpp"
 #include "memprof/pack.hpp"
 
 namespace memprof::cli {
 
 void invocation::save_packs() {
-  if (_output == "-" && isatty(STDOUT_FILENO) != 0) {
-    throw usage_error{"a pack is binary, and standard output is a terminal"};
-  }
+  if (!_output.empty()) refuse_terminal(_output, "a pack");
   std::int64_t traces = 0;
   std::int64_t events = 0;
   auto const all = pack_traces(_input, _output);

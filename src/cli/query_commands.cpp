@@ -32,15 +32,6 @@ void add_query_flags(command& query, invocation& call) {
   call.add_job_flags(query.flags);
 }
 
-void set_moment(live_options& options, std::string const& text) {
-  using moment = live_options::moment;
-  options.at = moment::time;
-  if (text == "peak") options.at = moment::peak;
-  if (text == "oom") options.at = moment::oom;
-  if (text == "end") options.at = moment::end;
-  if (options.at == moment::time) options.time = parse_time(text);
-}
-
 }  // namespace
 
 command analyze_command(invocation& call) {
@@ -64,15 +55,17 @@ command merge_command(invocation& call) {
   call.add_format_flag(joiner.flags);
   call.add_output_flags(joiner.flags);
   call.add_result_flags(joiner.flags);
-  joiner.run = [&call, given] { call.report(merge(call.input(), given->rows(call)), given->each); };
+  joiner.run = [&call, given] {
+    call.protect(call.input(), input_kind::saved_results);
+    call.report(merge(call.input(), given->rows(call)), given->each);
+  };
   return joiner;
 }
 
 command live_command(invocation& call) {
   command query{"live", "What was live at one moment", "run.xplane.pb --at 12.5ms --blocks"};
   auto const given = std::make_shared<settings<live_options>>();
-  query.flags.add("--at", "peak|oom|end|TIME", "Default: peak. TIME is like 12.5ms, or a time_ns",
-                  [given](auto const& text) { set_moment(given->options, text); });
+  query.flags.moment(given->options.at, given->options.time, "Default: peak");
   query.flags.on("--blocks", given->options.list_blocks, "Block by block, not grouped");
   query.flags.by(given->options.rows.by);
   query.flags.top(given->length);
@@ -99,7 +92,23 @@ command timeline_command(invocation& call) {
                       {"peak-reserved", curve::peak_reserved}},
                      "Default: allocated");
   add_query_flags(query, call);
-  query.run = [&call, given] {
+  auto const format_name = std::make_shared<std::string>();
+  auto& format = query.flags["--format"];
+  format.value_type += "|svg";
+  format.take = [format_name, others = format.take, names = format.value_type](auto const& text) {
+    *format_name = text;
+    try {
+      if (text != "svg") others(text);
+    } catch (usage_error const&) {
+      throw usage_error{"'" + text + "' is not one of " + names};
+    }
+  };
+  query.run = [&call, given, format_name] {
+    if (format_name->empty() ? call.output().ends_with(".svg") : *format_name == "svg") {
+      given->options.samples = given->length.value_or(given->options.samples);
+      call.save_for_viewer({.to = viewer_format::svg, .timeline = given->options});
+      return;
+    }
     given->options.samples = call.for_text_or_data(given->length, 30, given->options.samples);
     call.report(timeline(call.input(), given->options));
   };

@@ -1,9 +1,11 @@
 #include "cli/terminal.hpp"
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <chrono>
 #include <cstdlib>
+#include <filesystem>
 #include <iostream>
 #include <optional>
 #include <utility>
@@ -31,7 +33,23 @@ void clear_bar() {
   if (std::exchange(bar().is_shown, false)) std::cerr << clear_line;
 }
 
+bool is_terminal(std::string const& output) {
+  if (output.empty() || output == "-") return isatty(STDOUT_FILENO) == 1;
+  std::error_code absent;
+  if (!std::filesystem::is_character_file(output, absent)) return false;
+  int const device = open(output.c_str(), O_WRONLY | O_NOCTTY | O_NONBLOCK | O_CLOEXEC);
+  if (device < 0) return false;
+  bool const found = isatty(device) == 1;
+  close(device);
+  return found;
+}
+
 }  // namespace
+
+void refuse_terminal(std::string const& output, std::string_view what) {
+  if (!is_terminal(output)) return;
+  throw usage_error{std::string{what} + " is binary, and the output is a terminal; give -o FILE"};
+}
 
 void tell(std::string_view message) {
   clear_bar();

@@ -4,12 +4,16 @@
 
 #include "memprof/options.hpp"
 
-// Standard error, which messages share with the progress bar.
+// Standard error, which messages share with the progress bar; and what no terminal may be sent.
 
 namespace memprof::cli {
 
 /// Prints one line.
 void tell(std::string_view message);
+
+/// For binary output, which `what` names.
+/// @throws usage_error if `output` leads to a terminal
+void refuse_terminal(std::string const& output, std::string_view what);
 
 bool can_show_progress();
 /// Shows nothing in the first half second, and clears the bar at the end.

@@ -3,13 +3,12 @@
 #include <fmt/format.h>
 
 #include <filesystem>
-#include <set>
 
 #include "io/folders.hpp"
 #include "io/output_file.hpp"
 #include "job/job_runner.hpp"
+#include "job/overwriting.hpp"
 #include "pack/pack.hpp"
-#include "readers/formats.hpp"
 
 namespace memprof {
 namespace {
@@ -61,27 +60,6 @@ std::vector<std::string> mirrored(job const& input, std::span<jobs::job_file con
   return targets;
 }
 
-/// Before anything is written. Inputs of other shards and ranks count too.
-void refuse_overwriting(job const& input, std::span<std::string const> targets) {
-  std::error_code absent;
-  std::set<fs::path> replaced;
-  for (auto const& target : targets) {
-    if (target != "-" && fs::is_regular_file(target, absent)) {
-      replaced.insert(fs::canonical(target, absent));
-    }
-  }
-  if (replaced.empty()) return;
-  auto const protect = [&](std::string const& path) {
-    if (!replaced.contains(fs::canonical(path == "-" ? "/dev/stdin" : path, absent))) return;
-    throw usage_error{"-o would overwrite the input " + path};
-  };
-  protect(input.graph.run_metadata);
-  for (auto const& file : io::find_files(input.paths)) {
-    protect(file.path);
-    protect(readers::companion_of(file.path));
-  }
-}
-
 std::int64_t count_events(model::trace& trace) {
   std::int64_t events = 0;
   for (auto& pool : trace.pools) {
@@ -99,7 +77,7 @@ std::vector<packed_trace> pack_traces(job const& input, std::string const& outpu
   jobs::job_runner runner{detailed};
   bool const is_one_pack = names_one_pack(input, output, runner.files().size());
   auto const targets = is_one_pack ? std::vector{output} : mirrored(input, runner.files(), output);
-  refuse_overwriting(input, targets);
+  jobs::protect_inputs(input, targets);
 
   std::vector<packed_trace> made(runner.files().size());
   auto infos = runner.read_all([&](model::trace& trace, trace_info& info, std::size_t index) {

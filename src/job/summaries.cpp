@@ -31,26 +31,6 @@ std::vector<std::string_view> flags_in(std::string_view selection) {
   return flags;
 }
 
-/// A folder that also holds a trace is one of traces. So is a pipe, which cannot be looked into.
-bool holds_saved_results(std::string const& path) {
-  bool any_saved = false;
-  for (auto const& file : io::find_files({&path, 1})) {
-    std::error_code absent;
-    if (file.path == "-" || !std::filesystem::is_regular_file(file.path, absent)) continue;
-    try {
-      io::input_file const opened{file.path};
-      if (readers::saved_result::recognises(opened.head())) {
-        any_saved = true;
-      } else if (readers::recognise(opened.head())) {
-        return false;
-      }
-    } catch (input_error const&) {
-      continue;  // Whoever reads the file reports that.
-    }
-  }
-  return any_saved;
-}
-
 void select_pools(summaries& saved, job const& input) {
   name_patterns patterns{input.pools};
   for (auto& trace : saved.traces) {
@@ -139,6 +119,25 @@ void join(summaries& all, summaries fresh, job const& input) {
 }
 
 }  // namespace
+
+bool holds_saved_results(std::string const& path) {
+  bool any_saved = false;
+  for (auto const& file : io::find_files({&path, 1})) {
+    std::error_code absent;
+    if (file.path == "-" || !std::filesystem::is_regular_file(file.path, absent)) continue;
+    try {
+      io::input_file const opened{file.path};
+      if (readers::saved_result::recognises(opened.head())) {
+        any_saved = true;
+      } else if (readers::recognise(opened.head())) {
+        return false;
+      }
+    } catch (input_error const&) {
+      continue;  // Whoever reads the file reports that.
+    }
+  }
+  return any_saved;
+}
 
 std::string fixed_flags(std::string_view selection) {
   constexpr std::array applicable{"--rank ", "--world-size ", "--pool ", "--gpu-only",

@@ -19,6 +19,9 @@ result<pool_summary> summaries_of(job const& input, grouping by, summarizer cons
 void expect_like_options(job const& old_run, result<pool_summary> const& before, job const& new_run,
                          result<pool_summary> const& after, grouping by);
 
+/// A folder that also holds a trace is one of traces. So is a pipe, which cannot be looked into.
+bool holds_saved_results(std::string const& path);
+
 /// The flags of a `job_info::selection` that cannot be applied to a saved result.
 std::string fixed_flags(std::string_view selection);
 

@@ -91,6 +91,33 @@ void append_csv_cell(std::string& out, std::string_view text) {
   out += '"';
 }
 
+std::string for_xml(std::string_view text) {
+  auto const printable = for_terminal(text);
+  std::string out;
+  for (std::string_view rest = printable; !rest.empty();) {
+    switch (auto const [code, bytes] = take_character(rest); code) {
+      case '&': out += "&amp;"; break;
+      case '<': out += "&lt;"; break;
+      case '>': out += "&gt;"; break;
+      case '"': out += "&quot;"; break;
+      case '\'': out += "&apos;"; break;
+      case 0xFFFE:  // XML has no way to spell these two.
+      case 0xFFFF: out += "\uFFFD"; break;
+      default: out += bytes;
+    }
+  }
+  return out;
+}
+
+std::string for_folded_stack(std::string_view text) {
+  std::string out;
+  for (auto const c : for_terminal(text)) c == ';' ? out += "\\x3b" : out += c;
+  // Flame graph tools take a line that ends in two numbers for a comparison.
+  auto const before_number = out.find_last_not_of("0123456789.");
+  if (before_number != std::string::npos && out[before_number] == ' ') out[before_number] = '_';
+  return out;
+}
+
 std::string for_shell(std::string_view text) {
   auto const is_plain = [](char c) {
     return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') ||

@@ -16,6 +16,12 @@ void append_json_string(std::string& out, std::string_view text);
 /// Appends a cell, printable, quoted if need be, and never something a spreadsheet would evaluate.
 void append_csv_cell(std::string& out, std::string_view text);
 
+/// Printable, and safe as the text or an attribute of an XML element.
+std::string for_xml(std::string_view text);
+
+/// One frame of a folded stack: printable, without `;`, and not ending in what reads as a count.
+std::string for_folded_stack(std::string_view text);
+
 /// One word for a POSIX shell.
 std::string for_shell(std::string_view text);
 

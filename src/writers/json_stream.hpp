@@ -63,6 +63,10 @@ class json_stream {
   }
   void value(std::integral auto number) { literal(number); }
   void value(double number) { std::isfinite(number) ? literal(number) : literal("null"); }
+  /// Exact, where a double would round.
+  void thousandths(std::uint64_t count) {
+    literal(fmt::format("{}.{:03}", count / 1000, count % 1000));
+  }
   template <typename T>
   void value(std::optional<T> const& maybe) {
     maybe ? value(*maybe) : literal("null");

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "memprof/memprof.hpp"
+
+namespace memprof {
+
+enum class viewer_format : std::uint8_t {
+  perfetto,  ///< Counters in Chrome's JSON.
+  pprof,     ///< What is live at one moment, as a gzipped profile.
+  folded,    ///< The same, as a line for each stack.
+  snapshot,  ///< A pickle for PyTorch's viewer. It holds one trace.
+  svg,       ///< A plot of the timeline.
+};
+
+struct viewer_options {
+  viewer_format to = viewer_format::perfetto;
+  live_options::moment at = live_options::moment::peak;  ///< For `pprof` and `folded`.
+  time_point time{};                                     ///< For `moment::time`.
+  timeline_options timeline{};                           ///< For `perfetto` and `svg`.
+};
+
+struct viewer_export : job_info {
+  std::vector<trace_info> traces;  ///< Sorted by path. The output lacks those that failed.
+};
+
+/// Writes the selected traces, pools and window to `output`, as `save` does.
+/// docs/exports.md says what each format holds.
+/// @throws usage_error if `output` is an input
+/// @throws input_error if no trace could be read; `output` then stays as it was
+/// @throws output_error
+viewer_export export_for_viewer(job const& input, std::string const& output,
+                                viewer_options const& options = {});
+
+}  // namespace memprof

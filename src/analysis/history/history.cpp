@@ -1,0 +1,362 @@
+#include "analysis/history/history.hpp"
+
+#include <algorithm>
+#include <map>
+#include <unordered_map>
+
+#include "analysis/curves.hpp"
+#include "analysis/history/segments.hpp"
+#include "analysis/layout_replay.hpp"
+
+namespace memprof::analysis::history {
+namespace {
+
+using status = model::final_block::status;
+using listener = std::function<void(entry const&)>;
+
+/// Orders rows across the tables of a pool.
+using place = std::pair<std::int64_t, std::int64_t>;
+
+place place_of(model::event_table const& table, std::size_t row) {
+  return {table.time[row], table.position[row]};
+}
+
+entry entry_of(model::event_table const& table, std::size_t row, action what) {
+  return {what,
+          table.time[row],
+          table.address[row],
+          table.size[row],
+          table.site[row],
+          table.tensor[row],
+          table.stream[row]};
+}
+
+bool has_recorded_segments(model::pool const& pool) {
+  return pool.final_segments && pool.allocated.has_addresses && !pool.allocated.addresses_are_keys;
+}
+
+/// Gives each block an address in a segment, and tells of its life.
+class heap {
+ public:
+  explicit heap(listener const& tell) : _tell{tell} {}
+
+  /// A block without an address that it can keep gets a segment of its own.
+  /// Returns the address that it got.
+  std::uint64_t allocate(entry block, std::optional<std::uint64_t> address) {
+    if (address && *address < spare_addresses::first && !_live.contains(*address) &&
+        std::cmp_less(block.size, spare_addresses::first - *address)) {
+      block.address = *address;
+      _used.add(block.address, block.size);
+    } else {
+      block.address = _spare.take(block.size);
+      tell_of_segment(action::segment_alloc, block);
+    }
+    _tell(block);
+    _live[block.address] = {block.address, block.size, block.size, block.site, status::allocated};
+    return block.address;
+  }
+
+  /// `cause` gives the time, the site and the stream.
+  void request_free(std::uint64_t address, entry cause) {
+    auto& block = _live.at(address);
+    if (std::exchange(block.state, status::awaiting_free) == status::awaiting_free) return;
+    _tell({action::free_requested, cause.time, address, block.size, cause.site, {}, cause.stream});
+  }
+
+  void free(std::uint64_t address, entry cause) {
+    request_free(address, cause);
+    auto const size = _live.extract(address).mapped().size;
+    entry const freed{
+        action::free_completed, cause.time, address, size, cause.site, {}, cause.stream};
+    _tell(freed);
+    if (address < spare_addresses::first) return;
+    _spare.give_back(address, size);
+    tell_of_segment(action::segment_free, freed);
+  }
+
+  used_ranges const& used() const { return _used; }
+
+  std::vector<model::final_block> live_blocks() const {
+    std::vector<model::final_block> blocks;
+    blocks.reserve(_live.size());
+    for (auto const& [address, block] : _live) blocks.push_back(block);
+    return blocks;
+  }
+
+ private:
+  void tell_of_segment(action what, entry block) {
+    block.what = what;
+    block.size = std::max<std::int64_t>(block.size, 1);
+    _tell(block);
+  }
+
+  listener const& _tell;
+  std::unordered_map<std::uint64_t, model::final_block> _live;
+  used_ranges _used;
+  spare_addresses _spare;
+};
+
+/// Stand-ins for the blocks of a pool without addresses. They have no site, and only keep its
+/// level.
+class nameless_blocks {
+ public:
+  explicit nameless_blocks(heap& blocks) : _heap{blocks} {}
+
+  void allocate(std::int64_t time, std::int64_t size) {
+    if (size == 0) return;
+    _by_size.emplace(size, _heap.allocate({.time = time, .size = size}, std::nullopt));
+  }
+
+  /// Takes the block that fits best, so that one of the same size is not split.
+  void free(std::int64_t time, std::int64_t size) {
+    while (size > 0 && !_by_size.empty()) {
+      auto const fit = _by_size.lower_bound(std::min(size, _by_size.rbegin()->first));
+      auto const newest = _by_size.extract(std::prev(_by_size.upper_bound(fit->first)));
+      _heap.free(newest.mapped(), {.time = time});
+      size -= newest.key();
+    }
+    if (size < 0) allocate(time, -size);
+  }
+
+ private:
+  heap& _heap;
+  std::multimap<std::int64_t, std::uint64_t> _by_size;
+};
+
+class teller {
+ public:
+  teller(subject const& asked, replayed_pool const& replayed, listener const& tell)
+      : _replayed{replayed},
+        _pool{*replayed.pool},
+        _table{replayed.table()},
+        _window{asked.window},
+        _tell{tell},
+        _heap{tell},
+        _ooms{oom_rows(_pool.notices, _window)} {}
+
+  std::vector<model::final_segment> run() && {
+    auto const& window = _replayed.answer.window;
+    auto const& at_start = _replayed.answer.live_sets.front();
+    _next_event = window.begin;
+    if (has_recorded_segments(_pool)) open_layout(at_start);
+    allocate_earlier_blocks(at_start);
+    for (; _next_event < window.end; ++_next_event) {
+      auto const row = _replayed.row(_next_event);
+      tell_others_before(place_of(_table, row));
+      tell_event(row);
+    }
+    tell_others_before({_window.until, INT64_MAX});
+
+    auto blocks = _heap.live_blocks();
+    if (!_layout) return tiled(_heap.used().segments(), std::move(blocks));
+    auto const& map = layout_after(_next_event);
+    for (auto& block : blocks) block.size = map.block_size_at(block.address).value_or(block.size);
+    return tiled(segments_of(map, _streams), std::move(blocks));
+  }
+
+ private:
+  void open_layout(engine::live_set const& at_start) {
+    for (auto const& segment : *_pool.final_segments) _streams[segment.address] = segment.stream;
+    auto const& reserved = _pool.reserved;
+    for (; _next_reserved < reserved.rows() && reserved.time[_next_reserved] < _window.from;
+         ++_next_reserved) {
+      _streams[reserved.address[_next_reserved]] = reserved.stream[_next_reserved];
+    }
+    _layout.emplace(_replayed, at_start, _next_reserved);
+  }
+
+  segment_map const& layout_after(engine::position events) {
+    return _layout->advance(events, _next_reserved);
+  }
+
+  /// Where the file puts the block of a row, once `events` have happened.
+  std::optional<std::uint64_t> address_of(std::size_t row, engine::position events) {
+    if (!_table.addresses_are_keys) return if_in_a_segment(_table.address[row], events);
+    if (_table.offset[row] < 0) return std::nullopt;
+    return static_cast<std::uint64_t>(_table.offset[row]);
+  }
+
+  std::optional<std::uint64_t> if_in_a_segment(std::uint64_t address, engine::position events) {
+    if (_layout && !layout_after(events).traits_at(address)) return std::nullopt;
+    return address;
+  }
+
+  /// The time of the first thing that there is to tell.
+  std::int64_t start_time() const {
+    auto first = _window.until;
+    if (_next_event < _replayed.answer.window.end) first = _table.time[_replayed.row(_next_event)];
+    if (!_ooms.empty()) first = std::min(first, _pool.notices.time[_ooms.front()]);
+    if (_layout && _next_reserved < _pool.reserved.rows()) {
+      first = std::min(first, _pool.reserved.time[_next_reserved]);
+    }
+    if (_replayed.answer.window.events() == 0) first = std::min<std::int64_t>(first, 0);
+    return std::max(first, _window.from);
+  }
+
+  /// Oldest first, which is how viewers stack them.
+  void allocate_earlier_blocks(engine::live_set const& at_start) {
+    auto const time = start_time();
+    auto unexplained = _replayed.bytes(_replayed.answer.window.start_level);
+    if (!_table.has_addresses) {
+      _nameless.allocate(time, unexplained);
+      return;
+    }
+    std::vector<std::size_t> older_rows;
+    for (auto at = _next_event; at < _replayed.answer.order.events; ++at) {
+      if (partner_of(at) == engine::before_trace) older_rows.push_back(_replayed.row(at));
+    }
+    for (auto const row : older_rows) unexplained -= _table.size[row];
+    for (auto const* block : _replayed.untouched) unexplained -= block->requested;
+    for (auto const begin : at_start.blocks) unexplained -= _table.size[_replayed.row(begin)];
+
+    if (unexplained > 0) _heap.allocate({.time = time, .size = unexplained, .site = older}, {});
+    for (auto const* block : _replayed.untouched) {
+      auto const address = _heap.allocate(
+          {.time = time, .size = block->requested, .site = block->site == 0 ? older : block->site},
+          if_in_a_segment(block->address, _next_event));
+      if (block->state == status::awaiting_free) _heap.request_free(address, {.time = time});
+    }
+    for (auto const row : older_rows) {
+      open(row, {.time = time, .size = _table.size[row], .site = older});
+    }
+    for (auto const begin : at_start.blocks) {
+      auto const row = _replayed.row(begin);
+      auto block = entry_of(_table, row, action::alloc);
+      block.time = time;
+      open(row, block);
+    }
+    request_earlier_frees(time);
+  }
+
+  void request_earlier_frees(std::int64_t time) {
+    auto const& awaiting = _pool.awaiting_free;
+    std::map<std::uint64_t, std::size_t> pending;
+    for (; _next_request < awaiting.rows() && awaiting.time[_next_request] < _window.from;
+         ++_next_request) {
+      pending.erase(awaiting.address[_next_request]);
+      if (opens_block(awaiting.kind[_next_request])) {
+        pending.emplace(awaiting.address[_next_request], _next_request);
+      }
+    }
+    for (auto const& [address, row] : pending) tell_request(row, time);
+  }
+
+  engine::position partner_of(engine::position at) const {
+    return _replayed.answer.partners[static_cast<std::size_t>(at)];
+  }
+
+  void open(std::size_t row, entry const& block) {
+    _addresses[_table.address[row]] = _heap.allocate(block, address_of(row, _next_event));
+  }
+
+  void tell_event(std::size_t row) {
+    auto const event = entry_of(_table, row, action::alloc);
+    bool const allocates = opens_block(_table.kind[row]);
+    if (!_table.has_addresses) {
+      allocates ? _nameless.allocate(event.time, event.size)
+                : _nameless.free(event.time, event.size);
+      return;
+    }
+    // An allocation has a partner too, if the free of the block before it was lost.
+    if (partner_of(_next_event) != engine::no_position) {
+      _heap.free(_addresses.extract(event.address).mapped(), event);
+    }
+    if (allocates) open(row, event);
+  }
+
+  /// Requests to free, changes of segments and failures, in their order.
+  void tell_others_before(place limit) {
+    auto const& awaiting = _pool.awaiting_free;
+    while (true) {
+      auto const request =
+          _next_request < awaiting.rows() ? place_of(awaiting, _next_request) : limit;
+      auto const segment = _layout && _next_reserved < _pool.reserved.rows()
+                               ? place_of(_pool.reserved, _next_reserved)
+                               : limit;
+      auto const oom = _next_oom < _ooms.size() ? place_of(_pool.notices, _ooms[_next_oom]) : limit;
+      auto const first = std::min({request, segment, oom});
+      if (first >= limit) return;
+      if (first == request) {
+        tell_request(_next_request++, first.first);
+      } else if (first == segment) {
+        tell_segment();
+      } else {
+        tell_oom(_ooms[_next_oom++]);
+      }
+    }
+  }
+
+  void tell_request(std::size_t row, std::int64_t time) {
+    auto cause = entry_of(_pool.awaiting_free, row, action::free_requested);
+    cause.time = time;
+    auto const known = _addresses.find(cause.address);
+    if (opens_block(_pool.awaiting_free.kind[row]) && known != _addresses.end()) {
+      _heap.request_free(known->second, cause);
+    }
+  }
+
+  void tell_segment() {
+    bool const grows = opens_block(_pool.reserved.kind[_next_reserved]);
+    auto change = entry_of(_pool.reserved, _next_reserved,
+                           grows ? action::segment_alloc : action::segment_free);
+    auto const before = layout_after(_next_event).traits_at(change.address);
+    ++_next_reserved;
+    auto const traits = grows ? layout_after(_next_event).traits_at(change.address) : before;
+    // Older dumps do not say which segments expand, but then a change is to a part of one.
+    auto const end = change.address + static_cast<std::uint64_t>(change.size);
+    if (traits && (traits->is_expandable || traits->base != change.address ||
+                   layout_after(_next_event).traits_at(end) == traits)) {
+      change.what = grows ? action::segment_map : action::segment_unmap;
+    }
+    _streams[change.address] = change.stream;
+    _tell(change);
+  }
+
+  void tell_oom(std::size_t row) {
+    auto failure = entry_of(_pool.notices, row, action::oom);
+    failure.size = _pool.notices.requested[row];
+    failure.device_free = _pool.notices.device_free[row];
+    _tell(failure);
+  }
+
+  replayed_pool const& _replayed;
+  model::pool const& _pool;
+  model::event_table const& _table;
+  engine::time_range _window;
+  listener const& _tell;
+  heap _heap;
+  nameless_blocks _nameless{_heap};
+  std::unordered_map<std::uint64_t, std::uint64_t> _addresses;  ///< In the heap, by the file's.
+  std::optional<layout_replay> _layout;                         ///< If the file has segments.
+  std::map<std::uint64_t, std::uint64_t> _streams;
+  std::vector<std::size_t> _ooms;
+  engine::position _next_event = 0;
+  std::size_t _next_request = 0;
+  std::size_t _next_reserved = 0;
+  std::size_t _next_oom = 0;
+};
+
+}  // namespace
+
+std::vector<model::final_segment> retell(subject const& asked, model::pool const& pool,
+                                         listener const& tell) {
+  auto const start = asked.window.from == INT64_MIN
+                         ? engine::moment::after_events(0)
+                         : engine::moment::at_time(asked.window.from - 1);
+  auto const pools = replay_pools(
+      asked.only(pool), {.live_sets = {start}, .list_live_blocks = true, .partners = true});
+  return teller{asked, pools.front(), tell}.run();
+}
+
+std::string caveat(subject const& asked) {
+  if (std::ranges::any_of(asked.pools, [](auto* pool) { return !pool->allocated.has_addresses; })) {
+    return "Without addresses, the snapshot's blocks are stand-ins that only add up to the levels.";
+  }
+  if (std::ranges::all_of(asked.pools, [](auto* pool) { return has_recorded_segments(*pool); })) {
+    return "";
+  }
+  return "The file has no segments, so the snapshot's are drawn around its blocks, and do not "
+         "tell what was reserved.";
+}
+
+}  // namespace memprof::analysis::history

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "analysis/live_stacks.hpp"
+
+namespace memprof::analysis {
+
+/// Its ids are those of a `stack_catalog`.
+struct held_stack {
+  model::stack_id stack{};  ///< Never empty.
+  model::string_id site{};
+  std::int64_t bytes = 0;
+  std::int64_t blocks = 0;  ///< 0 if that is unknown.
+};
+
+struct pool_stacks {
+  std::string name;
+  std::vector<held_stack> stacks;  ///< Largest first. They sum to the live bytes.
+};
+
+/// The stacks of a whole job. Ranks run the same code, so each is kept once for all.
+class stack_catalog {
+ public:
+  /// What is live in each pool at the moment of `options`. Any thread may call it.
+  std::vector<pool_stacks> add(subject const& asked, live_options const& options);
+
+  model::symbols const& names() const { return _names; }
+
+ private:
+  held_stack keep(live_stack const& live, model::string_table const& strings);
+
+  std::mutex _adding;
+  model::symbols _names;
+};
+
+}  // namespace memprof::analysis

@@ -1,0 +1,107 @@
+#include "memprof/viewers.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "analysis/history/history.hpp"
+#include "io/output_file.hpp"
+#include "job/job_runner.hpp"
+#include "memprof/overwriting.hpp"
+#include "writers/viewers.hpp"
+
+namespace memprof {
+namespace {
+
+template <typename Pool>
+viewer_export without_pools(result<Pool> const& answer) {
+  return {answer, {answer.traces.begin(), answer.traces.end()}};
+}
+
+/// An earlier export is worth more than an empty one.
+void require_a_trace(auto const& traces) {
+  auto const failed = std::ranges::count(traces, trace_status::failed, &trace_info::status);
+  if (failed == 0 || failed < std::ssize(traces)) return;
+  throw input_error{traces.front().error +
+                    (failed > 1 ? "; no other trace could be read either" : "")};
+}
+
+viewer_export export_curves(jobs::job_runner& runner, std::string const& output,
+                            viewer_options const& options) {
+  auto const answer =
+      runner.collect<analysis::pool_curves>([&](analysis::subject const& asked, trace_info& trace) {
+        auto pools = analysis::find_curves(asked, options.timeline);
+        if (pools.empty() && !asked.pools.empty()) {
+          trace.remark = "The file does not tell how much was reserved.";
+        }
+        return pools;
+      });
+  require_a_trace(answer.traces);
+  auto const write =
+      options.to == viewer_format::svg ? writers::write_svg : writers::write_perfetto;
+  io::write_output(output, [&](std::ostream& out) { write(out, answer, options.timeline.which); });
+  return without_pools(answer);
+}
+
+viewer_export export_stacks(jobs::job_runner& runner, std::string const& output,
+                            viewer_options const& options) {
+  analysis::stack_catalog catalog;
+  auto const answer =
+      runner.collect<analysis::pool_stacks>([&](analysis::subject const& asked, trace_info& trace) {
+        auto pools = catalog.add(asked, {.at = options.at, .time = options.time});
+        if (pools.empty() && !asked.pools.empty()) {
+          trace.remark = "The file records no failed allocation.";
+        }
+        return pools;
+      });
+  require_a_trace(answer.traces);
+  auto const write =
+      options.to == viewer_format::pprof ? writers::write_pprof : writers::write_folded;
+  io::write_output(output, [&](std::ostream& out) { write(out, answer, catalog.names()); });
+  return without_pools(answer);
+}
+
+/// Written while the trace is at hand, since it grows with the events.
+viewer_export export_snapshot(jobs::job_runner& runner, std::string const& output) {
+  if (runner.files().size() != 1) {
+    throw usage_error{fmt::format(
+        "a snapshot holds one trace, but {} were found; name a file, or choose with --rank",
+        runner.files().size())};
+  }
+  viewer_export answer;
+  bool is_written = false;
+  io::write_output(output, [&](std::ostream& out) {
+    auto traces =
+        runner.ask_all([&](analysis::subject const& asked, trace_info& trace, std::size_t) {
+          // A name that matches no pool is refused below, and must leave nothing in a pipe.
+          if (asked.pools.empty()) return;
+          writers::write_snapshot(out, asked);
+          auto const caveat = analysis::history::caveat(asked);
+          trace.remark += (trace.remark.empty() || caveat.empty() ? "" : " ") + caveat;
+          is_written = true;
+        });
+    require_a_trace(traces);
+    answer = {runner.finish(), std::move(traces)};
+    if (!is_written) {
+      throw input_error{fmt::format("{}: nothing to export. {}", answer.traces.front().path,
+                                    answer.traces.front().remark)};
+    }
+  });
+  return answer;
+}
+
+}  // namespace
+
+viewer_export export_for_viewer(job const& input, std::string const& output,
+                                viewer_options const& options) {
+  refuse_to_overwrite(input, output);
+  jobs::job_runner runner{input};
+  switch (options.to) {
+    case viewer_format::snapshot: return export_snapshot(runner, output);
+    case viewer_format::pprof:
+    case viewer_format::folded: return export_stacks(runner, output, options);
+    default: return export_curves(runner, output, options);
+  }
+}
+
+}  // namespace memprof
