@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analysis/large_events.hpp"
+#include "analysis/memory_states.hpp"
 #include "analysis/other_series.hpp"
 #include "engine/cuts.hpp"
 
@@ -18,28 +19,14 @@ engine::box_plan boxes_for(model::event_table const& table, std::size_t samples)
   return {unit::time, static_cast<std::int64_t>(samples)};
 }
 
-/// The top of each box, and the level at which a pause begins. All are real events.
 std::vector<sample> outline(subject const& asked, model::event_table const& table,
                             engine::answer const& answer, engine::box_plan plan,
                             std::int64_t start_bytes) {
   std::vector<sample> samples;
-  if (answer.boxes.empty()) return samples;
-  auto const add = [&](engine::position at, std::int64_t level) {
+  for (auto const [at, level] : outline_points(table, answer, plan, asked.store)) {
     asked.store.pace();
     samples.push_back(
         {asked.trace.clock_ns(table.time[answer.order.row(at)]), start_bytes + level});
-  };
-  auto const cuts =
-      engine::cut_finder{answer.order, table.time, asked.store}.box_cuts(answer.window, plan);
-  auto const is_empty = [&](std::size_t box) {
-    return box == answer.boxes.size() || cuts[box] == cuts[box + 1];
-  };
-  for (std::size_t i = 0; i < answer.boxes.size(); ++i) {
-    if (is_empty(i)) continue;
-    auto const& [top, end_level] = answer.boxes[i];
-    add(top.at, top.level);
-    auto const last = cuts[i + 1] - 1;
-    if (last != top.at && is_empty(i + 1)) add(last, end_level);
   }
   return samples;
 }
@@ -108,15 +95,28 @@ number_range active_times(subject const& asked) {
 
 }  // namespace
 
-std::vector<std::size_t> oom_rows(model::event_table const& notices, engine::time_range window) {
-  std::vector<std::size_t> rows;
-  for (std::size_t row = 0; row < notices.rows(); ++row) {
-    if (notices.kind[row] == model::event_kind::oom && window.contains(notices.time[row])) {
-      rows.push_back(row);
-    }
+std::vector<engine::point> outline_points(model::event_table const& table,
+                                          engine::answer const& answer, engine::box_plan plan,
+                                          model::column_store& store) {
+  std::vector<engine::point> points;
+  if (answer.boxes.empty()) return points;
+  auto const cuts =
+      engine::cut_finder{answer.order, table.time, store}.box_cuts(answer.window, plan);
+  auto const is_empty = [&](std::size_t box) {
+    return box == answer.boxes.size() || cuts[box] == cuts[box + 1];
+  };
+  for (std::size_t i = 0; i < answer.boxes.size(); ++i) {
+    if (is_empty(i)) continue;
+    auto const& [top, end_level] = answer.boxes[i];
+    points.push_back(top);
+    auto const last = cuts[i + 1] - 1;
+    if (last != top.at && is_empty(i + 1)) points.push_back({last, end_level});
   }
-  std::ranges::stable_sort(rows, {}, [&](std::size_t row) { return notices.time[row]; });
-  return rows;
+  return points;
+}
+
+std::vector<sample> reserved_outline(subject const& asked, std::size_t samples) {
+  return reserved_curve(asked, samples).between({asked.start_ns(), asked.start_ns()});
 }
 
 std::vector<pool_curves> find_curves(subject const& asked, timeline_options const& options) {
@@ -136,7 +136,7 @@ std::vector<pool_curves> find_curves(subject const& asked, timeline_options cons
       found.reserved = reserved_curve(one, options.samples).between(times);
     }
     auto const& notices = pool->notices;
-    for (auto const row : oom_rows(notices, asked.window)) {
+    for (auto const row : failed_rows(notices, asked.window)) {
       auto& oom = found.ooms.emplace_back();
       oom.time_ns = asked.trace.clock_ns(notices.time[row]);
       if (notices.requested[row] > 0) oom.bytes = notices.requested[row];

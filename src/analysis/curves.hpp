@@ -28,7 +28,13 @@ struct pool_curves {
 /// `options.samples` divides the window by time. A pool that lacks the curve is left out.
 std::vector<pool_curves> find_curves(subject const& asked, timeline_options const& options);
 
-/// The rows of the failed allocations in `window`, in order.
-std::vector<std::size_t> oom_rows(model::event_table const& notices, engine::time_range window);
+/// The top of each box of `plan`, and the level at which a pause begins. All are real events.
+std::vector<engine::point> outline_points(model::event_table const& table,
+                                          engine::answer const& answer, engine::box_plan plan,
+                                          model::column_store& store);
+
+/// The reserved bytes of the one pool of `asked`, from the start of the window. Empty if the file
+/// does not tell.
+std::vector<sample> reserved_outline(subject const& asked, std::size_t samples);
 
 }  // namespace memprof::analysis

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "analysis/block_lister.hpp"
+#include "analysis/memory_states.hpp"
 #include "analysis/moments.hpp"
 #include "analysis/questions.hpp"
 
@@ -9,23 +10,9 @@ namespace {
 
 /// The moment of the pool's earliest failed allocation.
 std::optional<engine::moment> first_oom(model::pool const& pool, engine::time_range window) {
-  auto const place = [](model::event_table const& table, std::size_t row) {
-    return std::pair{table.time[row], table.position[row]};
-  };
-  std::optional<std::pair<std::int64_t, std::int64_t>> failure;
-  for (std::size_t row = 0; row < pool.notices.rows(); ++row) {
-    if (pool.notices.kind[row] != model::event_kind::oom ||
-        !window.contains(pool.notices.time[row])) {
-      continue;
-    }
-    if (!failure || place(pool.notices, row) < *failure) failure = place(pool.notices, row);
-  }
-  if (!failure) return std::nullopt;
-  std::int64_t earlier = 0;
-  for (std::size_t row = 0; row < pool.allocated.rows(); ++row) {
-    earlier += place(pool.allocated, row) < *failure ? 1 : 0;
-  }
-  return engine::moment::after_events(earlier);
+  auto const failed = failed_rows(pool.notices, window);
+  if (failed.empty()) return std::nullopt;
+  return moment_before(pool, place_of(pool.notices, failed.front()));
 }
 
 void add_live_sets(subject const& asked, engine::moment when, live_options const& options,

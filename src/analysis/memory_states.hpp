@@ -28,6 +28,11 @@ std::vector<std::size_t> failed_rows(model::event_table const& notices, engine::
 std::vector<std::int64_t> rows_before(model::event_table const& table,
                                       std::span<place const> places);
 
+/// The state of a pool's allocated series just before `when`.
+inline engine::moment moment_before(model::pool const& pool, place when) {
+  return engine::moment::after_events(rows_before(pool.allocated, {&when, 1}).front());
+}
+
 /// What `divide_memory` needs of a replay. The first live set must be at the first place.
 engine::query query_for_states(model::pool const& pool, std::vector<engine::moment> live_sets);
 

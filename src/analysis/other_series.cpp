@@ -10,7 +10,7 @@ namespace {
 using curve = timeline_options::curve;
 
 std::vector<sample> reserved_samples(subject const& asked, model::pool const& pool,
-                                     std::size_t wanted, bool from_start) {
+                                     std::size_t wanted) {
   auto const limit =
       wanted == 0 ? std::size_t{INT64_MAX} : std::min<std::size_t>(wanted, INT64_MAX);
   auto const replayed = replay_reserved(
@@ -31,9 +31,7 @@ std::vector<sample> reserved_samples(subject const& asked, model::pool const& po
   for (auto const& box : answer.boxes) {
     samples.push_back({time_of(box.top.at), start + box.top.level});
   }
-  if (from_start && (!is_stated || answer.window.begin > 0)) {
-    samples.insert(samples.begin(), {asked.start_ns(), first});
-  } else if (samples.front().bytes < first) {  // The start belongs to the first box.
+  if (samples.front().bytes < first) {  // The start belongs to the first box.
     if (samples.size() < limit) samples.insert(samples.begin(), sample{});
     samples.front() = {time_of(answer.window.begin), first};
   }
@@ -53,7 +51,7 @@ std::vector<pool_timeline> sample_levels(subject const& asked, timeline_options 
   std::vector<pool_timeline> timelines;
   timelines.reserve(asked.pools.size());
   for (auto const* pool : asked.pools) {
-    timelines.push_back({pool->name, reserved_samples(asked, *pool, options.samples, false)});
+    timelines.push_back({pool->name, reserved_samples(asked, *pool, options.samples)});
   }
   return timelines;
 }
@@ -119,11 +117,6 @@ std::vector<pool_timeline> sample_other_curve(subject const& asked,
   }
   std::erase_if(timelines, [](pool_timeline const& each) { return each.samples.empty(); });
   return timelines;
-}
-
-std::vector<sample> reserved_curve(subject const& asked, model::pool const& pool,
-                                   std::size_t samples) {
-  return reserved_samples(asked, pool, samples, true);
 }
 
 std::vector<replayed_pool> replay_unpaired(subject const& asked, engine::query const& wanted,

@@ -27,11 +27,6 @@ std::optional<std::int64_t> awaiting_free_start(model::pool const& pool,
 std::vector<pool_timeline> sample_other_curve(subject const& asked,
                                               timeline_options const& options);
 
-/// The level at the start of the window, and then up to `samples` more. Empty if the file does not
-/// tell.
-std::vector<sample> reserved_curve(subject const& asked, model::pool const& pool,
-                                   std::size_t samples);
-
 /// Replays without pairing, so that each event counts under its own site with its own size.
 /// Only the groups and the flows of the result have a meaning.
 std::vector<replayed_pool> replay_unpaired(subject const& asked, engine::query const& wanted,

@@ -38,10 +38,6 @@ class segment_map {
 
   /// The padded size of the block that begins at `address`, if one does.
   std::optional<std::int64_t> block_size_at(std::uint64_t address) const;
-  /// Calls `visit(address, size, traits)` for each block and each hole, from the lowest up.
-  void for_each_piece(auto visit) const {
-    for (auto const& [address, part] : _pieces) visit(address, part.size, part.traits);
-  }
 
   std::int64_t requested_bytes() const { return _requested; }
   std::int64_t padding_bytes() const { return _padding; }

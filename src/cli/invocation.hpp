@@ -38,7 +38,6 @@ class invocation {
   void add_result_flags(flag_list& flags);
 
   job const& input() const { return _input; }
-  std::string const& output() const { return _output; }
   exit_code outcome() const { return _outcome; }
 
   output_format format() const;

@@ -26,8 +26,8 @@ struct summary_settings {
   }
 };
 
-void add_query_flags(command& query, invocation& call) {
-  call.add_format_flag(query.flags);
+void add_query_flags(command& query, invocation& call, std::string const& picture = {}) {
+  call.add_format_flag(query.flags, picture);
   call.add_output_flags(query.flags);
   call.add_job_flags(query.flags);
 }
@@ -91,20 +91,9 @@ command timeline_command(invocation& call) {
                       {"peak-allocated", curve::peak_allocated},
                       {"peak-reserved", curve::peak_reserved}},
                      "Default: allocated");
-  add_query_flags(query, call);
-  auto const format_name = std::make_shared<std::string>();
-  auto& format = query.flags["--format"];
-  format.value_type += "|svg";
-  format.take = [format_name, others = format.take, names = format.value_type](auto const& text) {
-    *format_name = text;
-    try {
-      if (text != "svg") others(text);
-    } catch (usage_error const&) {
-      throw usage_error{"'" + text + "' is not one of " + names};
-    }
-  };
-  query.run = [&call, given, format_name] {
-    if (format_name->empty() ? call.output().ends_with(".svg") : *format_name == "svg") {
+  add_query_flags(query, call, "svg");
+  query.run = [&call, given] {
+    if (call.is_format("svg")) {
       given->options.samples = given->length.value_or(given->options.samples);
       call.save_for_viewer({.to = viewer_format::svg, .timeline = given->options});
       return;

@@ -5,6 +5,7 @@
 namespace memprof::cli {
 
 void invocation::save_page(std::function<job_report()> const& make) {
+  refuse_terminal(_output, "a page");
   auto const page = make();
   std::vector<input_report const*> inputs;
   inputs.reserve(page.inputs.size());

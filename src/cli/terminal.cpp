@@ -48,7 +48,8 @@ bool is_terminal(std::string const& output) {
 
 void refuse_terminal(std::string const& output, std::string_view what) {
   if (!is_terminal(output)) return;
-  throw usage_error{std::string{what} + " is binary, and the output is a terminal; give -o FILE"};
+  throw usage_error{std::string{what} +
+                    " is for a program to read, and the output is a terminal; give -o FILE"};
 }
 
 void tell(std::string_view message) {

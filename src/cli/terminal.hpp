@@ -11,7 +11,7 @@ namespace memprof::cli {
 /// Prints one line.
 void tell(std::string_view message);
 
-/// For binary output, which `what` names.
+/// For output that only a program can read, which `what` names.
 /// @throws usage_error if `output` leads to a terminal
 void refuse_terminal(std::string const& output, std::string_view what);
 

@@ -1,14 +1,12 @@
-#include <isa-l/igzip_lib.h>
-
 #include <array>
 #include <map>
-#include <memory>
 #include <ostream>
 #include <protozero/pbf_writer.hpp>
 #include <unordered_map>
+#include <utility>
 
-#include "memprof/errors.hpp"
 #include "writers/escape.hpp"
+#include "writers/gzip.hpp"
 #include "writers/viewers.hpp"
 
 namespace memprof::writers {
@@ -27,37 +25,6 @@ constexpr protozero::pbf_tag_type location_mapping = 2, location_line = 4;
 constexpr protozero::pbf_tag_type line_function = 1, line_number = 2;
 constexpr protozero::pbf_tag_type function_name = 2, function_file = 4;
 }  // namespace field
-
-class gzip_stream {
- public:
-  explicit gzip_stream(std::ostream& out) : _out{out} {
-    isal_deflate_init(_state.get());
-    _state->gzip_flag = IGZIP_GZIP;
-    _state->level = 1;
-    _state->level_buf = _tables.data();
-    _state->level_buf_size = ISAL_DEF_LVL1_DEFAULT;
-  }
-
-  /// Empties `bytes`.
-  void write(std::string& bytes, bool are_last) {
-    _state->next_in = reinterpret_cast<std::uint8_t*>(bytes.data());
-    _state->avail_in = static_cast<std::uint32_t>(bytes.size());
-    _state->end_of_stream = are_last ? 1 : 0;
-    std::array<char, 1U << 14U> packed{};
-    while (are_last ? _state->internal_state.state != ZSTATE_END : _state->avail_in > 0) {
-      _state->next_out = reinterpret_cast<std::uint8_t*>(packed.data());
-      _state->avail_out = packed.size();
-      if (isal_deflate(_state.get()) != COMP_OK) throw output_error{"compression failed"};
-      _out.write(packed.data(), std::ssize(packed) - _state->avail_out);
-    }
-    bytes.clear();
-  }
-
- private:
-  std::ostream& _out;
-  std::unique_ptr<isal_zstream> _state = std::make_unique<isal_zstream>();
-  std::vector<std::uint8_t> _tables = std::vector<std::uint8_t>(ISAL_DEF_LVL1_DEFAULT);
-};
 
 /// Numbers strings, functions and locations as they first appear, and writes each at once.
 class profile_writer {
@@ -92,7 +59,7 @@ class profile_writer {
       add_label(sample, "path", trace.path);
       add_label(sample, "site", _names.strings[held.site]);
     });
-    if (_pending.size() >= std::size_t{1} << 16U) _gzip.write(_pending, false);
+    if (_pending.size() >= std::size_t{1} << 16U) _gzip.write(std::exchange(_pending, {}), false);
   }
 
   void finish() { _gzip.write(_pending, true); }

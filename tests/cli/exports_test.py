@@ -55,6 +55,7 @@ class Exports(unittest.TestCase):
                 blocks[address] = size
             elif action == "alloc":
                 self.assertEqual(blocks.pop(address), size)
+                self.assertFalse([other for other in blocks if address < other < address + size], "an overlap")
                 self.assertLess(address + size, 2**53)
                 self.assertTrue(any(low <= address < high for low, high in ranges))
             elif action == "free_requested":

@@ -4,22 +4,15 @@
 #include <map>
 #include <unordered_map>
 
-#include "analysis/curves.hpp"
 #include "analysis/history/segments.hpp"
 #include "analysis/layout_replay.hpp"
+#include "analysis/memory_states.hpp"
 
 namespace memprof::analysis::history {
 namespace {
 
 using status = model::final_block::status;
 using listener = std::function<void(entry const&)>;
-
-/// Orders rows across the tables of a pool.
-using place = std::pair<std::int64_t, std::int64_t>;
-
-place place_of(model::event_table const& table, std::size_t row) {
-  return {table.time[row], table.position[row]};
-}
 
 entry entry_of(model::event_table const& table, std::size_t row, action what) {
   return {what,
@@ -132,7 +125,7 @@ class teller {
         _window{asked.window},
         _tell{tell},
         _heap{tell},
-        _ooms{oom_rows(_pool.notices, _window)} {}
+        _ooms{failed_rows(_pool.notices, _window)} {}
 
   std::vector<model::final_segment> run() && {
     auto const& window = _replayed.answer.window;
@@ -171,7 +164,8 @@ class teller {
 
   /// Where the file puts the block of a row, once `events` have happened.
   std::optional<std::uint64_t> address_of(std::size_t row, engine::position events) {
-    if (!_table.addresses_are_keys) return if_in_a_segment(_table.address[row], events);
+    bool const has_keys = _table.addresses_are_keys || _replayed.trace->plan;
+    if (!has_keys) return if_in_a_segment(_table.address[row], events);
     if (_table.offset[row] < 0) return std::nullopt;
     return static_cast<std::uint64_t>(_table.offset[row]);
   }

@@ -66,15 +66,16 @@ std::vector<model::final_segment> segments_of(
     segment_map const& map, std::map<std::uint64_t, std::uint64_t> const& streams) {
   std::vector<model::final_segment> segments;
   std::optional<segment_traits> previous;
-  map.for_each_piece([&](std::uint64_t address, std::int64_t size, segment_traits traits) {
+  for (auto const& [address, piece] : map.pieces()) {
+    auto const traits = piece.traits;
     if (std::exchange(previous, traits) == traits && end_of(segments.back()) == address) {
-      segments.back().size += size;
-      return;
+      segments.back().size += piece.size;
+      continue;
     }
     auto const above = streams.upper_bound(address);
     auto const stream = above == streams.begin() ? 0 : std::prev(above)->second;
-    segments.push_back({address, size, stream, traits.is_private, traits.is_expandable, {}});
-  });
+    segments.push_back({address, piece.size, stream, traits.is_private, traits.is_expandable, {}});
+  }
   return segments;
 }
 

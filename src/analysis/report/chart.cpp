@@ -2,9 +2,8 @@
 #include <map>
 #include <numeric>
 
-#include "analysis/other_series.hpp"
+#include "analysis/curves.hpp"
 #include "analysis/report/parts.hpp"
-#include "engine/cuts.hpp"
 
 namespace memprof::analysis::report {
 namespace {
@@ -70,26 +69,6 @@ std::vector<std::string_view> largest(std::map<std::string_view, std::int64_t> c
   return labels;
 }
 
-/// The start, the top of each box, and the level at which each pause begins.
-std::vector<engine::point> points_of(replayed_pool const& replayed, engine::box_plan plan) {
-  auto const& answer = replayed.answer;
-  std::vector<engine::point> points{{answer.window.begin - 1, answer.window.start_level}};
-  if (answer.window.events() == 0) return points;
-  auto const bounds =
-      engine::cut_finder{answer.order, replayed.table().time, *replayed.store}.box_cuts(
-          answer.window, plan);
-  for (std::size_t i = 0; i < answer.boxes.size(); ++i) {
-    if (bounds[i] == bounds[i + 1]) continue;
-    auto const& box = answer.boxes[i];
-    points.push_back(box.top);
-    bool const pauses = i + 1 == answer.boxes.size() || bounds[i + 1] == bounds[i + 2];
-    if (pauses && box.top.at != bounds[i + 1] - 1) {
-      points.push_back({bounds[i + 1] - 1, box.end_level});
-    }
-  }
-  return points;
-}
-
 /// The named bands, and then one for all other sites.
 std::vector<band> site_bands(subject const& asked, replayed_pool const& replayed,
                              std::span<engine::point const> points, view_names& names) {
@@ -149,13 +128,15 @@ void ask_for_chart(engine::query& wanted, subject const& asked, pool_summary con
 
 stacked_chart chart_of(subject const& asked, replayed_pool const& replayed, engine::box_plan boxes,
                        view_names& names) {
-  auto const points = points_of(replayed, boxes);
+  auto const& window = replayed.answer.window;
+  auto points = outline_points(replayed.table(), replayed.answer, boxes, asked.store);
+  points.insert(points.begin(), {window.begin - 1, window.start_level});
   stacked_chart chart;
   chart.has_every_event = boxes.by == engine::box_plan::unit::events;
   if (replayed.table().has_addresses) chart.bands = site_bands(asked, replayed, points, names);
 
   band unknown{names.strings.intern(replayed.unknown_origin(0).site), row_kind::unknown_origin};
-  bool const has_events = replayed.answer.window.events() > 0;
+  bool const has_events = window.events() > 0;
   for (std::size_t i = 0; i < points.size(); ++i) {
     auto const time = has_events ? replayed.time_ns(points[i].at) : std::nullopt;
     chart.times_ns.push_back(time.value_or(asked.start_ns()));
@@ -165,9 +146,7 @@ stacked_chart chart_of(subject const& asked, replayed_pool const& replayed, engi
   chart.bands.push_back(std::move(unknown));
   std::erase_if(chart.bands, [](band const& each) { return std::ranges::max(each.bytes) == 0; });
 
-  chart.reserved = reserved_curve(asked, *replayed.pool, static_cast<std::size_t>(boxes.count));
-  auto const repeats = std::ranges::unique(chart.reserved, {}, &sample::bytes);
-  chart.reserved.erase(repeats.begin(), repeats.end());
+  chart.reserved = reserved_outline(asked, static_cast<std::size_t>(boxes.count));
   return chart;
 }
 

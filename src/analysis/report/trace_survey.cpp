@@ -18,8 +18,7 @@ std::vector<marked_moment> moments_of(subject const& asked, pool_summary const& 
   std::vector<marked_moment> moments{{moment_kind::peak, engine::moment::peak()}};
   auto const add_failure = [&](moment_kind kind, std::size_t row) {
     auto const at = place_of(pool.notices, row);
-    auto const events = rows_before(pool.allocated, {&at, 1}).front();
-    moments.push_back({kind, engine::moment::after_events(events), at});
+    moments.push_back({kind, moment_before(pool, at), at});
   };
   auto const failed = failed_rows(pool.notices, asked.window);
   if (!failed.empty()) add_failure(moment_kind::first_failure, failed.front());
