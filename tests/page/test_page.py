@@ -143,6 +143,22 @@ def test_the_table_sorts_and_opens_whole_stacks(open_report, died_job):
     expect(page.locator(".frames li")).to_have_text(["model.py:64 attention", "model.py:90 forward", "train.py:44 main"])
 
 
+def test_internal_frames_are_there_when_asked_for(open_report, tmp_path):
+    files = ["??", "a/site-packages/torch/nn/linear.py", "a/site-packages/torch/nn/module.py", "train.py"]
+    frames = [{"filename": file, "line": 1, "name": f"f{i}"} for i, file in enumerate(files)]
+    path = tmp_path / "run.pickle"
+    path.write_bytes(pickle.dumps({"device_traces": [[{"action": "alloc", "addr": 512, "size": 512, "frames": frames}]]}))
+    page = open_report(path)
+    expect(page.locator(".flame button")).to_have_count(2)
+    page.get_by_label("Show the framework's own frames").check()
+    expect(page.locator(".flame button")).to_have_count(5)
+    sites(page).get_by_role("button").click()
+    inner = page.locator(".frames").get_by_text("torch/nn/linear.py:1 f1")
+    expect(inner).to_be_hidden()
+    page.get_by_text("3 internal frames").click()
+    expect(inner).to_be_visible()
+
+
 def test_the_flame_graph_zooms(open_report, died_job):
     page = open_report(died_job / "rank0.pickle")
     cell = page.locator(".flame button", has_text="forward")

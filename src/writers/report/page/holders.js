@@ -43,8 +43,23 @@ const ownerTitles = {
   native: "operators, spans and C++",
 };
 
-function stackList(rows, total) {
-  const frameItem = (frame) => el(`li.${frame.owner}`, {}, frame.text);
+/** Innermost first. Long runs of internal frames are folded, unless there is nothing else. */
+function frameItems(frames, trace) {
+  const item = (frame) => el(`li.${frame.owner}`, {}, frame.text);
+  const runs = [];
+  for (const frame of [...frames].reverse()) {
+    const isFolded = isInternal(frame, trace);
+    if (runs.at(-1)?.isFolded !== isFolded) runs.push({ isFolded, items: [] });
+    runs.at(-1).items.push(item(frame));
+  }
+  return runs.map(({ isFolded, items }) => {
+    if (!isFolded || items.length < 3 || runs.length === 1) return items;
+    const summary = el("summary.muted", {}, formatCount(items.length, "internal frame"));
+    return el("li", {}, el("details", {}, summary, el("ol.frames", {}, items)));
+  });
+}
+
+function stackList(rows, total, trace) {
   const describe = (row) =>
     `${formatBytes(row.bytes)} (${formatShare(row.bytes, total)}) in ${formatCount(row.blocks ?? 0, "block")}`;
   const entry = (row) => {
@@ -57,7 +72,7 @@ function stackList(rows, total) {
       {},
       `${describe(row)}; ${formatCount(row.frames.length, "frame")}, innermost first`,
     );
-    const frames = el("ol.frames.code", {}, [...row.frames].reverse().map(frameItem));
+    const frames = el("ol.frames.code", {}, frameItems(row.frames, trace));
     return el("details", { open: row === rows[0] ? "" : undefined }, summary, frames);
   };
   const list = el("div");
@@ -65,7 +80,7 @@ function stackList(rows, total) {
 }
 
 /** Sites, each of which opens to its stacks. Gives `{element, show(rows)}`. */
-export function siteTable(total, colourOfSite) {
+export function siteTable(total, { colourOfSite, trace }) {
   const table = new Table(
     "Live bytes by site",
     [
@@ -90,7 +105,8 @@ export function siteTable(total, colourOfSite) {
         cell: (site) => [swatch(colourOfSite(site.name)), siteName(site.name)],
       },
     ],
-    (site) => site.rows.some((row) => row.frames.length > 0) && (() => stackList(site.rows, total)),
+    (site) =>
+      site.rows.some((row) => row.frames.length > 0) && (() => stackList(site.rows, total, trace)),
   );
   const show = (rows) => {
     const bySite = new Map(rows.map((row) => [row.site, []]));
@@ -125,7 +141,7 @@ export function holdersCard(pool, { rows }, when, momentChoices) {
     const entries = Object.entries(ownerTitles).filter(([colour]) => used.has(colour));
     fill(key, legend(entries.map(([colour, name]) => ({ name, colour }))));
   };
-  const table = siteTable(total, pool.colourOfSite);
+  const table = siteTable(total, pool);
   const found = el("p.note", { role: "status" });
   const search = (text) => {
     const matches = (row) =>

@@ -142,7 +142,7 @@ function momentCards(pool) {
 
 function planCard({ name, space, total, rows }) {
   const peak = sumOf(rows, (row) => row.bytes);
-  const table = siteTable(peak, () => "other");
+  const table = siteTable(peak, { colourOfSite: () => "other" });
   table.show(rows);
   return card(
     `Inside ${name}${space === 0 ? "" : `, memory space ${space}`}`,

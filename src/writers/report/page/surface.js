@@ -30,9 +30,11 @@ export class Surface {
     ).observe(this.canvas);
   }
 
+  /** They only hear of what happens once the canvas is laid out. */
   on(listeners) {
-    for (const [type, listener] of Object.entries(listeners))
-      this.canvas.addEventListener(type, listener);
+    for (const [type, listener] of Object.entries(listeners)) {
+      this.canvas.addEventListener(type, (event) => this.width > 0 && listener(event));
+    }
   }
 
   repaint() {
