@@ -96,6 +96,7 @@ add_library(memprof_analysis STATIC
   analysis/comparison/site_pairing.cpp
   analysis/curves.cpp
   analysis/dump_series.cpp
+  analysis/events.cpp
   analysis/frames.cpp
   analysis/growth.cpp
   analysis/history/history.cpp
@@ -148,6 +149,7 @@ add_library(memprof_analysis STATIC
 target_link_libraries(memprof_analysis PUBLIC memprof_engine PRIVATE fmt::fmt TBB::tbb)
 
 add_library(memprof_writers STATIC
+  writers/arrow_stream.cpp
   writers/comparison.cpp
   writers/csv.cpp
   writers/escape.cpp
@@ -212,6 +214,7 @@ add_library(memprof STATIC
   job/report.cpp
   job/selection.cpp
   job/summaries.cpp
+  job/tables.cpp
   job/tensorboard.cpp
   job/trace_reader.cpp
   job/units.cpp

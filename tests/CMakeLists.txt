@@ -41,6 +41,7 @@ add_executable(host_tests
   job/report_test.cpp
   job/overwriting_test.cpp
   job/viewers_test.cpp
+  job/stop_test.cpp
   job/window_test.cpp
   pack/answers.cpp
   pack/every_field.cpp
@@ -56,6 +57,7 @@ add_executable(host_tests
   graph/memory_test.cpp
   readers/run_metadata_test.cpp
   readers/xplane_test.cpp
+  writers/table_test.cpp
   writers/writers_test.cpp
 )
 memprof_link_program(host_tests memprof_cuda_runtime engine_properties memprof_test_support)

@@ -33,6 +33,8 @@ result<pool_sites> sites(job const& input, sites_options const& options = {});
 /// or folders. A missing shard shows in `job_info::shards`; a repeated one counts once.
 /// @throws input_error if they contradict each other
 result<pool_summary> merge(job const& input, std::size_t top = 0);
+/// Sums the sites beyond the first `top` (0: none) into one row, in an answer that has them all.
+result<pool_summary> with_top_rows(result<pool_summary> answer, std::size_t top);
 
 /// One trace in another tool's format.
 export_result export_trace(job const& input, export_options const& options = {});

@@ -3,8 +3,10 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <optional>
 #include <span>
+#include <stop_token>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -92,6 +94,9 @@ struct job {
   /// Told of fallbacks and skipped files. Both are called from any thread, one call at a time.
   std::function<void(std::string_view)> on_note{};
   std::function<void(progress const&)> on_progress{};
+  /// Those of `paths` that are read from these bytes, not from disk. The bytes outlive the query.
+  std::map<std::string, std::string_view> in_memory{};
+  std::stop_token stop{};  ///< On a request, the query soon throws `stopped`, also inside a file.
 };
 
 /// What the rows of a breakdown are.

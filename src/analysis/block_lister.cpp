@@ -101,10 +101,8 @@ block block_lister::describe(lifetime life) {
 
   result.alloc_time_ns = _replayed.time_ns(life.begin);
   if (table.step[row] != model::no_step) result.step = table.step[row];
-  // TensorFlow writes placeholders where an allocation is not for a tensor.
   auto const known = [&](model::string_id id) {
-    auto const text = names.strings[id];
-    return text == "(null)" || text == "INVALID" ? std::string_view{} : keep(text);
+    return keep(unless_placeholder(names.strings[id]));
   };
   auto const tensor = names.tensors[table.tensor[row]];
   result.shape = known(tensor.shape);

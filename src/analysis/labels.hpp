@@ -14,6 +14,11 @@ namespace memprof::analysis {
 inline constexpr std::string_view unknown_label = "unknown";
 inline constexpr std::string_view older_label = "unknown (allocated before the trace)";
 
+/// TensorFlow writes placeholders where an allocation is not for a tensor.
+constexpr std::string_view unless_placeholder(std::string_view text) {
+  return text == "(null)" || text == "INVALID" ? std::string_view{} : text;
+}
+
 /// Puts sites into words. Not thread-safe: it remembers whose each file is.
 class site_namer {
  public:

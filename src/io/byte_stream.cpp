@@ -34,6 +34,22 @@ class descriptor_reader final : public byte_stream {
   byte_counter* _taken;
 };
 
+class memory_reader final : public byte_stream {
+ public:
+  memory_reader(std::string_view bytes, byte_counter* taken) : _unread{bytes}, _taken{taken} {}
+
+  std::size_t read(std::span<char> buffer) override {
+    auto const filled = _unread.copy(buffer.data(), buffer.size());
+    _unread.remove_prefix(filled);
+    if (_taken) *_taken += filled;
+    return filled;
+  }
+
+ private:
+  std::string_view _unread;
+  byte_counter* _taken;
+};
+
 }  // namespace
 
 peekable_stream::peekable_stream(std::unique_ptr<byte_stream> source, std::size_t head_bytes)
@@ -49,6 +65,10 @@ std::size_t peekable_stream::read(std::span<char> buffer) {
 
 std::unique_ptr<byte_stream> descriptor_stream(int descriptor, byte_counter* taken) {
   return std::make_unique<descriptor_reader>(descriptor, taken);
+}
+
+std::unique_ptr<byte_stream> memory_stream(std::string_view bytes, byte_counter* taken) {
+  return std::make_unique<memory_reader>(bytes, taken);
 }
 
 }  // namespace memprof::io

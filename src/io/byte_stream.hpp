@@ -42,5 +42,7 @@ using byte_counter = std::atomic<std::uint64_t>;
 
 /// Reads a descriptor that the caller keeps open, and adds what it reads to `taken`, if given.
 std::unique_ptr<byte_stream> descriptor_stream(int descriptor, byte_counter* taken);
+/// Likewise, of bytes that the caller keeps.
+std::unique_ptr<byte_stream> memory_stream(std::string_view bytes, byte_counter* taken);
 
 }  // namespace memprof::io

@@ -10,12 +10,13 @@
 #include "io/evictable.hpp"
 #include "io/system_error.hpp"
 #include "io/utf16.hpp"
-#include "memprof/errors.hpp"
+#include "memprof/stop.hpp"
 
 namespace memprof::io {
 namespace {
 
 constexpr std::size_t head_bytes = std::size_t{64} << 10;
+constexpr std::size_t bytes_between_stops = std::size_t{16} << 20;
 constexpr int max_compression_layers = 3;
 
 /// Takes over a mapping, which counts against the memory limit until its last owner lets go.
@@ -42,8 +43,8 @@ void input_file::closer::operator()(std::FILE* file) const {
   if (file != stdin) std::fclose(file);
 }
 
-input_file::input_file(std::string const& path, byte_counter* taken)
-    : _path{path}, _taken{taken}, _file{path == "-" ? stdin : std::fopen(path.c_str(), "rbe")} {
+std::unique_ptr<byte_stream> input_file::open() {
+  _file.reset(_path == "-" ? stdin : std::fopen(_path.c_str(), "rbe"));
   if (!_file) throw input_error{"cannot be opened: " + last_system_error()};
   int const descriptor = fileno(_file.get());
   struct stat status{};
@@ -51,7 +52,15 @@ input_file::input_file(std::string const& path, byte_counter* taken)
       lseek(descriptor, 0, SEEK_CUR) == 0) {
     _mappable_bytes = static_cast<std::size_t>(status.st_size);
   }
-  _contents = std::make_unique<peekable_stream>(descriptor_stream(descriptor, taken), head_bytes);
+  return descriptor_stream(descriptor, _taken);
+}
+
+input_file::input_file(std::string path, byte_counter* taken, std::stop_token stop,
+                       std::optional<std::string_view> in_memory)
+    : _path{std::move(path)}, _taken{taken}, _stop{std::move(stop)} {
+  throw_if_requested(_stop);
+  _contents = std::make_unique<peekable_stream>(
+      in_memory ? memory_stream(*in_memory, taken) : open(), head_bytes);
   auto const unwrap = [this](auto decoder) {
     _contents = std::make_unique<peekable_stream>(decoder(std::move(_contents)), head_bytes);
     _mappable_bytes = 0;
@@ -62,6 +71,18 @@ input_file::input_file(std::string const& path, byte_counter* taken)
     unwrap(decompress);
   }
   if (is_utf16(head())) unwrap(from_utf16);
+}
+
+std::size_t input_file::read(std::span<char> buffer) {
+  std::size_t filled = 0;
+  while (filled < buffer.size()) {
+    throw_if_requested(_stop);
+    auto const wanted = std::min(buffer.size() - filled, bytes_between_stops);
+    auto const count = _contents->read(buffer.subspan(filled, wanted));
+    filled += count;
+    if (count < wanted) break;
+  }
+  return filled;
 }
 
 std::string_view input_file::whole(model::column_store& store) {
@@ -89,6 +110,7 @@ std::shared_ptr<void const> input_file::owner_of_whole() const {
 }
 
 void input_file::release(std::string_view part) const {
+  throw_if_requested(_stop);
   if (!_mapping) return;
   if (_taken) *_taken += part.size();
   // Neighbouring bytes on the same pages stay readable: they are faulted in again.

@@ -2,7 +2,9 @@
 
 #include <cstdio>
 #include <memory>
+#include <optional>
 #include <span>
+#include <stop_token>
 #include <string>
 #include <string_view>
 
@@ -16,8 +18,11 @@ namespace memprof::io {
 class input_file {
  public:
   /// `taken`, if given, counts the stored bytes that have been read or released.
+  /// Once `stop` is requested, reading and releasing throw `stopped`.
+  /// `in_memory`, if given, takes the place of what is stored at `path`.
   /// @throws input_error
-  explicit input_file(std::string const& path, byte_counter* taken = nullptr);
+  explicit input_file(std::string path, byte_counter* taken = nullptr, std::stop_token stop = {},
+                      std::optional<std::string_view> in_memory = {});
   input_file(input_file const&) = delete;
   input_file& operator=(input_file const&) = delete;
 
@@ -30,7 +35,7 @@ class input_file {
   bool is_compressed() const { return _is_compressed; }
 
   /// The next bytes; fewer than `buffer` holds only at the end.
-  std::size_t read(std::span<char> buffer) { return _contents->read(buffer); }
+  std::size_t read(std::span<char> buffer);
 
   /// Everything: mapped if the file is plain, else gathered in `store`. Call it once.
   std::string_view whole(model::column_store& store);
@@ -49,8 +54,11 @@ class input_file {
     void operator()(std::FILE* file) const;
   };
 
+  std::unique_ptr<byte_stream> open();
+
   std::string _path;
   byte_counter* _taken;
+  std::stop_token _stop;
   bool _is_compressed = false;
   std::unique_ptr<std::FILE, closer> _file;
   std::unique_ptr<peekable_stream> _contents;

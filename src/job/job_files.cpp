@@ -11,6 +11,7 @@
 
 #include "analysis/job_shape.hpp"
 #include "job/module_opener.hpp"
+#include "job/open_input.hpp"
 #include "job/path_ranks.hpp"
 #include "memprof/errors.hpp"
 #include "readers/formats.hpp"
@@ -20,15 +21,24 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Fills in what the first bytes tell. False for a file that is plainly not a trace.
-bool inspect(job_file& file) {
+void measure(job_file& file, job const& settings) {
+  if (auto const held = bytes_in_memory(file.path, settings)) {
+    file.bytes = held->size();
+    return;
+  }
   std::error_code failure;
   auto const status = fs::status(file.path, failure);
   file.is_pipe = file.path == "-" || (!failure && !fs::is_regular_file(status));
-  if (file.is_pipe || !file.error.empty()) return true;
+  if (file.is_pipe) return;
   if (auto const bytes = fs::file_size(file.path, failure); !failure) file.bytes = bytes;
+}
+
+/// Fills in what the first bytes tell. False for a file that is plainly not a trace.
+bool inspect(job_file& file, job const& settings) {
+  measure(file, settings);
+  if (file.is_pipe || !file.error.empty()) return true;
   try {
-    io::input_file const opened{file.path};
+    auto const opened = open_input(file.path, settings);
     file.is_compressed = opened.is_compressed();
     auto const* const format = readers::recognise(opened.head());
     if (format && format->rank_in) {
@@ -43,8 +53,8 @@ bool inspect(job_file& file) {
   }
 }
 
-std::vector<io::found_file> find_candidates(std::span<std::string const> paths) {
-  auto files = io::find_files(paths);
+std::vector<io::found_file> find_candidates(job const& settings) {
+  auto files = find_inputs(settings.paths, settings);
   std::set<std::string> companions;
   for (auto const& file : files) companions.insert(readers::companion_of(file.path));
   companions.erase("");
@@ -58,12 +68,12 @@ std::vector<io::found_file> find_candidates(std::span<std::string const> paths) 
 std::vector<job_file> find_traces(job const& settings, notifier& user) {
   if (settings.paths.empty()) throw usage_error{"no path was given"};
   path_ranks const rank_of{settings.rank_pattern};
-  auto const candidates = find_candidates(settings.paths);
+  auto const candidates = find_candidates(settings);
   std::vector<std::optional<job_file>> inspected(candidates.size());
   auto const look_at = [&](std::size_t i) {
     job_file file{candidates[i]};
     file.rank = rank_of(file.path);
-    if (inspect(file)) inspected[i] = std::move(file);
+    if (inspect(file, settings)) inspected[i] = std::move(file);
   };
   tbb::parallel_for(std::size_t{0}, candidates.size(), look_at);
 

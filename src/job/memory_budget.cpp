@@ -36,7 +36,8 @@ memory_budget::memory_budget(job const& settings)
     : _limit{limit_of(settings)},
       _is_given{settings.memory_limit != 0},
       _store{static_cast<std::size_t>(_limit / 5 * 2), static_cast<std::size_t>(_limit / 5),
-             checked_folder(settings.temp_dir)} {
+             checked_folder(settings.temp_dir)},
+      _stoppable{_store, settings.stop} {
   // Often enough that scans which map 50 GB a second overshoot by a tenth of the limit.
   std::chrono::milliseconds const period{
       std::clamp<std::int64_t>(_limit / (500 * mebibyte), 1, 50)};

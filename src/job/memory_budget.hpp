@@ -6,6 +6,7 @@
 #include "io/spilling_store.hpp"
 #include "io/system_memory.hpp"
 #include "job/notifier.hpp"
+#include "job/stoppable_store.hpp"
 
 namespace memprof::jobs {
 
@@ -17,7 +18,7 @@ class memory_budget {
   /// @throws usage_error
   explicit memory_budget(job const& settings);
 
-  model::column_store& store() { return _store; }
+  model::column_store& store() { return _stoppable; }
 
   /// How many files of this size can probably be open at once without spilling. At least 1.
   std::size_t room_for(std::uint64_t file_bytes, bool is_compressed) const;
@@ -31,6 +32,7 @@ class memory_budget {
   std::int64_t _limit;
   bool _is_given;
   io::spilling_store _store;
+  stoppable_store _stoppable;
   io::resident_memory _before = io::resident_now();  ///< Whatever else lives in this process.
 
   std::atomic<std::int64_t> _highest = 0;

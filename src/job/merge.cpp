@@ -9,8 +9,8 @@
 
 #include "analysis/job_shape.hpp"
 #include "analysis/top_rows.hpp"
-#include "io/find_files.hpp"
 #include "job/file_scheduler.hpp"
+#include "job/open_input.hpp"
 #include "memprof/memprof.hpp"
 #include "readers/saved_result/reader.hpp"
 #include "writers/writers.hpp"
@@ -27,11 +27,11 @@ struct saved_file {
   std::string error;
 };
 
-saved_file load(io::found_file const& file) {
+saved_file load(io::found_file const& file, job const& settings) {
   saved_file loaded{file.path, {}, file.error};
   if (!file.error.empty()) return loaded;
   try {
-    io::input_file opened{file.path};
+    auto opened = jobs::open_input(file.path, settings);
     bool const is_hollow = opened.head().empty() && file.path.ends_with(".json");
     if (file.named || is_hollow || readers::saved_result::recognises(opened.head())) {
       loaded.contents = readers::saved_result::read(opened);
@@ -48,6 +48,14 @@ std::string figures_of(summary_trace trace) {
   std::ostringstream text;
   writers::write_json(text, summaries{{}, {std::move(trace)}});
   return std::move(text).str();
+}
+
+void keep_top(module_plan& plan, std::size_t top) {
+  analysis::keep_top(plan.at_peak, top, analysis::add_row);
+  for (auto& list = plan.buffers; top > 0 && list.blocks.size() > top; list.blocks.pop_back()) {
+    ++list.omitted_blocks;
+    list.omitted_bytes += list.blocks.back().bytes;
+  }
 }
 
 class merger {
@@ -156,11 +164,11 @@ class merger {
 
 result<pool_summary> merge(job const& input, std::size_t top) {
   if (input.paths.empty()) throw usage_error{"no path was given"};
-  auto const found = io::find_files(input.paths);
+  auto const found = jobs::find_inputs(input.paths, input);
   std::vector<saved_file> files(found.size());
   jobs::with_threads(input.threads, [&] {
     tbb::parallel_for(std::size_t{0}, found.size(),
-                      [&](std::size_t i) { files[i] = load(found[i]); });
+                      [&](std::size_t i) { files[i] = load(found[i], input); });
   });
   std::erase_if(files, [](saved_file const& file) { return !file.contents && file.error.empty(); });
   if (files.empty()) {
@@ -171,11 +179,17 @@ result<pool_summary> merge(job const& input, std::size_t top) {
   jobs::notifier user{input};
   merger joined{user};
   for (auto& file : files) joined.add(file);
-  auto merged = std::move(joined).finish(input.world_size);
-  for (auto& trace : merged.traces) {
-    for (auto& pool : trace.pools) analysis::keep_top(pool.at_peak, top, analysis::add_row);
+  return with_top_rows(std::move(joined).finish(input.world_size), top);
+}
+
+result<pool_summary> with_top_rows(result<pool_summary> answer, std::size_t top) {
+  for (auto& trace : answer.traces) {
+    for (auto& pool : trace.pools) {
+      analysis::keep_top(pool.at_peak, top, analysis::add_row);
+      for (auto& plan : pool.peak_plans) keep_top(plan, top);
+    }
   }
-  return merged;
+  return answer;
 }
 
 }  // namespace memprof

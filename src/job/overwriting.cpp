@@ -33,7 +33,7 @@ bool is_input(std::string const& file, std::string const& folder, input_kind kin
   } catch (input_error const&) {
     return readers::is_meant_as_a_trace(file, "");
   }
-  return kind == input_kind::saved_results || jobs::holds_saved_results(folder);
+  return kind == input_kind::saved_results || jobs::holds_saved_results(folder, {});
 }
 
 }  // namespace

@@ -10,8 +10,8 @@
 
 #include "analysis/comparison/comparison.hpp"
 #include "analysis/job_shape.hpp"
-#include "io/find_files.hpp"
 #include "job/name_patterns.hpp"
+#include "job/open_input.hpp"
 #include "job/selection.hpp"
 #include "readers/formats.hpp"
 #include "readers/saved_result/reader.hpp"
@@ -120,13 +120,14 @@ void join(summaries& all, summaries fresh, job const& input) {
 
 }  // namespace
 
-bool holds_saved_results(std::string const& path) {
+bool holds_saved_results(std::string const& path, job const& input) {
   bool any_saved = false;
-  for (auto const& file : io::find_files({&path, 1})) {
+  for (auto const& file : find_inputs({path}, input)) {
     std::error_code absent;
-    if (file.path == "-" || !std::filesystem::is_regular_file(file.path, absent)) continue;
+    bool const is_stored = file.path != "-" && std::filesystem::is_regular_file(file.path, absent);
+    if (!is_stored && !input.in_memory.contains(file.path)) continue;
     try {
-      io::input_file const opened{file.path};
+      auto const opened = open_input(file.path, input);
       if (readers::saved_result::recognises(opened.head())) {
         any_saved = true;
       } else if (readers::recognise(opened.head())) {
@@ -180,7 +181,7 @@ result<pool_summary> summaries_of(job const& input, grouping by, summarizer cons
   saved.paths.clear();
   traces.paths.clear();
   for (auto const& path : input.paths) {
-    (holds_saved_results(path) ? saved : traces).paths.push_back(path);
+    (holds_saved_results(path, input) ? saved : traces).paths.push_back(path);
   }
   if (saved.paths.empty()) return summarize(traces);
   if (traces.paths.empty()) return load_saved(saved, by);

@@ -20,7 +20,7 @@ void expect_like_options(job const& old_run, result<pool_summary> const& before,
                          result<pool_summary> const& after, grouping by);
 
 /// A folder that also holds a trace is one of traces. So is a pipe, which cannot be looked into.
-bool holds_saved_results(std::string const& path);
+bool holds_saved_results(std::string const& path, job const& input);
 
 /// The flags of a `job_info::selection` that cannot be applied to a saved result.
 std::string fixed_flags(std::string_view selection);

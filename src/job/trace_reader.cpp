@@ -4,6 +4,7 @@
 
 #include "analysis/job_shape.hpp"
 #include "analysis/window.hpp"
+#include "job/open_input.hpp"
 #include "memprof/errors.hpp"
 #include "readers/formats.hpp"
 
@@ -43,7 +44,7 @@ trace_info read_trace(job_file const& file, job const& settings, model::column_s
     if (!file.error.empty()) throw input_error{file.error};
     readers::format const* format = nullptr;
     auto trace = [&] {
-      io::input_file opened{file.path, &taken};
+      auto opened = open_input(file.path, settings, &taken);
       format = readers::recognise(opened.head());
       if (!format) throw input_error{readers::explain_unrecognised(opened)};
       auto const& reader = *format;

@@ -36,11 +36,13 @@ void stable_sort(column<T>& values, Less less = {}, Key key = {}) {
   };
   constexpr std::size_t run = std::size_t{1} << 15;
   for (std::size_t first = 0; first < values.size(); first += run) {
+    values.store().pace();
     std::stable_sort(part(first, run).data(), std::to_address(part(first, run).end()), before);
   }
   column<T> scratch{values.store()};
   for (auto width = run; width < values.size(); width *= 2) {
     for (std::size_t first = 0; first + width < values.size(); first += 2 * width) {
+      values.store().pace();
       merge_halves(part(first, 2 * width), width, scratch, before);
     }
   }

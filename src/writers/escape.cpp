@@ -60,6 +60,13 @@ std::string for_terminal(std::string_view text) {
   return out;
 }
 
+void append_utf8(std::string& out, std::string_view text) {
+  while (!text.empty()) {
+    auto const [code, bytes] = take_character(text);
+    out += code == invalid ? "\uFFFD" : bytes;
+  }
+}
+
 void append_json_string(std::string& out, std::string_view text) {
   out += '"';
   while (!text.empty()) {

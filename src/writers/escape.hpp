@@ -10,6 +10,9 @@ namespace memprof::writers {
 /// Control characters, direction overrides and invalid UTF-8 become `\xNN`.
 std::string for_terminal(std::string_view text);
 
+/// Appends `text`, in which invalid UTF-8 becomes U+FFFD.
+void append_utf8(std::string& out, std::string_view text);
+
 /// Appends a quoted JSON string. Invalid UTF-8 becomes U+FFFD.
 void append_json_string(std::string& out, std::string_view text);
 

@@ -72,15 +72,15 @@ void for_each_field(sample const& point, auto field) {
   field("bytes", point.bytes);
 }
 
-void for_each_field(block const& each, auto field) {
-  field("address", in_hexadecimal(each.address));
+void for_each_field(block const& each, auto field, auto spell_bits) {
+  field("address", spell_bits(each.address));
   field("bytes", each.bytes);
   field("requested_bytes", each.requested_bytes);
   field("alloc_time_ns", each.alloc_time_ns);
   field("free_time_ns", each.free_time_ns);
   field("fate", name_of(each.fate));
   field("step", each.step);
-  field("stream", in_hexadecimal(each.stream));
+  field("stream", spell_bits(each.stream));
   field("site", each.site);
   field("type", if_known(each.type));
   field("shape", if_known(each.shape));
@@ -89,6 +89,8 @@ void for_each_field(block const& each, auto field) {
   field("op", if_known(each.op));
   field("instruction", if_known(each.instruction));
 }
+
+void for_each_field(block const& each, auto field) { for_each_field(each, field, in_hexadecimal); }
 
 void for_each_field(pool_summary const& pool, auto field) {
   field("allocs", pool.allocs);

@@ -17,7 +17,8 @@ class player {
 
   playback run() {
     if (!start()) return _result;
-    for (auto const& next : _script.steps) {
+    for (std::uint16_t taken = 0; auto const& next : _script.steps) {
+      if (++taken == 0) _tensors.store().pace();
       if (!take(next)) break;
     }
     return _result;
