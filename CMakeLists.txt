@@ -3,6 +3,7 @@ project(memprof-gpu VERSION 0.1.0 LANGUAGES CXX)
 
 option(MEMPROF_CUDA "Build the CUDA back end if nvcc is found" ON)
 option(MEMPROF_TESTS "Build the tests and benchmarks" ON)
+option(MEMPROF_PYTHON "Build the Python package; needs nanobind" OFF)
 option(MEMPROF_SANITIZE "Build host code with ASan and UBSan" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -24,6 +25,9 @@ include(cmake/dependencies.cmake)
 
 add_subdirectory(src)
 add_subdirectory(kernels)
+if(MEMPROF_PYTHON)
+  add_subdirectory(python)
+endif()
 if(MEMPROF_TESTS)
   enable_testing()
   add_subdirectory(tools/generate)

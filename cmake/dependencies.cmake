@@ -6,14 +6,18 @@ find_package(CLI11 REQUIRED)
 find_package(simdjson REQUIRED)
 
 # For libraries that ship no CMake package on Debian. Archives are preferred, so that a built
-# program needs little from the machine that it is copied to.
+# program needs little from the machine that it is copied to. Not all of them are position-
+# independent, so Python's extension takes the shared libraries.
 function(memprof_find target header)
   find_path(${target}_include ${header} REQUIRED)
   add_library(${target} INTERFACE IMPORTED)
   target_include_directories(${target} INTERFACE ${${target}_include})
   if(ARGN)
     find_library(${target}_library NAMES lib${ARGN}.a ${ARGN} REQUIRED)
-    target_link_libraries(${target} INTERFACE ${${target}_library})
+    find_library(${target}_shared_library NAMES ${ARGN} REQUIRED)
+    set(in_extension $<STREQUAL:$<TARGET_PROPERTY:TYPE>,MODULE_LIBRARY>)
+    target_link_libraries(${target} INTERFACE
+      $<IF:${in_extension},${${target}_shared_library},${${target}_library}>)
   endif()
 endfunction()
 

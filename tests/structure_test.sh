@@ -23,6 +23,7 @@ may_include kernels 'model/|engine/backend|kernels/'
 may_include src/analysis 'model/|engine/|graph/|analysis/'
 may_include src/writers 'model/|analysis/|writers/'
 may_include src/cli 'cli/'
+may_include python/native 'bindings'
 
 problems=$(sed -n 's/^ *{problem::\([a-z_]*\),.*/\1/p' src/model/problems.hpp)
 [ -n "$problems" ] || status=1

@@ -1,0 +1,32 @@
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module
+  OPTIONAL_COMPONENTS Development.SABIModule)
+execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
+  OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+find_package(nanobind CONFIG)
+if(NOT nanobind_FOUND)
+  message(FATAL_ERROR "MEMPROF_PYTHON needs nanobind: ${Python_EXECUTABLE} -m pip install nanobind")
+endif()
+set(MEMPROF_PYTHON_EXECUTABLE ${Python_EXECUTABLE} PARENT_SCOPE)
+
+# From Python 3.12 on, one build serves every later version too.
+nanobind_add_module(_native STABLE_ABI NB_SUPPRESS_WARNINGS
+  native/job.cpp
+  native/module.cpp
+  native/queries.cpp
+  native/tables.cpp)
+memprof_link_program(_native memprof_cuda_runtime)
+# A framework in the same process has a CUDA runtime of its own, which must not meet this one.
+target_link_options(_native PRIVATE LINKER:--exclude-libs,ALL)
+
+# With PYTHONPATH at this folder of the build, the package works without being installed.
+set(package ${CMAKE_CURRENT_BINARY_DIR}/memprof_gpu)
+set_target_properties(_native PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package})
+file(MAKE_DIRECTORY ${package})
+file(GLOB sources CONFIGURE_DEPENDS memprof_gpu/*.py memprof_gpu/*.pyi memprof_gpu/py.typed)
+foreach(source IN LISTS sources)
+  cmake_path(GET source FILENAME name)
+  file(CREATE_LINK ${source} ${package}/${name} SYMBOLIC COPY_ON_ERROR)
+endforeach()
+
+install(TARGETS _native LIBRARY DESTINATION memprof_gpu COMPONENT python)
+install(FILES ${sources} DESTINATION memprof_gpu COMPONENT python)

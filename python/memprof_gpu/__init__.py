@@ -1,0 +1,74 @@
+"""Where accelerator memory went: the answers of the `memprof-gpu` program, as typed records and Arrow tables."""
+
+from . import _native, records
+from ._errors import (
+    BackendError,
+    Error,
+    IncompleteWarning,
+    InputError,
+    OutputError,
+    UsageError,
+    VerifyError,
+)
+from ._options import Options, Progress
+from ._queries import (
+    analyze,
+    blocks,
+    check,
+    diff,
+    events,
+    growth,
+    live,
+    merge,
+    oom,
+    ranks,
+    sites,
+    timeline,
+    whatif,
+)
+from ._results import Analysis, Check, Diff, Growth, OomDiagnosis, Ranks, Result, WhatIf
+from ._sources import InMemory
+from ._table import Table
+
+__version__ = _native.version()
+
+__all__ = [
+    "Analysis",
+    "BackendError",
+    "Check",
+    "Diff",
+    "Error",
+    "Growth",
+    "InMemory",
+    "IncompleteWarning",
+    "InputError",
+    "OomDiagnosis",
+    "Options",
+    "OutputError",
+    "Progress",
+    "Ranks",
+    "Result",
+    "Table",
+    "UsageError",
+    "VerifyError",
+    "WhatIf",
+    "analyze",
+    "blocks",
+    "check",
+    "diff",
+    "events",
+    "growth",
+    "live",
+    "merge",
+    "oom",
+    "ranks",
+    "records",
+    "sites",
+    "timeline",
+    "whatif",
+]
+
+# Tracebacks and pickles then name each class by the path that will last.
+for _name in __all__:
+    if isinstance(globals()[_name], type):
+        globals()[_name].__module__ = __name__
