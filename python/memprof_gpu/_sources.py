@@ -55,7 +55,7 @@ def _serialised(contents: object) -> tuple[str, bytes]:
             raise UsageError("this dict is no PyTorch snapshot: it has neither 'segments' nor 'device_traces'")
         return "snapshot", pickle.dumps(dict(contents), protocol=4)
     if _is_list_of_segments(contents):
-        return "snapshot", pickle.dumps(contents, protocol=4)
+        return "snapshot", pickle.dumps({"segments": contents}, protocol=4)
     raise TypeError(f"expected a path, a snapshot, bytes or a result of analyze, not {type(contents).__name__}")
 
 
