@@ -77,6 +77,13 @@ add_test(NAME walkthrough_test COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/cli/walkthrou
   $<TARGET_FILE:memprof-gpu>)
 add_test(NAME structure_test COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/structure_test.sh)
 
+if(MEMPROF_PYTHON)
+  add_test(NAME python_tests
+    COMMAND ${MEMPROF_PYTHON_EXECUTABLE} -m pytest --quiet ${CMAKE_CURRENT_SOURCE_DIR}/python)
+  set_tests_properties(python_tests PROPERTIES TIMEOUT 900 ENVIRONMENT
+    "PYTHONPATH=${PROJECT_BINARY_DIR}/python;MEMPROF_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
+endif()
+
 if(MEMPROF_HAS_CUDA)
   add_library(cuda_test_cases OBJECT kernels/cuda_test.cpp)
   target_link_libraries(cuda_test_cases PUBLIC memprof_test_support)

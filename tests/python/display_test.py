@@ -1,0 +1,40 @@
+"""Names from a trace stay text, in a notebook and in a terminal."""
+
+from html.parser import HTMLParser
+
+import memprof_gpu as mp
+import pytest
+
+MARKUP = "</pre></td><img src=x>&amp;"
+
+
+class Page(HTMLParser):
+    def __init__(self, html):
+        super().__init__()
+        self.tags, self.text = [], ""
+        self.feed(html)
+
+    def handle_starttag(self, tag, attrs):
+        self.tags.append(tag)
+
+    def handle_data(self, data):
+        self.text += data
+
+
+@pytest.mark.parametrize("query", [mp.analyze, mp.oom, mp.events, mp.blocks, mp.live, mp.sites])
+def test_names_stay_text(snapshot_of, query):
+    found = query(mp.InMemory("<b>name", snapshot_of(MARKUP + "\x1b[2J")))
+    page = Page(found._repr_html_())
+    assert set(page.tags) <= {"pre", "table", "thead", "tbody", "tr", "th", "td"}
+    for shown in (page.text, repr(found)):
+        assert MARKUP + "\\x1b[2J" in shown
+        assert "\x1b" not in shown
+
+
+def test_a_table_shows_its_first_rows(snapshot_of):
+    table = mp.events(snapshot_of(*["f"] * 1200))
+    assert Page(table._repr_html_()).tags.count("tr") == 11
+    lines = repr(table).splitlines()
+    assert lines[0].split() == table.columns
+    assert "0x1000" in lines[1].split()
+    assert lines[11:] == ["The first 10 of 1,200 rows"]
