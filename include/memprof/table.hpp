@@ -2,9 +2,8 @@
 
 #include <variant>
 
+#include "memprof/arrow_abi.hpp"
 #include "memprof/events.hpp"
-
-struct ArrowArrayStream;
 
 // Answers column by column, with the rows and columns of their CSV. docs/python.md lists them.
 

@@ -1,5 +1,4 @@
 #include "bindings.hpp"
-#include "memprof/arrow_abi.hpp"
 #include "memprof/table.hpp"
 
 namespace memprof::python {

@@ -6,8 +6,6 @@
 #include <cerrno>
 #include <deque>
 
-#include "memprof/arrow_abi.hpp"
-
 namespace memprof::writers {
 namespace {
 

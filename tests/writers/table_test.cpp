@@ -2,7 +2,6 @@
 
 #include <gmock/gmock.h>
 
-#include "memprof/arrow_abi.hpp"
 #include "memprof/stop.hpp"
 #include "tests/support/files.hpp"
 #include "tests/support/queries.hpp"
