@@ -79,7 +79,7 @@ add_test(NAME structure_test COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/structure_test.
 
 if(MEMPROF_PYTHON)
   add_test(NAME python_tests
-    COMMAND ${MEMPROF_PYTHON_EXECUTABLE} -m pytest --quiet ${CMAKE_CURRENT_SOURCE_DIR}/python)
+    COMMAND ${MEMPROF_PYTHON_EXECUTABLE} -B -m pytest --quiet ${CMAKE_CURRENT_SOURCE_DIR}/python)
   set_tests_properties(python_tests PROPERTIES TIMEOUT 900 ENVIRONMENT
     "PYTHONPATH=${PROJECT_BINARY_DIR}/python;MEMPROF_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
 endif()

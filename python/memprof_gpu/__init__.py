@@ -22,10 +22,12 @@ from ._queries import (
     merge,
     oom,
     ranks,
+    report,
     sites,
     timeline,
     whatif,
 )
+from ._report import Report
 from ._results import Analysis, Check, Diff, Growth, OomDiagnosis, Ranks, Result, WhatIf
 from ._sources import InMemory
 from ._table import Table
@@ -47,6 +49,7 @@ __all__ = [
     "OutputError",
     "Progress",
     "Ranks",
+    "Report",
     "Result",
     "Table",
     "UsageError",
@@ -63,6 +66,7 @@ __all__ = [
     "oom",
     "ranks",
     "records",
+    "report",
     "sites",
     "timeline",
     "whatif",

@@ -20,6 +20,7 @@ from ._options import (
     text,
     texts,
 )
+from ._report import Report
 from ._results import (
     Analysis,
     Check,
@@ -39,6 +40,10 @@ if TYPE_CHECKING:
 
 def _optional_text(name: str, value: Size | None) -> str | None:
     return None if value is None else text(name, value)
+
+
+def _optional_count(name: str, value: int | None) -> int:
+    return 0 if value is None else count(name, value, 1)
 
 
 def analyze(
@@ -110,8 +115,7 @@ def ranks(
     """Which ranks differ from their peers, and by which sites. `min_excess` may be a share, like "1%"."""
     call = Call(options)
     job = call.job(sources)
-    size = 0 if group_size is None else count("group_size", group_size, 1)
-    stride = 0 if group_stride is None else count("group_stride", group_stride, 1)
+    size, stride = _optional_count("group_size", group_size), _optional_count("group_stride", group_stride)
     margin = _optional_text("min_excess", min_excess)
     return result_of(Ranks, call, call.run(lambda: _native.ranks(job, by, count("top", top), size, stride, margin)))
 
@@ -153,6 +157,23 @@ def check(
     return result_of(Check, call, call.run(lambda: _native.check(job, before, by, count("top", top), peak, increase)))
 
 
+def report(
+    sources: Sources,
+    *,
+    baseline: Sources | None = None,
+    samples: int | None = None,
+    stacks: int | None = None,
+    **options: Unpack[Options],
+) -> Report:
+    """One HTML page of a trace or a job; with a `baseline`, of what changed since that."""
+    call = Call(options)
+    job, before = call.job(sources), None if baseline is None else call.job(baseline)
+    limits = _optional_count("samples", samples), _optional_count("stacks", stacks)
+    page = Report(call.run(lambda: _native.report(job, before, *limits)), call.notes())
+    call.review(*page.inputs)
+    return page
+
+
 def _table(sources: Sources, options: Options, query: Callable[[_native.Job], _native.Columns]) -> Table:
     call = Call(options)
     job = call.job(sources)
@@ -188,7 +209,7 @@ def timeline(
     **options: Unpack[Options],
 ) -> Table:
     """Bytes over time. The peak is always among the samples; `samples=None` gives every event."""
-    limit = 0 if samples is None else count("samples", samples, 1)
+    limit = _optional_count("samples", samples)
     return _table(sources, options, lambda job: _native.timeline(job, limit, text("min_size", min_size), curve))
 
 

@@ -3,6 +3,7 @@
 #include "memprof/growth.hpp"
 #include "memprof/oom.hpp"
 #include "memprof/ranks.hpp"
+#include "memprof/report.hpp"
 #include "memprof/whatif.hpp"
 
 namespace memprof::python {
@@ -65,6 +66,25 @@ rendering run_check(job const& input, job const* baseline, text by, std::size_t 
   return render(check(input, options));
 }
 
+job_report run_report(job const& input, job const* baseline, std::size_t samples,
+                      std::size_t stacks) {
+  report_options const options{samples, stacks};
+  return baseline ? report_diff(*baseline, input, {}, options) : report(input, options);
+}
+
+std::vector<std::string> provenances_of(job_report const& page) {
+  std::vector<std::string> all;
+  all.reserve(page.inputs.size());
+  for (auto const& input : page.inputs) all.push_back(provenance(input, input.traces));
+  return all;
+}
+
+nb::bytes html_of(job_report const& page) {
+  std::ostringstream out;
+  write_page(out, page);
+  return nb::bytes{out.view().data(), out.view().size()};
+}
+
 auto as_bytes(std::string rendering::* member) {
   return [member](rendering const& answer) {
     return nb::bytes{(answer.*member).data(), (answer.*member).size()};
@@ -78,6 +98,10 @@ void bind_queries(nb::module_& module) {
   nb::class_<rendering>(module, "Rendering")
       .def_prop_ro("json", as_bytes(&rendering::json))
       .def_prop_ro("text", as_bytes(&rendering::text));
+  nb::class_<job_report>(module, "Page")
+      .def_prop_ro("html", html_of)
+      .def_prop_ro("provenances", provenances_of);
+  module.def("report", run_report, without_gil{}, arg(), arg().none(), arg(), arg());
   module.def("analyze", run_analyze, without_gil{});
   module.def("merge", run_merge, without_gil{});
   module.def("oom", run_oom, without_gil{});

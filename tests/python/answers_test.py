@@ -78,6 +78,17 @@ def test_the_answer_is_the_command_lines(cli, data, dumps, command, paths, optio
     assert has_type(found, type(found))
 
 
+def test_the_report_is_the_command_lines(cli, dumps, tmp_path):
+    mp.report(dumps, samples=64, stacks=2).save(tmp_path / "job.html")
+    assert (tmp_path / "job.html").read_text("utf-8") == cli("report", dumps, "--samples", 64, "--stacks", 2)
+    old, new = dumps / "rank4.pickle", dumps / "rank5.pickle"
+    change = mp.report(new, baseline=old)
+    assert change.html == cli("diff", old, new, "--format", "html")
+    assert [each.traces[0].rank for each in change.inputs] == [4, 5]
+    assert mp.report(mp.InMemory(str(new), new.read_bytes())).html == cli("report", new)
+    assert mp.report(mp.analyze(dumps)).inputs[0].traces == mp.report(dumps).inputs[0].traces
+
+
 def test_the_plans_in_a_saved_result_become_records(data):
     found = mp.merge(data / "results/schema1.json.gz")
     assert dataclasses.asdict(found) == json.loads(found.to_json())

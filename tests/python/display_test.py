@@ -11,11 +11,12 @@ MARKUP = "</pre></td><img src=x>&amp;"
 class Page(HTMLParser):
     def __init__(self, html):
         super().__init__()
-        self.tags, self.text = [], ""
+        self.tags, self.attributes, self.text = [], {}, ""
         self.feed(html)
 
     def handle_starttag(self, tag, attrs):
         self.tags.append(tag)
+        self.attributes.update(attrs)
 
     def handle_data(self, data):
         self.text += data
@@ -29,6 +30,13 @@ def test_names_stay_text(snapshot_of, query):
     for shown in (page.text, repr(found)):
         assert MARKUP + "\\x1b[2J" in shown
         assert "\x1b" not in shown
+
+
+def test_a_report_is_shown_in_a_sandbox(snapshot_of):
+    report = mp.report(snapshot_of('"></iframe>' + MARKUP))
+    page = Page(report._repr_html_())
+    assert (page.tags, page.attributes["sandbox"]) == (["iframe"], "allow-scripts")
+    assert page.attributes["srcdoc"] == report.html
 
 
 def test_a_table_shows_its_first_rows(snapshot_of):

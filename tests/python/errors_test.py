@@ -46,7 +46,7 @@ def test_a_wrong_type_or_keyword(dumps, options):
         mp.analyze(dumps, **options)
 
 
-@pytest.mark.parametrize("query", [mp.analyze, mp.oom, mp.ranks, mp.events, mp.merge])
+@pytest.mark.parametrize("query", [mp.analyze, mp.oom, mp.ranks, mp.report, mp.events, mp.merge])
 def test_nothing_to_read(query, tmp_path):
     with pytest.raises(mp.InputError, match="absent.pickle: cannot be opened"):
         query(tmp_path / "absent.pickle")

@@ -1,0 +1,32 @@
+"""The HTML page of a trace, a job or a change."""
+
+import json
+from html import escape
+
+from . import _native
+from ._loading import load
+from ._options import Path
+from ._results import save_file
+from .records import Input
+
+
+class Report:
+    """One page that opens offline."""
+
+    def __init__(self, page: _native.Page, notes: list[str]) -> None:
+        self.html: str = page.html.decode()
+        self.inputs: list[Input] = [load(Input, json.loads(each)) for each in page.provenances]
+        """What was read: the baseline, if there is one, and then the sources."""
+        self.notes: list[str] = notes
+
+    def save(self, path: Path) -> None:
+        save_file(path, self.html, self.inputs)
+
+    def __repr__(self) -> str:
+        traces = sum(len(each.traces) for each in self.inputs)
+        return f"<Report of {traces} trace{'' if traces == 1 else 's'}; save(path) writes the page>"
+
+    def _repr_html_(self) -> str:
+        # The sandbox keeps the page's script and styles apart from the notebook's.
+        frame = 'sandbox="allow-scripts" style="width:100%;height:48em;border:0;resize:vertical"'
+        return f'<iframe title="memprof-gpu report" {frame} srcdoc="{escape(self.html)}"></iframe>'
