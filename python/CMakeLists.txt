@@ -8,7 +8,7 @@ if(NOT nanobind_FOUND)
 endif()
 set(MEMPROF_PYTHON_EXECUTABLE ${Python_EXECUTABLE} PARENT_SCOPE)
 
-# From Python 3.12 on, one build serves every later version too.
+# With Python 3.12 and CMake 3.26, or later ones, one build serves every later version too.
 nanobind_add_module(_native STABLE_ABI NB_SUPPRESS_WARNINGS
   native/job.cpp
   native/module.cpp

@@ -29,4 +29,6 @@ class Report:
     def _repr_html_(self) -> str:
         # The sandbox keeps the page's script and styles apart from the notebook's.
         frame = 'sandbox="allow-scripts" style="width:100%;height:48em;border:0;resize:vertical"'
-        return f'<iframe title="memprof-gpu report" {frame} srcdoc="{escape(self.html)}"></iframe>'
+        # Without a base of its own, the page's `#` links would lead to the notebook's address.
+        page = self.html.replace("<head>", '<head><base href="about:srcdoc">', 1)
+        return f'<iframe title="memprof-gpu report" {frame} srcdoc="{escape(page)}"></iframe>'

@@ -1,9 +1,11 @@
 """Names from a trace stay text, in a notebook and in a terminal."""
 
+import shutil
 from html.parser import HTMLParser
 
 import memprof_gpu as mp
 import pytest
+from playwright.sync_api import sync_playwright
 
 MARKUP = "</pre></td><img src=x>&amp;"
 
@@ -36,7 +38,15 @@ def test_a_report_is_shown_in_a_sandbox(snapshot_of):
     report = mp.report(snapshot_of('"></iframe>' + MARKUP))
     page = Page(report._repr_html_())
     assert (page.tags, page.attributes["sandbox"]) == (["iframe"], "allow-scripts")
-    assert page.attributes["srcdoc"] == report.html
+
+
+def test_the_links_of_a_report_stay_in_its_frame(dumps):
+    with sync_playwright() as playwright:
+        notebook = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page(offline=True)
+        notebook.set_content(mp.report(dumps)._repr_html_())
+        notebook.frame_locator("iframe").locator('a[href^="#trace=5"]').first.click()
+        notebook.frames[1].wait_for_url("about:srcdoc#trace=5&pool=0")
+        assert "log_samples" in notebook.frames[1].inner_text("body")
 
 
 def test_a_table_shows_its_first_rows(snapshot_of):
