@@ -20,11 +20,12 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 include(cmake/compiler.cmake)
-include(cmake/cuda.cmake)
 include(cmake/dependencies.cmake)
+include(cmake/cuda.cmake)
 
 add_subdirectory(src)
 add_subdirectory(kernels)
+include(cmake/install.cmake)
 if(MEMPROF_PYTHON)
   add_subdirectory(python)
 endif()

@@ -26,4 +26,9 @@ set(CMAKE_CUDA_STANDARD 20)
 set(CMAKE_CUDA_EXTENSIONS OFF)
 set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)  # CMake before 3.25.2 does not know it.
 # Uncompressed PTX is what the interpreter reads.
-string(APPEND CMAKE_CUDA_FLAGS " --compress-mode=none --expt-relaxed-constexpr --extended-lambda")
+if(MEMPROF_TESTS)
+  string(APPEND CMAKE_CUDA_FLAGS " --compress-mode=none")
+else()
+  string(APPEND CMAKE_CUDA_FLAGS " -Xfatbin=-compress-all")
+endif()
+string(APPEND CMAKE_CUDA_FLAGS " --expt-relaxed-constexpr --extended-lambda")

@@ -75,6 +75,10 @@ add_test(NAME job_test COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/cli/job_test.py
   $<TARGET_FILE:memprof-gpu> $<TARGET_FILE:memprof-generate> $<BOOL:${MEMPROF_SANITIZE}>)
 add_test(NAME walkthrough_test COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/cli/walkthrough_test.sh
   $<TARGET_FILE:memprof-gpu>)
+if(NOT MEMPROF_SANITIZE)
+  add_test(NAME install_test COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install/cmake_test.sh
+    ${PROJECT_BINARY_DIR} $<BOOL:${MEMPROF_HAS_CUDA}>)
+endif()
 add_test(NAME structure_test COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/structure_test.sh)
 
 if(MEMPROF_PYTHON)

@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "cli/commands.hpp"
+#include "memprof/build_info.hpp"
 
 namespace memprof::cli {
 namespace {
@@ -45,12 +46,19 @@ void lead_with_command(std::span<command const> commands, std::vector<std::strin
   }
 }
 
+std::string version_line() {
+  auto line = "memprof-gpu " + std::string{version()} + " (back ends:";
+  for (auto const name : built_backends()) line.append(" ").append(name).append(",");
+  line.back() = ')';
+  return line;
+}
+
 }  // namespace
 
 command const* parse(std::span<command const> commands, std::vector<std::string> arguments) {
   if (arguments.empty()) throw usage_error{"no path or command was given"};
   CLI::App app{"Where accelerator memory went: the peak, what held it, and when.", "memprof-gpu"};
-  app.set_version_flag("--version", "memprof-gpu " + std::string{version()});
+  app.set_version_flag("--version", version_line());
   app.footer(
       "`memprof-gpu PATH...` means analyze; `memprof-gpu COMMAND --help` explains a command.\n"
       "Exit codes: 0 answered, 1 check or --verify failed, 2 usage, 3 unreadable input, 4 output "

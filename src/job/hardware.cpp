@@ -8,6 +8,7 @@
 #include "engine/workload.hpp"
 #include "job/job_runner.hpp"
 #include "kernels/cuda_backend.hpp"
+#include "memprof/build_info.hpp"
 #include "memprof/memprof.hpp"
 
 namespace memprof {
@@ -85,6 +86,11 @@ void compare_backends(std::span<engine::series_view const> series, job const& in
 }
 
 }  // namespace
+
+std::vector<std::string_view> built_backends() {
+  if (cuda::is_built()) return {"cpu", "cuda"};
+  return {"cpu"};
+}
 
 hardware devices() {
   hardware found;

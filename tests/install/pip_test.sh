@@ -1,0 +1,43 @@
+#!/usr/bin/env bash
+# Installs with pip into a fresh environment, and uses that. Usage: pip_test.sh wheel|git
+# Both build the last commit, in a clone that is gone before anything runs.
+set -euo pipefail
+root=$(realpath "$(dirname "$0")/../..")
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+fail() { echo "FAILED: $*"; exit 1; }
+cd "$work"
+
+python3 -m venv env
+git clone --quiet "$root" clone
+if [ "$1" = wheel ]; then
+  clone/tools/wheel
+  du -h clone/dist/*.whl
+  env/bin/pip install --quiet --no-index clone/dist/*.whl
+else
+  env/bin/pip install --quiet "git+file://$work/clone"
+fi
+cp clone/examples/*.xplane.pb trace.pb
+rm -rf clone
+
+if [ "$1" = wheel ]; then
+  mapfile -t binaries < <(find env/lib -type f \( -name '_native*.so' -o -name memprof-gpu \))
+  [ "${#binaries[@]}" = 2 ] || fail "expected the program and the extension: ${binaries[*]}"
+  ! ldd "${binaries[@]}" | grep '=>' | grep -vF "$work/env" |
+    grep -vE '^\s*lib(c|m|dl|rt|pthread|z|gcc_s|stdc\+\+)\.so' || fail "it needs those from the system"
+  if command -v cuobjdump >/dev/null; then
+    for binary in "${binaries[@]}"; do
+      code=$(cuobjdump --list-elf "$binary" && cuobjdump --list-ptx "$binary")
+      for wanted in sm_{75,80,90,100,120}.cubin sm_120.ptx; do
+        [[ $code == *"$wanted"* ]] || fail "$binary lacks $wanted"
+      done
+    done
+  fi
+fi
+
+env/bin/memprof-gpu --version
+[[ $(env/bin/memprof-gpu trace.pb) == *"peak 64.72 MiB"* ]] || fail "the program's answer"
+[ "$(env/bin/python -I -c 'import memprof_gpu as mp; print(mp.analyze("trace.pb").pools[0].peak_bytes)')" = 67863296 ] ||
+  fail "the package's answer"
+env/bin/memprof-gpu-dask --help >/dev/null
+echo "The $1 install works."
