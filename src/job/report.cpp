@@ -90,11 +90,23 @@ class surveyor {
   std::map<std::string, trace_survey> _by_path;
 };
 
+/// How well levels compress is only known once they are written.
+std::string fitting_page(std::span<run_survey> runs, diff_result const* changes,
+                         report_options const& options) {
+  constexpr std::size_t most_bytes = 10'000'000;
+  while (true) {
+    auto page = writers::report::page_of(runs, changes);
+    bool const may_thin = page.size() >= most_bytes && options.samples == 0;
+    if (!may_thin || !thin_charts(runs)) return page;
+  }
+}
+
 }  // namespace
 
 job_report report(job const& input, report_options const& options) {
-  auto const run = surveyor{grouping::site, options, 1}.survey(input);
-  return {{run.ranks.input}, writers::report::page_of({&run, 1})};
+  auto run = surveyor{grouping::site, options, 1}.survey(input);
+  auto html = fitting_page({&run, 1}, nullptr, options);
+  return {{run.ranks.input}, std::move(html)};
 }
 
 job_report report_diff(job const& old_run, job const& new_run, diff_options const& changes,
@@ -107,7 +119,7 @@ job_report report_diff(job const& old_run, job const& new_run, diff_options cons
   auto const top = changes.rows.top > 0 ? changes.rows.top
                                         : share_of_page(runs[1].job.traces.size(), options).stacks;
   auto const found = analysis::compare_runs(runs[0].job, runs[1].job, top);
-  auto html = writers::report::page_of(runs, &found);
+  auto html = fitting_page(runs, &found, options);
   return {{found.old_input, found.new_input}, std::move(html)};
 }
 

@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 #include <numeric>
 
+#include "analysis/report/survey.hpp"
 #include "tests/support/files.hpp"
 #include "tests/support/queries.hpp"
 #include "tests/support/snapshot_script.hpp"
@@ -175,6 +176,24 @@ TEST(Report, EachPointOfTheChartIsARealState) {
   }
   // Each pause must show its own level, and not the top of the box before it.
   EXPECT_GE(std::ranges::count_if(points, [](auto& each) { return total(each) <= 101 * mib; }), 7);
+}
+
+TEST(Report, ThinningKeepsThePeakAndThePauses) {
+  analysis::report::run_survey run;
+  auto& chart = run.views.emplace_back().emplace_back().chart;
+  auto& levels = chart.bands.emplace_back().bytes;
+  for (std::int64_t i = 0; i < 1000; ++i) {
+    chart.times_ns.push_back(i <= 501 ? i : i + 5000);
+    levels.push_back(100 + i * 7 % 13);
+  }
+  levels[333] = 900;
+  levels[501] = 1;
+  while (thin_charts({&run, 1})) {
+  }
+  ASSERT_EQ(levels.size(), chart.times_ns.size());
+  EXPECT_THAT(levels.size(), testing::AllOf(testing::Ge(32), testing::Lt(128)));
+  EXPECT_THAT(chart.times_ns, testing::IsSupersetOf({0, 333, 501, 5999}));
+  EXPECT_THAT(levels, testing::IsSupersetOf({900, 1}));
 }
 
 TEST(Report, ASiteKeepsItsTotalWhenStacksAreLeftOut) {

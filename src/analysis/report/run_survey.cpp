@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <ranges>
+#include <set>
 
 #include "analysis/job_shape.hpp"
 #include "analysis/leaks.hpp"
@@ -31,6 +32,28 @@ pool_view sketch_of(trace_info const& trace, pool_summary const& summary) {
                          .blocks = row.blocks});
   }
   return view;
+}
+
+/// Of each four points, the highest and the one that lasts longest; also the first and the last.
+std::vector<std::size_t> telling_points(stacked_chart const& chart) {
+  auto const level = [&](std::size_t at) {
+    std::int64_t sum = 0;
+    for (auto const& each : chart.bands) sum += each.bytes[at];
+    return sum;
+  };
+  auto const duration = [&](std::size_t at) { return chart.times_ns[at + 1] - chart.times_ns[at]; };
+  auto const last = chart.times_ns.size() - 1;
+  std::set<std::size_t> kept{0, last};
+  for (std::size_t first = 0; first < last; first += 4) {
+    auto const group = std::views::iota(first, std::min(first + 4, last));
+    kept.insert({std::ranges::max(group, {}, level), std::ranges::max(group, {}, duration)});
+  }
+  return {kept.begin(), kept.end()};
+}
+
+void keep_only(std::vector<std::int64_t>& values, std::span<std::size_t const> kept) {
+  for (std::size_t i = 0; i < kept.size(); ++i) values[i] = values[kept[i]];
+  values.resize(kept.size());
 }
 
 }  // namespace
@@ -74,6 +97,22 @@ std::vector<std::size_t> notable_traces(run_survey const& run) {
   if (auto const leaks = all_leaks(run.growth); !leaks.empty()) add(leaks.front().trace->path);
   if (auto const ranked = worst_first(run.job); !ranked.empty()) add(ranked.front().trace->path);
   return notable;
+}
+
+bool thin_charts(std::span<run_survey> runs) {
+  constexpr std::size_t least_points = 128;
+  bool any = false;
+  for (auto& view :
+       runs | std::views::transform(&run_survey::views) | std::views::join | std::views::join) {
+    auto& chart = view.chart;
+    if (chart.times_ns.size() < least_points) continue;
+    auto const kept = telling_points(chart);
+    keep_only(chart.times_ns, kept);
+    for (auto& each : chart.bands) keep_only(each.bytes, kept);
+    chart.has_every_event = false;
+    any = true;
+  }
+  return any;
 }
 
 std::size_t index_of(summaries const& job, std::string const& path) {

@@ -37,6 +37,9 @@ run_survey survey_run(summaries job, std::map<std::string, trace_survey> by_path
 /// leak, the highest peak.
 std::vector<std::size_t> notable_traces(run_survey const& run);
 
+/// Drops about half the points of each chart, but no peak and no pause. False if all are too short.
+bool thin_charts(std::span<run_survey> runs);
+
 /// Of the trace at `path`, which the job must have.
 std::size_t index_of(summaries const& job, std::string const& path);
 
