@@ -64,9 +64,9 @@ class surveyor {
     for (auto const index : notable_traces(run)) {
       auto const& path = run.job.traces[index].path;
       std::error_code absent;
-      if (!run.views[index].front().is_sketch && std::filesystem::is_regular_file(path, absent)) {
-        notable.paths.push_back(path);
-      }
+      bool const can_be_reread =
+          notable.in_memory.contains(path) || std::filesystem::is_regular_file(path, absent);
+      if (!run.views[index].front().is_sketch && can_be_reread) notable.paths.push_back(path);
     }
     if (notable.paths.empty()) return;
     notable.ranks = {};

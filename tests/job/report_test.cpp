@@ -188,7 +188,7 @@ TEST(Report, ThinningKeepsThePeakAndThePauses) {
   }
   levels[333] = 900;
   levels[501] = 1;
-  while (thin_charts({&run, 1})) {
+  while (analysis::report::thin_charts({&run, 1})) {
   }
   ASSERT_EQ(levels.size(), chart.times_ns.size());
   EXPECT_THAT(levels.size(), testing::AllOf(testing::Ge(32), testing::Lt(128)));

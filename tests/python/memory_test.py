@@ -16,6 +16,18 @@ def test_a_snapshot_gives_the_answer_of_its_file(dumps, query):
     assert query(mp.InMemory(str(path), pickle.loads(path.read_bytes()))) == query(path)
 
 
+def test_a_large_job_gives_the_report_of_its_files(generate, tmp_path):
+    """Such a report reads its notable traces a second time, in more detail."""
+    generate(tmp_path, "--form", "snapshot", "--ranks", 80, "--events", 400_000, "--odd-rank", 7)
+    paths = sorted(tmp_path.iterdir())
+    expected = mp.report(paths).html
+    held = [mp.InMemory(str(path), path.read_bytes()) for path in paths]
+    for path in paths:
+        path.unlink()
+    is_same = mp.report(held).html == expected  # pytest would take minutes over the difference.
+    assert is_same
+
+
 def test_a_bare_snapshot_is_diagnosed(dumps):
     found = mp.oom(pickle.loads((dumps / "rank5.pickle").read_bytes()))
     assert [(trace.path, trace.rank) for trace in found.traces] == [("<snapshot>", None)]
