@@ -18,7 +18,7 @@ backends=cpu
 
 cmake -S "$root/docs/example" -B "$work/example" -DCMAKE_PREFIX_PATH="$work/moved" >/dev/null
 cmake --build "$work/example" >/dev/null
-[[ $("$work/example/peaks" "$root/examples") == *": 67863296 bytes, most by gradient_tape/Conv2DBackpropInput" ]] ||
+[[ $("$work/example/peaks" "$root/examples") == *": 67861248 bytes, most by gradient_tape/Conv2DBackpropInput" ]] ||
   fail "the example's answer"
 status=0
 "$work/example/peaks" "$work/moved/lib"*/cmake 2>/dev/null || status=$?

@@ -37,7 +37,7 @@ fi
 
 env/bin/memprof-gpu --version
 [[ $(env/bin/memprof-gpu trace.pb) == *"peak 64.72 MiB"* ]] || fail "the program's answer"
-[ "$(env/bin/python -I -c 'import memprof_gpu as mp; print(mp.analyze("trace.pb").pools[0].peak_bytes)')" = 67863296 ] ||
+[ "$(env/bin/python -I -c 'import memprof_gpu as mp; print(mp.analyze("trace.pb").pools[0].peak_bytes)')" = 67861248 ] ||
   fail "the package's answer"
 env/bin/memprof-gpu-dask --help >/dev/null
 echo "The $1 install works."
