@@ -60,6 +60,7 @@ add_library(memprof_readers STATIC
   readers/paddle/ties.cpp
   readers/riegeli/buffers.cpp
   readers/riegeli/chunk_reader.cpp
+  readers/riegeli/highway_hash.cpp
   readers/riegeli/record_reader.cpp
   readers/saved_result/reader.cpp
   readers/snapshot/annotations.cpp
@@ -80,7 +81,7 @@ add_library(memprof_readers STATIC
   readers/xplane/trace_builder.cpp
   readers/xplane/vocabulary.cpp)
 target_link_libraries(memprof_readers PUBLIC memprof_io memprof_pack PRIVATE memprof_graph memprof_tensorflow fmt::fmt protozero simdjson::simdjson TBB::tbb)
-target_link_libraries(memprof_readers PRIVATE brotli highwayhash snappy zstd)
+target_link_libraries(memprof_readers PRIVATE brotli snappy zstd)
 
 add_library(memprof_analysis STATIC
   analysis/block_lister.cpp

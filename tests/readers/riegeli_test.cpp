@@ -6,6 +6,7 @@
 #include <random>
 
 #include "memprof/modules.hpp"
+#include "readers/riegeli/highway_hash.hpp"
 #include "tests/support/files.hpp"
 #include "tests/support/hlo_proto.hpp"
 #include "tests/support/queries.hpp"
@@ -77,6 +78,14 @@ class riegeli : public ::testing::Test {
   std::string const first = xspace({{{alloc(1, 1, 100, "a")}}});
   std::string const second = xspace({{{alloc(1, 2, 20, "b"), dealloc(2, 1, 100)}, 10}});
 };
+
+TEST_F(riegeli, the_hash_is_that_of_googles_library_at_every_length) {
+  std::uint64_t all = 0;
+  for (std::string bytes; bytes.size() <= 100; bytes += static_cast<char>(bytes.size() * 37)) {
+    all ^= readers::riegeli::highway_hash({1, 2, 3, 4}, bytes);
+  }
+  EXPECT_EQ(all, 0x15d79331a68c9b7c);
+}
 
 TEST_F(riegeli, a_continuous_profile_by_jax_has_its_steps_and_enclosing_spans) {
   auto const trace = read(recorded("jax"), grouping::stack);

@@ -1,10 +1,11 @@
 #include "readers/riegeli/chunk_reader.hpp"
 
 #include <fmt/format.h>
-#include <highwayhash/c_bindings.h>
 
 #include <algorithm>
 #include <array>
+
+#include "readers/riegeli/highway_hash.hpp"
 
 namespace memprof::readers::riegeli {
 namespace {
@@ -35,8 +36,7 @@ bool has_signature(std::string_view head) {
 std::uint64_t hash_of(std::string_view bytes) {
   auto const first = little_endian("Riegeli/");
   auto const second = little_endian("records\n");
-  alignas(32) std::array const key{first, second, first, second};
-  return HighwayHash64(key.data(), bytes.empty() ? "" : bytes.data(), bytes.size());
+  return highway_hash({first, second, first, second}, bytes);
 }
 
 std::size_t chunk_reader::read_raw(std::span<char> buffer) {
