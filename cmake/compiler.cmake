@@ -16,7 +16,8 @@ endif()
 
 if(MEMPROF_SANITIZE)
   set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
-  add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${sanitizers};-O1;-g1;-D_GLIBCXX_ASSERTIONS>")
+  add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${sanitizers};-Og;-g1;-D_GLIBCXX_ASSERTIONS>")
+  add_compile_definitions(XXH_NO_INLINE_HINTS)  # -Og cannot inline what xxHash would force.
   add_link_options(${sanitizers})
   if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
     # The instrumentation misleads this warning. Other builds keep it.
@@ -29,6 +30,15 @@ add_library(memprof_options INTERFACE)
 target_link_libraries(memprof_options INTERFACE memprof_warnings)
 target_include_directories(memprof_options INTERFACE
   ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR})
+
+# Only for this build, since clang-tidy cannot read what GCC has precompiled.
+if(MEMPROF_SANITIZE)
+  foreach(header algorithm functional map memory optional ostream ranges span stop_token string
+      unordered_map vector fmt/format.h)
+    target_precompile_headers(memprof_options INTERFACE
+      "$<$<COMPILE_LANGUAGE:CXX>:<${header}$<ANGLE-R>>")
+  endforeach()
+endif()
 
 # Links a program to the library, and after that to the CUDA runtime that its kernels are to call.
 function(memprof_link_program target runtime)

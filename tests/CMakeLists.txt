@@ -61,6 +61,9 @@ add_executable(host_tests
   writers/writers_test.cpp
 )
 memprof_link_program(host_tests memprof_cuda_runtime engine_properties memprof_test_support)
+if(MEMPROF_SANITIZE)
+  target_precompile_headers(host_tests PRIVATE <gmock/gmock.h> <filesystem>)
+endif()
 add_test(NAME host_tests COMMAND host_tests)
 
 add_test(NAME cli_test COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/cli/cli_test.sh
