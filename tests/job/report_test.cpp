@@ -212,7 +212,7 @@ TEST(Report, MapsTheSegmentsAtAFailure) {
   snapshot_script run;
   constexpr auto base = 1024 * mib;
   run.reserve(base, 20 * mib);
-  for (int i = 0; i < 4; ++i) run.alloc_at(base + i * 4 * mib, 4 * mib, fmt::format("f{}", i));
+  for (int i = 0; i < 4; ++i) run.alloc_at(base + 4 * mib * i, 4 * mib, fmt::format("f{}", i));
   run.free(base + 4 * mib);
   run.fail(6 * mib, 0);
   run.free(base);

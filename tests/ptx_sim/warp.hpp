@@ -50,7 +50,9 @@ struct warp {
   [[gnu::always_inline]] void assign(operand target, lane_mask lanes, Value const& value) {
     word* const out = variables[target.index].data();
     if (lanes == all_lanes) {
+#ifndef __clang__
 #pragma GCC ivdep
+#endif
       for (unsigned lane = 0; lane < warp_size; ++lane) out[lane] = value(lane);
     } else {
       for_each_lane(lanes, [&](unsigned lane) { out[lane] = value(lane); });

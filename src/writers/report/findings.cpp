@@ -127,6 +127,14 @@ void add_peak(run_survey const& run, std::vector<finding>& all) {
   all.push_back({tone::plain, "Peak", text, {}, {origin(*trace, pool->name)}});
 }
 
+void add_errors(std::span<input_report const* const> inputs, std::vector<std::string>& details) {
+  for (std::size_t errors = 0; auto const* input : inputs) {
+    for (auto const& trace : input->traces) {
+      if (!trace.error.empty() && errors++ < most_details) details.push_back(trace.error);
+    }
+  }
+}
+
 /// Gaps in the input, and then whatever else limits the answer.
 void add_caveats(std::span<caveat const> caveats, std::span<input_report const* const> inputs,
                  std::vector<finding>& all) {
@@ -145,11 +153,7 @@ void add_caveats(std::span<caveat const> caveats, std::span<input_report const* 
       limits.text += (limits.text.empty() ? "" : " ") + text + '.';
     }
   }
-  for (std::size_t errors = 0; auto const* input : inputs) {
-    for (auto const& trace : input->traces) {
-      if (!trace.error.empty() && errors++ < most_details) lost.details.push_back(trace.error);
-    }
-  }
+  add_errors(inputs, lost.details);
   if (!lost.details.empty()) all.push_back(std::move(lost));
   if (!limits.text.empty()) all.push_back(std::move(limits));
 }
