@@ -17,10 +17,13 @@ CASES: dict[str, tuple[int, str]] = {
     "job": (20_000_000, "--form snapshot --ranks 512 --noise 5 --odd-rank 300"),
     "trace": (100_000_000, "--form xplane"),
 }
-# It ends the wait with the milliseconds since the navigation began.
-IS_PAINTED = """document.querySelector("main[aria-busy=false]")
-    && [...document.querySelectorAll("canvas:not([hidden])")].every(canvas => canvas.style.height)
-    && performance.now()"""
+# Gives the milliseconds since the navigation began.
+WAIT_UNTIL_PAINTED = """async () => {
+    const isPainted = () => document.querySelector("main[aria-busy=false]")
+        && [...document.querySelectorAll("canvas:not([hidden])")].every(canvas => canvas.style.height);
+    while (!isPainted()) await new Promise(requestAnimationFrame);
+    return performance.now();
+}"""
 
 
 def seconds_to_load(page_file: Path) -> float:
@@ -32,7 +35,7 @@ def seconds_to_load(page_file: Path) -> float:
             with browser.new_context() as context:
                 page = context.new_page()
                 page.goto(page_file.resolve().as_uri())
-                times.append(page.wait_for_function(IS_PAINTED).json_value() / 1000)
+                times.append(page.evaluate(WAIT_UNTIL_PAINTED) / 1000)
     return float(statistics.median(times))
 
 
