@@ -32,6 +32,8 @@ if [ "$1" = wheel ]; then
         [[ $code == *"$wanted"* ]] || fail "$binary lacks $wanted"
       done
     done
+  else
+    echo "No cuobjdump: the wheel's device code is not checked." >&2
   fi
 fi
 
