@@ -5,6 +5,8 @@ option(MEMPROF_CUDA "Build the CUDA back end if nvcc is found" ON)
 option(MEMPROF_TESTS "Build the tests and benchmarks" ON)
 option(MEMPROF_PYTHON "Build the Python package; needs nanobind" OFF)
 option(MEMPROF_SANITIZE "Build host code with ASan and UBSan" OFF)
+option(MEMPROF_SANITIZE_THREADS "Build host code with ThreadSanitizer; see tools/race-check" OFF)
+option(MEMPROF_FUZZ "Build the fuzzer, and nothing fit for use; needs clang" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)

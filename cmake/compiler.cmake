@@ -14,8 +14,17 @@ elseif(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
     -Wno-maybe-uninitialized -Wno-stringop-overflow -Wno-stringop-overread -Wno-dangling-reference>)
 endif()
 
-if(MEMPROF_SANITIZE)
+if(MEMPROF_FUZZ)
+  add_compile_options(-fsanitize=fuzzer-no-link -w)
+  add_compile_definitions(FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION)
+endif()
+if(MEMPROF_SANITIZE OR MEMPROF_FUZZ)
   set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
+elseif(MEMPROF_SANITIZE_THREADS)
+  set(sanitizers -fsanitize=thread)
+  target_compile_options(memprof_warnings INTERFACE $<$<COMPILE_LANGUAGE:CXX>:-Wno-tsan>)
+endif()
+if(sanitizers)
   add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${sanitizers};-Og;-g1;-D_GLIBCXX_ASSERTIONS>")
   add_compile_definitions(XXH_NO_INLINE_HINTS)  # -Og cannot inline what xxHash would force.
   add_link_options(${sanitizers})
@@ -31,8 +40,8 @@ target_link_libraries(memprof_options INTERFACE memprof_warnings)
 target_include_directories(memprof_options INTERFACE
   ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR})
 
-# Only for this build, since clang-tidy cannot read what GCC has precompiled.
-if(MEMPROF_SANITIZE)
+# Only for these builds, since clang-tidy cannot read what GCC has precompiled.
+if(sanitizers)
   foreach(header algorithm functional map memory optional ostream ranges span stop_token string
       unordered_map vector fmt/format.h)
     target_precompile_headers(memprof_options INTERFACE

@@ -2,7 +2,9 @@
 
 add_library(memprof_model STATIC
   model/column_store.cpp
-  model/event_table.cpp)
+  model/event_table.cpp
+  model/limits.cpp
+  model/number_hash.cpp)
 target_link_libraries(memprof_model PUBLIC memprof_options xxhash)
 
 add_library(memprof_io STATIC
@@ -13,6 +15,7 @@ add_library(memprof_io STATIC
   io/find_files.cpp
   io/folders.cpp
   io/input_file.cpp
+  io/mapped_file.cpp
   io/output_file.cpp
   io/page_limit.cpp
   io/read_ahead.cpp
@@ -47,6 +50,7 @@ add_library(memprof_readers STATIC
   readers/hlo/plan.cpp
   readers/hlo/program.cpp
   readers/hlo/reader.cpp
+  readers/json/document.cpp
   readers/json/parser.cpp
   readers/json/repair.cpp
   readers/json/tokens.cpp
@@ -58,6 +62,7 @@ add_library(memprof_readers STATIC
   readers/paddle/protobuf_reader.cpp
   readers/paddle/recording.cpp
   readers/paddle/ties.cpp
+  readers/refusals.cpp
   readers/riegeli/buffers.cpp
   readers/riegeli/chunk_reader.cpp
   readers/riegeli/highway_hash.cpp
@@ -236,8 +241,6 @@ add_library(memprof_cli OBJECT
   cli/invocation.cpp
   cli/job_flags.cpp
   cli/main.cpp
-  cli/modules_command.cpp
-  cli/oom_command.cpp
   cli/pack_command.cpp
   cli/parse.cpp
   cli/plan_command.cpp

@@ -21,6 +21,8 @@ target_link_libraries(long_series_test PRIVATE memprof_engine GTest::gtest_main)
 # Tests spend their time in the library, so optimising them would only slow the build.
 add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-O0>)
 
+add_subdirectory(fuzz)
+
 add_library(engine_properties OBJECT
   engine/oracle.cpp
   engine/properties.cpp)
@@ -43,10 +45,12 @@ add_executable(host_tests
   job/viewers_test.cpp
   job/stop_test.cpp
   job/window_test.cpp
+  model/documented_test.cpp
   pack/answers.cpp
   pack/every_field.cpp
   pack/format_test.cpp
   pack/pack_test.cpp
+  readers/damage_test.cpp
   readers/hlo_test.cpp
   readers/kineto_test.cpp
   readers/megengine_test.cpp
@@ -60,11 +64,12 @@ add_executable(host_tests
   writers/table_test.cpp
   writers/writers_test.cpp
 )
-memprof_link_program(host_tests memprof_cuda_runtime engine_properties memprof_test_support)
+memprof_link_program(host_tests memprof_cuda_runtime engine_properties exercise memprof_test_support)
 if(MEMPROF_SANITIZE)
   target_precompile_headers(host_tests PRIVATE <gmock/gmock.h> <filesystem>)
 endif()
-add_test(NAME host_tests COMMAND host_tests)
+add_test(NAME host_tests COMMAND host_tests --gtest_filter=-*/damage.*)
+add_test(NAME host_tests_of_damage COMMAND host_tests --gtest_filter=*/damage.*)
 
 add_test(NAME cli_test COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/cli/cli_test.sh
   $<TARGET_FILE:memprof-gpu> $<TARGET_FILE:memprof-generate>)
@@ -78,6 +83,12 @@ add_test(NAME job_test COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/cli/job_test.py
   $<TARGET_FILE:memprof-gpu> $<TARGET_FILE:memprof-generate> $<BOOL:${MEMPROF_SANITIZE}>)
 add_test(NAME walkthrough_test COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/cli/walkthrough_test.sh
   $<TARGET_FILE:memprof-gpu>)
+add_test(NAME repair_test COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/cli/repair_test.py $<TARGET_FILE:memprof-gpu>)
+if(NOT MEMPROF_SANITIZE)  # These cap the address space, and watch the process from outside.
+  add_test(NAME limits_test COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/cli/limits_test.py $<TARGET_FILE:memprof-gpu>)
+  add_test(NAME faults_test COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/cli/faults_test.py
+    $<TARGET_FILE:memprof-gpu> $<TARGET_FILE:memprof-generate>)
+endif()
 if(NOT MEMPROF_SANITIZE)
   add_test(NAME install_test COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install/cmake_test.sh
     ${PROJECT_BINARY_DIR} $<BOOL:${MEMPROF_HAS_CUDA}>)

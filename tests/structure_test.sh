@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Includes point the way that docs/architecture.md draws, and docs/rules.md lists every problem.
+# Includes point the way that docs/architecture.md draws, and no limit escapes its documented list.
 set -u
 cd "$(dirname "$0")/.." || exit
 status=0
@@ -25,11 +25,17 @@ may_include src/writers 'model/|analysis/|writers/'
 may_include src/cli 'cli/'
 may_include python/native 'bindings'
 
-problems=$(sed -n 's/^ *{problem::\([a-z_]*\),.*/\1/p' src/model/problems.hpp)
-[ -n "$problems" ] || status=1
-for name in $problems; do
-  grep -q "\`$name\`" docs/rules.md || { echo "FAILED: docs/rules.md lacks $name"; status=1; }
+listed=$(sed -n '/std::array all{/,/};/p' src/model/limits.hpp)
+limits=$(sed -n 's/^inline constexpr limit \([a-z_]*\){.*/\1/p' src/model/limits.hpp)
+[ -n "$limits" ] || status=1
+for name in $limits; do
+  grep -qw "$name" <<<"$listed" || { echo "FAILED: limits::all lacks $name"; status=1; }
+  grep -rqw "limits::$name" src || { echo "FAILED: nothing enforces limits::$name"; status=1; }
 done
+if grep -rnE '"(over the limit|too deeply nested|too long)' src --exclude=limits.hpp; then
+  echo "FAILED: a limit belongs in src/model/limits.hpp"
+  status=1
+fi
 
 # The compiler checks that a pack stores every member of the other records.
 members=$(sed -En '/^class event_table/,/^ private:/s/^  [a-z][^ (]* ([a-z_]+)( = .*|\{.*\})?;.*/\1/p' src/model/event_table.hpp)

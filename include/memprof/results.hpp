@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "memprof/doubt.hpp"
+
 // Answers, as plain values. docs/output.md describes each field; what is unknown is `nullopt`.
 
 namespace memprof {
@@ -169,6 +171,8 @@ struct trace_info {
   std::int64_t start_ns = 0;           ///< On the file's own clock.
   std::optional<std::int64_t> end_ns;  ///< Of its last event.
   bool has_clock = true;  ///< If not, every `time_ns` is the index of an event or an operator.
+  std::optional<early_end> ended_early = {};
+  doubt peak_doubt = doubt::none;
 };
 
 template <typename Pool>

@@ -27,6 +27,9 @@ class Trace:
     status: Literal["complete", "partial", "failed"]
     error: str | None
     remark: str | None
+    ended_at_byte: int | None
+    ended_because: str | None
+    peak_doubt: Literal["lower_bound", "upper_bound", "either_way"] | None
     problems: dict[str, int]
 
 

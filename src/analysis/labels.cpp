@@ -20,6 +20,17 @@ std::string shape_label(model::symbols const& names, model::tensor const& tensor
 
 }  // namespace
 
+std::int64_t count_deep_stacks(model::symbols const& names) {
+  auto const depths =
+      names.fold_stacks<std::uint32_t>([](auto outer, auto /*frame*/) { return outer + 1; });
+  std::int64_t deep = 0;
+  for (model::site_id id = 0; id < names.sites.size(); ++id) {
+    deep +=
+        depths[static_cast<std::size_t>(names.sites[id].stack)] > model::most_shown_frames ? 1 : 0;
+  }
+  return deep;
+}
+
 frame_owner site_namer::owner(model::frame const& frame) const {
   _owners.resize(_names->strings.size());
   auto& known = _owners[static_cast<std::size_t>(frame.file)];
@@ -29,17 +40,33 @@ frame_owner site_namer::owner(model::frame const& frame) const {
 
 site_namer::blame site_namer::find_blame(model::stack_id stack) const {
   blame found;
+  std::vector<model::stack_id> walked;
   for (; stack != model::stack_id::empty; stack = _names->stacks[stack].rest) {
-    auto const frame = _names->frames[_names->stacks[stack].innermost];
-    auto const whose = owner(frame);
-    if (whose == frame_owner::user) return {frame, found.layer};
-    if (whose != frame_owner::library) continue;
-    if (!found.frame) found.frame = frame;
-    // Whoever trains a library's model has one line of their own for all of it.
-    auto const function = _names->strings[frame.name];
-    if (!found.layer && (function == "forward" || function == "backward")) found.layer = frame;
+    if (auto const known = _blames.find(stack); known != _blames.end()) {
+      found = known->second;
+      break;
+    }
+    auto const frame = _names->stacks[stack].innermost;
+    if (owner(_names->frames[frame]) == frame_owner::user) {
+      found.user = frame;
+      break;
+    }
+    walked.push_back(stack);
   }
-  return {found.layer ? found.layer : found.frame, std::nullopt};
+  constexpr std::size_t between_remembered = 128;
+  for (auto depth = walked.size(); depth-- > 0;) {
+    auto const id = _names->stacks[walked[depth]].innermost;
+    auto const frame = _names->frames[id];
+    if (owner(frame) == frame_owner::framework) found.framework = id;
+    if (owner(frame) == frame_owner::library) {
+      found.library = id;
+      // Whoever trains a library's model has one line of their own for all of it.
+      auto const function = _names->strings[frame.name];
+      if (function == "forward" || function == "backward") found.layer = id;
+    }
+    if ((walked.size() - depth) % between_remembered == 0) _blames.emplace(walked[depth], found);
+  }
+  return found;
 }
 
 std::string site_namer::describe(model::frame const& frame) const {
@@ -52,8 +79,12 @@ std::string site_namer::describe(model::frame const& frame) const {
 
 std::string site_namer::site(model::site_id id) const {
   auto const site = _names->sites[id];
-  auto const [frame, layer] = find_blame(site.stack);
-  if (frame) return describe(*frame) + (layer ? " > " + describe(*layer) : "");
+  auto const blamed = find_blame(site.stack);
+  if (auto const frame = blamed.chosen()) {
+    auto const called = blamed.user ? blamed.layer : std::nullopt;
+    return describe(_names->frames[*frame]) +
+           (called ? " > " + describe(_names->frames[*called]) : "");
+  }
 
   auto const& strings = _names->strings;
   std::string text{strings[site.op]};
@@ -64,26 +95,21 @@ std::string site_namer::site(model::site_id id) const {
     text.append(text.empty() ? "" : " in ").append(strings[site.scope]);
   }
   // Failing all that, even the framework's own line says more than nothing.
-  for (auto rest = site.stack; text.empty() && rest != model::stack_id::empty;
-       rest = _names->stacks[rest].rest) {
-    auto const inner = _names->frames[_names->stacks[rest].innermost];
-    if (owner(inner) == frame_owner::framework) text = describe(inner);
-  }
+  if (text.empty() && blamed.framework) text = describe(_names->frames[*blamed.framework]);
   return or_unknown(text);
 }
 
 std::string site_namer::file(model::site_id id) const {
-  auto const frame = find_blame(_names->sites[id].stack).frame;
-  return or_unknown(frame ? _names->strings[frame->file] : "");
+  auto const frame = find_blame(_names->sites[id].stack).chosen();
+  return or_unknown(frame ? _names->strings[_names->frames[*frame].file] : "");
 }
 
 std::string site_namer::stack(model::site_id id) const {
   auto const site = _names->sites[id];
   std::string text{site.outer_op == string_id::empty ? _names->strings[site.op]
                                                      : ""};  // Else it is a frame.
-  for (auto rest = site.stack; rest != model::stack_id::empty; rest = _names->stacks[rest].rest) {
-    text.append(text.empty() ? "" : " < ")
-        .append(describe(_names->frames[_names->stacks[rest].innermost]));
+  for (auto const frame : _names->shown_frames(site.stack)) {
+    text.append(text.empty() ? "" : " < ").append(describe(_names->frames[frame]));
   }
   return or_unknown(text);
 }
@@ -91,9 +117,7 @@ std::string site_namer::stack(model::site_id id) const {
 std::vector<model::frame> site_namer::frames(model::site_id id) const {
   auto const site = _names->sites[id];
   std::vector<model::frame> path;
-  for (auto rest = site.stack; rest != model::stack_id::empty; rest = _names->stacks[rest].rest) {
-    path.push_back(_names->frames[_names->stacks[rest].innermost]);
-  }
+  for (auto const frame : _names->shown_frames(site.stack)) path.push_back(_names->frames[frame]);
   auto const lacks = [&](string_id name) {
     return name != string_id::empty && std::ranges::count(path, name, &model::frame::name) == 0;
   };

@@ -3,6 +3,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "analysis/frames.hpp"
@@ -19,6 +20,9 @@ constexpr std::string_view unless_placeholder(std::string_view text) {
   return text == "(null)" || text == "INVALID" ? std::string_view{} : text;
 }
 
+/// How many sites have more frames than answers show.
+std::int64_t count_deep_stacks(model::symbols const& names);
+
 /// Puts sites into words. Not thread-safe: it remembers whose each file is.
 class site_namer {
  public:
@@ -34,16 +38,23 @@ class site_namer {
   std::string file(model::site_id id) const;
   /// Innermost first.
   std::string stack(model::site_id id) const;
-  /// The whole path to a site, outermost first. Its scope and its operator count as frames.
+  /// The path to a site, outermost first. Its scope and its operator count as frames.
   std::vector<model::frame> frames(model::site_id id) const;
 
   frame_owner owner(model::frame const& frame) const;
   std::string describe(model::frame const& frame) const;
 
  private:
+  /// Of each kind, the innermost frame that is not outside the user's own.
   struct blame {
-    std::optional<model::frame> frame;
-    std::optional<model::frame> layer;  ///< A library's model code that `frame` calls.
+    std::optional<model::frame_id> user;
+    std::optional<model::frame_id> library;
+    std::optional<model::frame_id> layer;  ///< A library's model code.
+    std::optional<model::frame_id> framework;
+
+    std::optional<model::frame_id> chosen() const {
+      return user ? user : (layer ? layer : library);
+    }
   };
 
   blame find_blame(model::stack_id stack) const;
@@ -51,6 +62,8 @@ class site_namer {
   model::symbols const* _names;
   std::span<std::string const> _framework_paths;
   mutable std::vector<std::optional<frame_owner>> _owners;  ///< By the file's string id.
+  /// For some deep stacks, whose outer frames would be walked over and over.
+  mutable std::unordered_map<model::stack_id, blame> _blames;
 };
 
 /// Gives each row of a table a group for the engine to total by, and each group its text.

@@ -4,6 +4,7 @@
 
 #include "analysis/pool_replay.hpp"
 #include "analysis/segment_map.hpp"
+#include "model/number_hash.hpp"
 
 namespace memprof::analysis {
 
@@ -30,7 +31,7 @@ class layout_replay {
   model::event_table const& _reserved;
   segment_map _map;
   model::column<segment_traits> _traits;  ///< Of each reserved row.
-  std::unordered_map<std::uint64_t, model::final_block const*> _final_blocks;
+  std::unordered_map<std::uint64_t, model::final_block const*, model::number_hash> _final_blocks;
   engine::position _next_event;
   std::size_t _next_reserved = 0;
 };

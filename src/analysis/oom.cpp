@@ -43,9 +43,8 @@ oom_verdict verdict_of(failed_allocation const& failure, std::optional<std::int6
 std::vector<stack_frame> frames_of(site_namer const& namer, model::site_id site) {
   auto const& names = namer.names();
   std::vector<stack_frame> frames;
-  for (auto rest = names.sites[site].stack; rest != model::stack_id::empty;
-       rest = names.stacks[rest].rest) {
-    auto const frame = names.frames[names.stacks[rest].innermost];
+  for (auto const id : names.shown_frames(names.sites[site].stack)) {
+    auto const frame = names.frames[id];
     auto const file = names.strings[frame.file];
     frames.push_back({std::string{names.strings[frame.name]}, std::string{shown_path(file)},
                       frame.line, owner_of(file, namer.framework_paths()) < frame_owner::library});

@@ -2,16 +2,15 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
 #include "memprof/errors.hpp"
+#include "model/limits.hpp"
 
 namespace memprof::analysis {
 namespace {
 
 using model::static_plan;
-
-/// Peaks times chunks can be the square of the file's size.
-constexpr std::int64_t max_ranked_chunks = std::int64_t{1} << 22;
 
 /// The arena while one operator runs.
 struct state {
@@ -83,9 +82,8 @@ void add_peaks(pool_plan& plan, subject const& asked, series const& arena,
     wanted.live_sets.push_back(engine::moment::after_events(states[at].events));
     ranked += states[at].chunks;
   }
-  if (ranked > max_ranked_chunks) {
-    throw input_error{"too large: its peaks hold " + std::to_string(ranked) +
-                      " chunks in all; `plan --top N` lists the first peaks"};
+  if (std::cmp_greater(ranked, model::limits::listed_chunks.most())) {
+    model::limits::listed_chunks.refuse("`plan --top N` lists the first peaks");
   }
   auto const answer = std::move(replay_series(asked, {&arena, 1}, wanted).front());
   // A set can return, if only chunks of no size came and went in between.

@@ -6,6 +6,7 @@
 #include <unordered_map>
 
 #include "analysis/top_rows.hpp"
+#include "model/number_hash.hpp"
 
 namespace memprof::analysis {
 namespace {
@@ -15,7 +16,7 @@ using model::problem;
 /// A block that is live at the dump, but that the trace does not leave open, was live all along.
 void find_untouched(replayed_pool& replayed, engine::live_set const& at_end,
                     model::problem_counts& problems) {
-  std::unordered_map<std::uint64_t, std::int64_t> open;
+  std::unordered_map<std::uint64_t, std::int64_t, model::number_hash> open;
   for (auto const begin : at_end.blocks) {
     auto const row = replayed.row(begin);
     open.emplace(replayed.table().address[row], replayed.table().size[row]);

@@ -28,15 +28,15 @@ std::uint64_t mixed(std::uint64_t value) { return XXH3_64bits(&value, sizeof val
 
 /// One for each site. Spans are left out, because their names often hold the number of the step.
 std::vector<std::uint64_t> site_keys(model::symbols const& names) {
+  auto const of_stacks = names.fold_stacks<std::uint64_t>([&](auto outer, model::frame_id frame) {
+    bool const is_span = names.frames[frame].file == model::string_id::empty;
+    return is_span ? outer : mixed(outer + static_cast<std::uint64_t>(frame));
+  });
   std::vector<std::uint64_t> keys;
   for (model::site_id id = 0; id < names.sites.size(); ++id) {
     auto const site = names.sites[id];
-    std::uint64_t key = 0;
+    auto key = of_stacks[static_cast<std::size_t>(site.stack)];
     auto const add = [&](auto part) { key = mixed(key + static_cast<std::uint64_t>(part)); };
-    for (auto rest = site.stack; rest != model::stack_id::empty; rest = names.stacks[rest].rest) {
-      auto const frame = names.stacks[rest].innermost;
-      if (names.frames[frame].file != model::string_id::empty) add(frame);
-    }
     if (key == 0 && site.op == model::string_id::empty) add(site.scope);
     add(site.op);
     add(site.outer_op);
@@ -162,9 +162,7 @@ class repetition_finder {
       if (!allocates(at) || seen[site_at(at)]) continue;
       seen[site_at(at)] = true;
       std::vector<model::frame_id> frames;
-      for (auto rest = names.sites[site_at(at)].stack; rest != model::stack_id::empty;
-           rest = names.stacks[rest].rest) {
-        auto const frame = names.stacks[rest].innermost;
+      for (auto const frame : names.shown_frames(names.sites[site_at(at)].stack)) {
         if (names.strings[names.frames[frame].file].ends_with(".py")) frames.push_back(frame);
       }
       if (frames.empty()) continue;

@@ -114,6 +114,7 @@ void invocation::review(trace_info const& trace, bool output_shows_problems) {
   }
   if (output_shows_problems) return;
   if (!trace.remark.empty()) note(trace.path + ": " + trace.remark);
+  if (auto const text = doubt_text(trace); !text.empty()) note(trace.path + ": " + text);
   for (auto const& [name, meaning, count] : trace.problems) {
     note(trace.path + ": " + std::string{name} + " (" + std::to_string(count) +
          "): " + std::string{meaning});

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <string>
 
+#include "cli/exit_code.hpp"
 #include "cli/flags.hpp"
 #include "cli/terminal.hpp"
 #include "memprof/comparison.hpp"
@@ -12,14 +13,6 @@
 #include "memprof/viewers.hpp"
 
 namespace memprof::cli {
-
-enum exit_code : std::uint8_t {
-  answered = 0,
-  check_failed = 1,
-  bad_usage = 2,
-  bad_input = 3,
-  run_failed = 4
-};
 
 void add_graph_flags(flag_list& flags, graph_options& options);
 

@@ -1,4 +1,5 @@
 #include <array>
+#include <csignal>
 #include <iostream>
 
 #include "cli/commands.hpp"
@@ -33,6 +34,7 @@ exit_code fail(std::string_view message, exit_code code) {
 int main(int argc, char** argv) {
   using namespace memprof::cli;
   try {
+    std::signal(SIGXFSZ, SIG_IGN);  // Then a limit on file size is an error like a full disk.
     std::ios::sync_with_stdio(false);
     return run({argv + 1, argv + argc});
   } catch (memprof::usage_error const& failure) {

@@ -59,11 +59,13 @@ command const* parse(std::span<command const> commands, std::vector<std::string>
   if (arguments.empty()) throw usage_error{"no path or command was given"};
   CLI::App app{"Where accelerator memory went: the peak, what held it, and when.", "memprof-gpu"};
   app.set_version_flag("--version", version_line());
-  app.footer(
-      "`memprof-gpu PATH...` means analyze; `memprof-gpu COMMAND --help` explains a command.\n"
-      "Exit codes: 0 answered, 1 check or --verify failed, 2 usage, 3 unreadable input, 4 output "
-      "or GPU "
-      "failed.");
+  std::string footer =
+      "`memprof-gpu PATH...` means analyze; `memprof-gpu COMMAND --help` explains a command.\n\n"
+      "Exit codes:";
+  for (int code = 0; auto const meaning : exit_meanings) {
+    footer.append("\n  ").append(std::to_string(code++)).append("  ").append(meaning);
+  }
+  app.footer(footer);
   app.require_subcommand(1);
   app.get_formatter()->column_width(34);
 

@@ -1,6 +1,8 @@
 #include <memory>
 
 #include "cli/commands.hpp"
+#include "memprof/modules.hpp"
+#include "memprof/oom.hpp"
 
 namespace memprof::cli {
 namespace {
@@ -60,6 +62,33 @@ command merge_command(invocation& call) {
     call.report(merge(call.input(), given->rows(call)), given->each);
   };
   return joiner;
+}
+
+command oom_command(invocation& call) {
+  command query{"oom", "Why each allocation failed, and what to try", "dumps/ --capacity 80GiB"};
+  auto const given = std::make_shared<settings<oom_options>>();
+  query.flags.by(given->options.rows.by);
+  query.flags.top(given->length);
+  add_query_flags(query, call);
+  query.run = [&call, given] {
+    given->options.rows.top = call.for_text_or_data(given->length, 5, 0);
+    call.report(oom(call.input(), given->options));
+  };
+  return query;
+}
+
+command modules_command(invocation& call) {
+  command query{"modules", "The compiler's buffer plan of each JAX or XLA module",
+                "run.xplane.pb --module jit_train_step"};
+  auto const given = std::make_shared<settings<modules_options>>();
+  query.flags.by(given->options.rows.by);
+  query.flags.top(given->length);
+  add_query_flags(query, call);
+  query.run = [&call, given] {
+    given->options.rows.top = call.for_text_or_data(given->length, 10, 0);
+    call.report(modules(call.input(), given->options));
+  };
+  return query;
 }
 
 command live_command(invocation& call) {

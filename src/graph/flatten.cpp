@@ -7,14 +7,14 @@
 #include <unordered_map>
 
 #include "memprof/errors.hpp"
+#include "model/limits.hpp"
 
 namespace memprof::graph {
 namespace {
 
 constexpr std::size_t none = SIZE_MAX;
 constexpr std::size_t max_call_depth = 100;
-/// Calls can multiply a small file without bound. Counted in nodes, inputs and pieces of names.
-constexpr std::size_t base_budget = 4'000'000;
+/// Calls can multiply a small file without bound. This much is not counted against the limit.
 constexpr std::size_t budget_per_node = 32;
 
 using name_index = std::unordered_map<std::string_view, std::size_t>;
@@ -144,8 +144,7 @@ class call_opener {
 
   void spend(std::size_t amount) {
     _spent += amount;
-    if (_spent <= _budget) return;
-    throw input_error{"too large: its function calls multiply it beyond the limit"};
+    if (_spent > _budget) model::limits::inlined_calls.refuse();
   }
 
   void add_body(scope added) {
@@ -262,7 +261,7 @@ class call_opener {
   std::map<function const*, name_index> _indexes;
   std::unordered_map<std::size_t, std::vector<edge>> _results;
   std::set<std::size_t> _unopened;
-  std::size_t _budget = base_budget;
+  std::size_t _budget = model::limits::inlined_calls.most();
   std::size_t _spent = 0;
 };
 

@@ -10,9 +10,28 @@
 namespace memprof::io {
 namespace {
 
-class descriptor_reader final : public byte_stream {
+class stored_reader : public byte_stream {
  public:
-  descriptor_reader(int descriptor, byte_counter* taken) : _descriptor{descriptor}, _taken{taken} {}
+  explicit stored_reader(byte_counter* taken) : _taken{taken} {}
+
+  std::uint64_t stored_bytes() const final { return _bytes; }
+
+ protected:
+  std::size_t counted(std::size_t bytes) {
+    if (_taken) *_taken += bytes;
+    _bytes += bytes;
+    return bytes;
+  }
+
+ private:
+  byte_counter* _taken;
+  std::uint64_t _bytes = 0;
+};
+
+class descriptor_reader final : public stored_reader {
+ public:
+  descriptor_reader(int descriptor, byte_counter* taken)
+      : stored_reader{taken}, _descriptor{descriptor} {}
 
   std::size_t read(std::span<char> buffer) override {
     std::size_t filled = 0;
@@ -25,29 +44,26 @@ class descriptor_reader final : public byte_stream {
         throw input_error{"cannot be read: " + last_system_error()};
       }
     }
-    if (_taken) *_taken += filled;
-    return filled;
+    return counted(filled);
   }
 
  private:
   int _descriptor;
-  byte_counter* _taken;
 };
 
-class memory_reader final : public byte_stream {
+class memory_reader final : public stored_reader {
  public:
-  memory_reader(std::string_view bytes, byte_counter* taken) : _unread{bytes}, _taken{taken} {}
+  memory_reader(std::string_view bytes, byte_counter* taken)
+      : stored_reader{taken}, _unread{bytes} {}
 
   std::size_t read(std::span<char> buffer) override {
     auto const filled = _unread.copy(buffer.data(), buffer.size());
     _unread.remove_prefix(filled);
-    if (_taken) *_taken += filled;
-    return filled;
+    return counted(filled);
   }
 
  private:
   std::string_view _unread;
-  byte_counter* _taken;
 };
 
 }  // namespace

@@ -2,11 +2,15 @@
 
 #include <isa-l/igzip_lib.h>
 #include <zstd.h>
+#include <zstd_errors.h>
 
 #include <algorithm>
 #include <cstdint>
 #include <new>
-#include <vector>
+#include <string>
+#include <utility>
+
+#include "model/limits.hpp"
 
 namespace memprof::io {
 namespace {
@@ -19,50 +23,131 @@ bool is_zstd(std::string_view head) {
          (head.size() >= 4 && (head[0] & 0xf0) == 0x50 && head.substr(1, 3) == "\x2a\x4d\x18");
 }
 
+/// Compressed bytes in blocks. It withholds zeros until it knows that something follows them,
+/// since those that fill the rest of a cut file would decode to plausible nonsense.
+class compressed_blocks {
+ public:
+  explicit compressed_blocks(std::unique_ptr<byte_stream> source) : _source{std::move(source)} {}
+
+  byte_stream const& source() const { return *_source; }
+  /// Once `next` has come to the end.
+  std::uint64_t final_zeros() const { return _withheld; }
+
+  /// Empty only at the end.
+  std::string_view next() {
+    while (_data.empty()) {
+      _withheld += std::exchange(_zeros_after_data, 0);
+      std::string_view const block{_block.data(), _source->read(_block)};
+      if (block.empty()) return {};
+      _data = without_final_zeros(block);
+      _zeros_after_data = block.size() - _data.size();
+    }
+    if (_withheld == 0) return std::exchange(_data, {});
+    auto const due = zeros(_withheld);
+    _withheld -= due.size();
+    return due;
+  }
+
+  static constexpr std::size_t block_bytes = std::size_t{256} << 10;
+
+  /// At most a block of them.
+  static std::string_view zeros(std::uint64_t count) {
+    static std::string const all(block_bytes, '\0');
+    return std::string_view{all}.substr(0, count);
+  }
+
+ private:
+  std::unique_ptr<byte_stream> _source;
+  std::string _block = std::string(block_bytes, '\0');
+  std::string_view _data;
+  std::uint64_t _withheld = 0;  ///< Zeros that come before `_data`.
+  std::uint64_t _zeros_after_data = 0;
+};
+
 /// The loop that both formats share: feed the codec until the output is full or the input ends.
 class decompressor : public byte_stream {
  public:
   decompressor(std::unique_ptr<byte_stream> source, std::string format)
-      : _source{std::move(source)}, _format{std::move(format)} {}
+      : _blocks{std::move(source)}, _format{std::move(format)} {}
 
   std::size_t read(std::span<char> buffer) final {
     auto space = buffer;
-    while (!space.empty() && _damage.empty()) {
-      if (_pending.empty()) _pending = std::span{_input}.first(_source->read(_input));
-      bool const input_ended = _pending.empty();
-      if (_between_members) {
-        // Tapes and preallocating writers pad with zeros.
-        _pending = {std::ranges::find_if(_pending, [](char c) { return c != 0; }), _pending.end()};
-        if (input_ended) break;
-        if (_pending.empty()) continue;
-      }
-      auto const space_before = space.size();
-      auto const outcome = decode(_pending, space);
-      _between_members = outcome == progress::member_ended;
-      if (outcome == progress::corrupt) {
-        _damage = "damaged: the " + _format + " data is corrupt";
-      } else if (input_ended && !_between_members && space.size() == space_before) {
-        _damage = "truncated: the " + _format + " data ends early";
-      }
+    while (!space.empty() && !_has_ended) advance(space);
+    auto const from_last = _last_bytes.copy(space.data(), space.size());
+    _last_bytes.erase(0, from_last);
+    auto const filled = buffer.size() - space.size() + from_last;
+    if ((_given += filled) > model::limits::most_expanded(stored_bytes())) {
+      model::limits::expansion.refuse("if it is a trace, decompress it first");
     }
-    return buffer.size() - space.size();
+    return filled;
   }
 
-  std::string damage() const final { return _damage; }
+  stream_damage damage() const final {
+    auto outer = _blocks.source().damage();
+    return outer.is_corrupt || _damage.cause.empty() ? outer : _damage;
+  }
+  std::uint64_t stored_bytes() const final { return _blocks.source().stored_bytes(); }
 
  protected:
   enum class progress : std::uint8_t { ongoing, member_ended, corrupt };
 
  private:
   /// Decodes some of `input` into `output`, and drops the used front of each.
-  virtual progress decode(std::span<char>& input, std::span<char>& output) = 0;
+  virtual progress decode(std::string_view& input, std::span<char>& output) = 0;
 
-  std::unique_ptr<byte_stream> _source;
+  void end(stream_damage why = {}) {
+    _has_ended = true;
+    _damage = std::move(why);
+  }
+
+  void advance(std::span<char>& space) {
+    if (_pending.empty()) _pending = _blocks.next();
+    bool const input_ended = _pending.empty();
+    if (_between_members) {
+      if (input_ended) return end();
+      // Tapes pad with zeros, and shells add a line's end.
+      _pending.remove_prefix(
+          std::min(_pending.find_first_not_of(std::string_view{"\0\r\n", 3}), _pending.size()));
+      if (_pending.empty()) return;
+      if (_pending.size() >= 4 && !is_compressed(_pending)) {
+        return end({"damaged: something else follows the " + _format + " data"});
+      }
+    }
+    auto const space_before = space.size();
+    auto const outcome = decode(_pending, space);
+    _between_members = outcome == progress::member_ended;
+    if (outcome == progress::corrupt) {
+      end({"damaged: the " + _format + " data is corrupt, so none of it can be trusted", true});
+    } else if (input_ended && !_between_members && space.size() == space_before) {
+      end();
+      if (!final_zeros_end_the_member())
+        _damage = {"truncated: the " + _format + " data ends early"};
+    }
+  }
+
+  /// Whole data may end in zeros too: a length, a checksum, or a block that is stored as it is.
+  bool final_zeros_end_the_member() {
+    auto zeros = compressed_blocks::zeros(_blocks.final_zeros());
+    if (zeros.empty()) return false;
+    std::string decoded(compressed_blocks::block_bytes, '\0');
+    std::span<char> space{decoded};
+    auto outcome = progress::ongoing;
+    while (outcome == progress::ongoing && !zeros.empty() && !space.empty()) {
+      outcome = decode(zeros, space);
+    }
+    if (outcome != progress::member_ended) return false;
+    _last_bytes = decoded.substr(0, decoded.size() - space.size());
+    return true;
+  }
+
+  compressed_blocks _blocks;
   std::string _format;
-  std::vector<char> _input = std::vector<char>(std::size_t{256} << 10);
-  std::span<char> _pending;
+  std::string_view _pending;
+  std::string _last_bytes;
+  std::uint64_t _given = 0;
   bool _between_members = false;
-  std::string _damage;
+  bool _has_ended = false;
+  stream_damage _damage;
 };
 
 class gzip_stream final : public decompressor {
@@ -78,14 +163,14 @@ class gzip_stream final : public decompressor {
     _state.crc_flag = ISAL_GZIP;
   }
 
-  progress decode(std::span<char>& input, std::span<char>& output) override {
+  progress decode(std::string_view& input, std::span<char>& output) override {
     auto const room = static_cast<std::uint32_t>(std::min<std::size_t>(output.size(), 1U << 30));
-    _state.next_in = reinterpret_cast<std::uint8_t*>(input.data());
+    _state.next_in = reinterpret_cast<std::uint8_t*>(const_cast<char*>(input.data()));
     _state.avail_in = static_cast<std::uint32_t>(input.size());
     _state.next_out = reinterpret_cast<std::uint8_t*>(output.data());
     _state.avail_out = room;
     auto const status = isal_inflate(&_state);
-    input = input.last(_state.avail_in);
+    input.remove_prefix(input.size() - _state.avail_in);
     output = output.subspan(room - _state.avail_out);
     if (status != ISAL_DECOMP_OK) return progress::corrupt;
     if (_state.block_state != ISAL_BLOCK_FINISH) return progress::ongoing;
@@ -105,12 +190,13 @@ class zstd_stream final : public decompressor {
   }
 
  private:
-  progress decode(std::span<char>& input, std::span<char>& output) override {
+  progress decode(std::string_view& input, std::span<char>& output) override {
     ZSTD_inBuffer from{input.data(), input.size(), 0};
     ZSTD_outBuffer to{output.data(), output.size(), 0};
     auto const status = ZSTD_decompressStream(_context.get(), &to, &from);
-    input = input.subspan(from.pos);
+    input.remove_prefix(from.pos);
     output = output.subspan(to.pos);
+    if (ZSTD_getErrorCode(status) == ZSTD_error_memory_allocation) throw std::bad_alloc{};
     if (ZSTD_isError(status) != 0) return progress::corrupt;
     return status == 0 ? progress::member_ended : progress::ongoing;
   }

@@ -5,6 +5,8 @@
 #include <set>
 #include <tuple>
 
+#include "io/output_file.hpp"
+
 namespace memprof::io {
 namespace {
 
@@ -40,6 +42,7 @@ class finder {
       if (!_searched.insert(fs::canonical(folder, failure)).second && !failure) continue;
       for (fs::directory_iterator entry{folder, failure};
            !failure && entry != fs::directory_iterator{}; entry.increment(failure)) {
+        if (entry->path().filename().string().starts_with(draft_prefix)) continue;
         std::error_code dangling;
         auto const status = entry->status(dangling);
         if (fs::is_directory(status)) {

@@ -5,36 +5,26 @@
 #include <unistd.h>
 
 #include <optional>
+#include <vector>
 
 #include "io/decompress.hpp"
-#include "io/evictable.hpp"
+#include "io/mapped_file.hpp"
 #include "io/system_error.hpp"
 #include "io/utf16.hpp"
 #include "memprof/stop.hpp"
+#include "model/fuzzing.hpp"
+#include "model/limits.hpp"
 
 namespace memprof::io {
 namespace {
 
-constexpr std::size_t head_bytes = std::size_t{64} << 10;
 constexpr std::size_t bytes_between_stops = std::size_t{16} << 20;
-constexpr int max_compression_layers = 3;
 
-/// Takes over a mapping, which counts against the memory limit until its last owner lets go.
-class mapped_file {
- public:
-  mapped_file(void* data, std::size_t bytes)
-      : _data{data}, _bytes{bytes}, _pages{std::in_place, data, bytes} {}
-  mapped_file(mapped_file const&) = delete;
-  mapped_file& operator=(mapped_file const&) = delete;
-  ~mapped_file() {
-    _pages.reset();
-    munmap(_data, _bytes);
-  }
+struct gathered_bytes final : model::borrowed_bytes {
+  explicit gathered_bytes(model::column_store& store) : all{store} {}
+  std::string_view bytes() const override { return {all.data(), all.size()}; }
 
- private:
-  void* _data;
-  std::size_t _bytes;
-  std::optional<evictable> _pages;
+  model::column<char> all;
 };
 
 }  // namespace
@@ -48,9 +38,9 @@ std::unique_ptr<byte_stream> input_file::open() {
   if (!_file) throw input_error{"cannot be opened: " + last_system_error()};
   int const descriptor = fileno(_file.get());
   struct stat status{};
-  if (fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode) &&
+  if (fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode) && status.st_size > 0 &&
       lseek(descriptor, 0, SEEK_CUR) == 0) {
-    _mappable_bytes = static_cast<std::size_t>(status.st_size);
+    _regular = status;
   }
   return descriptor_stream(descriptor, _taken);
 }
@@ -63,10 +53,11 @@ input_file::input_file(std::string path, byte_counter* taken, std::stop_token st
       in_memory ? memory_stream(*in_memory, taken) : open(), head_bytes);
   auto const unwrap = [this](auto decoder) {
     _contents = std::make_unique<peekable_stream>(decoder(std::move(_contents)), head_bytes);
-    _mappable_bytes = 0;
+    _is_plain = false;
   };
   // Upload tools compress what is already compressed.
-  for (int layer = 0; layer < max_compression_layers && io::is_compressed(head()); ++layer) {
+  for (std::uint64_t layers = 1; io::is_compressed(head()); ++layers) {
+    model::limits::compression_layers.enforce(layers);
     _is_compressed = true;
     unwrap(decompress);
   }
@@ -80,42 +71,62 @@ std::size_t input_file::read(std::span<char> buffer) {
     auto const wanted = std::min(buffer.size() - filled, bytes_between_stops);
     auto const count = _contents->read(buffer.subspan(filled, wanted));
     filled += count;
-    if (count < wanted) break;
+    if (count == wanted) continue;
+    if (auto const damage = _contents->damage(); damage.is_corrupt) throw input_error{damage.cause};
+    break;
   }
+  _position += static_cast<std::int64_t>(filled);
   return filled;
 }
 
-std::string_view input_file::whole(model::column_store& store) {
-  if (_mappable_bytes > 0) {
-    void* const mapping =
-        mmap(nullptr, _mappable_bytes, PROT_READ, MAP_PRIVATE, fileno(_file.get()), 0);
-    if (mapping != MAP_FAILED) {  // Some file systems cannot map; those are read instead.
-      _mapping = {std::make_shared<mapped_file>(mapping, _mappable_bytes),
-                  static_cast<char*>(mapping)};
-      return {_mapping.get(), _mappable_bytes};
-    }
-  }
-  _gathered = std::make_shared<model::column<char>>(store);
+std::string_view input_file::whole_or_cut(model::column_store& store) {
+  if (_regular && _is_plain) _whole = map_file(fileno(_file.get()), *_regular);
+  _is_mapped = _whole != nullptr;
+  if (_is_mapped) return _whole->bytes();
+
+  auto gathered = std::make_shared<gathered_bytes>(store);
+  auto& all = gathered->all;
   std::size_t filled = 0;
-  while (filled == _gathered->size()) {
-    _gathered->resize(std::max(head_bytes, 2 * filled));
-    filled += read(std::span{*_gathered}.subspan(filled));
+  while (filled == all.size()) {
+    all.resize(std::max(head().size() + 1, 2 * filled));
+    filled += read(std::span{all}.subspan(filled));
   }
-  return {_gathered->data(), filled};
+  all.resize(filled);
+  if (model::is_fuzzing) {  // So that ASan sees any read past the end.
+    model::column<char> exact{store};
+    exact.append(all);
+    all = std::move(exact);
+  }
+  _whole = std::move(gathered);
+  return _whole->bytes();
 }
 
-std::shared_ptr<void const> input_file::owner_of_whole() const {
-  if (_mapping) return _mapping;
-  return _gathered;
+std::string_view input_file::whole(model::column_store& store) {
+  auto const bytes = whole_or_cut(store);
+  if (auto const cause = damage(); !cause.empty()) throw input_error{cause};
+  return bytes;
+}
+
+void input_file::verify() {
+  if (_is_compressed) {
+    for (std::vector<char> rest(head_bytes); read(rest) > 0;) {
+    }
+  }
+  if (_whole) _whole->expect_unchanged();
+  // One that grows is still being written, and what was read of it holds.
+  struct stat now{};
+  if (_regular && fstat(fileno(_file.get()), &now) == 0 && now.st_size < _regular->st_size) {
+    fail_changed();
+  }
 }
 
 void input_file::release(std::string_view part) const {
   throw_if_requested(_stop);
-  if (!_mapping) return;
+  if (!_is_mapped) return;
   if (_taken) *_taken += part.size();
   // Neighbouring bytes on the same pages stay readable: they are faulted in again.
   static auto const page = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
-  auto* const base = _mapping.get();
+  auto* const base = const_cast<char*>(_whole->bytes().data());
   auto const begin = static_cast<std::size_t>(part.data() - base);
   madvise(base + begin / page * page, (begin % page + part.size()) / page * page, MADV_DONTNEED);
 }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/stat.h>
+
 #include <cstdio>
 #include <memory>
 #include <optional>
@@ -9,6 +11,7 @@
 #include <string_view>
 
 #include "io/byte_stream.hpp"
+#include "model/borrowed_bytes.hpp"
 #include "model/column.hpp"
 
 namespace memprof::io {
@@ -32,24 +35,38 @@ class input_file {
   /// The first 64 KiB, by which formats are recognised.
   std::string_view head() const { return _contents->head(); }
 
+  bool is_all_in_head() const { return head().size() < head_bytes; }
   bool is_compressed() const { return _is_compressed; }
 
   /// The next bytes; fewer than `buffer` holds only at the end.
+  /// @throws input_error if compressed data turns out to be corrupt
   std::size_t read(std::span<char> buffer);
 
-  /// Everything: mapped if the file is plain, else gathered in `store`. Call it once.
+  /// All that there is: mapped if the file is plain, else gathered in `store`. Call it once.
+  std::string_view whole_or_cut(model::column_store& store);
+  /// The same, for a format of which a part is of no use.
+  /// @throws input_error if there is `damage`
   std::string_view whole(model::column_store& store);
 
-  /// Keeps the bytes of `whole` alive after the file is closed.
-  std::shared_ptr<void const> owner_of_whole() const;
+  /// Holds the bytes of `whole`, also after the file is closed; null before that call.
+  std::shared_ptr<model::borrowed_bytes const> const& owner_of_whole() const { return _whole; }
 
   /// Says that a part of `whole` is done with, so that its pages need not stay resident.
   void release(std::string_view part) const;
 
   /// Why the contents ended early, once they have been read that far; otherwise empty.
-  std::string damage() const { return _contents->damage(); }
+  std::string damage() const { return _contents->damage().cause; }
+
+  /// How many bytes `read` has given.
+  std::int64_t position() const { return _position; }
+
+  /// Call it before trusting what was read. It reads on to the checksum of compressed data.
+  /// @throws input_error if that is corrupt, or the file has changed
+  void verify();
 
  private:
+  static constexpr std::size_t head_bytes = std::size_t{64} << 10;
+
   struct closer {
     void operator()(std::FILE* file) const;
   };
@@ -62,9 +79,11 @@ class input_file {
   bool _is_compressed = false;
   std::unique_ptr<std::FILE, closer> _file;
   std::unique_ptr<peekable_stream> _contents;
-  std::size_t _mappable_bytes = 0;
-  std::shared_ptr<char> _mapping;
-  std::shared_ptr<model::column<char>> _gathered;
+  std::optional<struct stat> _regular;  ///< As it was opened, if it is one that has a size.
+  bool _is_plain = true;
+  bool _is_mapped = false;
+  std::int64_t _position = 0;
+  std::shared_ptr<model::borrowed_bytes const> _whole;
 };
 
 }  // namespace memprof::io

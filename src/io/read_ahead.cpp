@@ -2,10 +2,12 @@
 
 #include <algorithm>
 
+#include "model/fuzzing.hpp"
+
 namespace memprof::io {
 namespace {
-constexpr std::size_t headroom = std::size_t{64} << 10;
-constexpr std::size_t block_bytes = std::size_t{1} << 20;
+constexpr std::size_t headroom = model::is_fuzzing ? 32 : std::size_t{64} << 10;
+constexpr std::size_t block_bytes = model::is_fuzzing ? 512 : std::size_t{1} << 20;
 }  // namespace
 
 read_ahead::read_ahead(input_file& file) : _file{file} { start_reading(); }

@@ -12,7 +12,8 @@ namespace {
 
 class utf16_stream final : public byte_stream {
  public:
-  explicit utf16_stream(std::unique_ptr<byte_stream> source) : _source{std::move(source)} {
+  utf16_stream(std::unique_ptr<byte_stream> source, char const* encoding)
+      : _source{std::move(source)}, _converter{iconv_open("UTF-8", encoding)} {
     if (reinterpret_cast<std::intptr_t>(_converter) == -1) {
       throw input_error{"UTF-16 text, which this system cannot convert"};
     }
@@ -29,9 +30,8 @@ class utf16_stream final : public byte_stream {
     return count;
   }
 
-  std::string damage() const override {
-    return _is_invalid ? "damaged: the UTF-16 text is invalid" : _source->damage();
-  }
+  stream_damage damage() const override { return _source->damage(); }
+  std::uint64_t stored_bytes() const override { return _source->stored_bytes(); }
 
  private:
   bool convert_more() {
@@ -39,7 +39,7 @@ class utf16_stream final : public byte_stream {
     auto const had = _raw.size();
     _raw.resize(had + block_bytes);
     _raw.resize(had + _source->read(std::span{_raw}.subspan(had)));
-    if (_raw.size() == had || _is_invalid) return false;
+    if (_raw.size() == had) return false;
 
     auto const done = _converted.size();
     auto unread = _raw.size();
@@ -48,27 +48,46 @@ class utf16_stream final : public byte_stream {
     auto* from = _raw.data();
     auto* to = _converted.data() + done;
     // EINVAL is half a character, which the next block completes.
-    _is_invalid = iconv(_converter, &from, &unread, &to, &room) == SIZE_MAX && errno != EINVAL;
+    while (iconv(_converter, &from, &unread, &to, &room) == SIZE_MAX && errno == EILSEQ) {
+      constexpr std::string_view replacement = "\uFFFD";  // For half a surrogate pair.
+      to += replacement.copy(to, room);
+      room -= replacement.size();
+      from += 2;
+      unread -= 2;
+    }
     _converted.resize(_converted.size() - room);
-    _raw.erase(0, _raw.size() - (_is_invalid ? 0 : unread));
+    _raw.erase(0, _raw.size() - unread);
     return true;
   }
 
   std::unique_ptr<byte_stream> _source;
-  iconv_t _converter = iconv_open("UTF-8", "UTF-16");
+  iconv_t _converter;
   std::string _raw;
   std::string _converted;
-  bool _is_invalid = false;
 };
+
+/// For iconv; null if the text is not UTF-16.
+char const* encoding_of(std::string_view head) {
+  if (head.starts_with("\xff\xfe") || head.starts_with("\xfe\xff")) return "UTF-16";
+  // Without a byte order mark, JSON shows by its first characters, which are ASCII.
+  auto const opens_json_at = [head](std::size_t low) {
+    if (head.size() < 8 || (head[low] != '{' && head[low] != '[')) return false;
+    for (std::size_t at = low; at < 8; at += 2) {
+      if (head[at] <= 0 || head[at ^ 1] != 0) return false;
+    }
+    return true;
+  };
+  if (opens_json_at(0)) return "UTF-16LE";
+  return opens_json_at(1) ? "UTF-16BE" : nullptr;
+}
 
 }  // namespace
 
-bool is_utf16(std::string_view head) {
-  return head.starts_with("\xff\xfe") || head.starts_with("\xfe\xff");
-}
+bool is_utf16(std::string_view head) { return encoding_of(head) != nullptr; }
 
 std::unique_ptr<byte_stream> from_utf16(std::unique_ptr<peekable_stream> source) {
-  return std::make_unique<utf16_stream>(std::move(source));
+  auto const* const encoding = encoding_of(source->head());
+  return std::make_unique<utf16_stream>(std::move(source), encoding);
 }
 
 }  // namespace memprof::io

@@ -7,7 +7,7 @@
 
 namespace memprof::io {
 
-/// Whether a file starts with UTF-16's byte order mark, as text redirected in PowerShell does.
+/// Whether a file is UTF-16, as text redirected in PowerShell is.
 bool is_utf16(std::string_view head);
 
 /// Such a file as UTF-8.

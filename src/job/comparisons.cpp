@@ -2,7 +2,7 @@
 
 #include "analysis/comparison/comparison.hpp"
 #include "job/summaries.hpp"
-#include "writers/comparison.hpp"
+#include "job/write_as.hpp"
 #include "writers/text_caveats.hpp"
 
 namespace memprof {
@@ -13,14 +13,6 @@ std::pair<analysis::summaries, analysis::summaries> both_sides(job const& old_ru
   auto sides = std::pair{jobs::summaries_of(old_run, by), jobs::summaries_of(new_run, by)};
   jobs::expect_like_options(old_run, sides.first, new_run, sides.second, by);
   return sides;
-}
-
-void write_as(std::ostream& out, auto const& answer, output_format format) {
-  switch (format) {
-    case output_format::text: writers::write_text(out, answer); break;
-    case output_format::json: writers::write_json(out, answer); break;
-    case output_format::csv: writers::write_csv(out, answer); break;
-  }
 }
 
 }  // namespace
@@ -66,13 +58,13 @@ check_result check(job const& input, check_options const& options) {
 }
 
 void write(std::ostream& out, ranks_result const& answer, output_format format) {
-  write_as(out, answer, format);
+  jobs::write_as(out, answer, format);
 }
 void write(std::ostream& out, diff_result const& answer, output_format format) {
-  write_as(out, answer, format);
+  jobs::write_as(out, answer, format);
 }
 void write(std::ostream& out, check_result const& answer, output_format format) {
-  write_as(out, answer, format);
+  jobs::write_as(out, answer, format);
 }
 
 }  // namespace memprof

@@ -1,7 +1,7 @@
 #include "analysis/growth.hpp"
 
 #include "job/job_runner.hpp"
-#include "writers/growth.hpp"
+#include "job/write_as.hpp"
 
 namespace memprof {
 
@@ -28,11 +28,7 @@ result<pool_growth> growth(job const& input, growth_options const& options) {
 
 void write(std::ostream& out, result<pool_growth> const& answer, output_format format,
            std::size_t top) {
-  switch (format) {
-    case output_format::text: writers::write_text(out, answer, top); break;
-    case output_format::json: writers::write_json(out, answer); break;
-    case output_format::csv: writers::write_csv(out, answer); break;
-  }
+  jobs::write_as(out, answer, format, top);
 }
 
 }  // namespace memprof

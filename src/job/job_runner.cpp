@@ -153,6 +153,7 @@ void job_runner::ask(model::trace& trace, trace_info& info, std::size_t index,
                      question const& asked) {
   _modules.open(trace, _memory.store());
   info.remark = trace.remark;
+  trace.problems.add(model::problem::deep_stack, analysis::count_deep_stacks(trace.names));
   analysis::site_namer const namer{trace.names, _settings.framework_paths};
   analysis::subject about{trace,
                           select_pools(trace),

@@ -3,7 +3,7 @@
 #include "analysis/oom_groups.hpp"
 #include "job/job_runner.hpp"
 #include "job/selection.hpp"
-#include "writers/oom.hpp"
+#include "job/write_as.hpp"
 
 namespace memprof {
 
@@ -21,11 +21,7 @@ result<pool_ooms> oom(job const& input, oom_options const& options) {
 }
 
 void write(std::ostream& out, result<pool_ooms> const& answer, output_format format) {
-  switch (format) {
-    case output_format::text: writers::write_text(out, answer); break;
-    case output_format::json: writers::write_json(out, answer); break;
-    case output_format::csv: writers::write_csv(out, answer); break;
-  }
+  jobs::write_as(out, answer, format);
 }
 
 }  // namespace memprof

@@ -1,22 +1,11 @@
 #include "io/output_file.hpp"
+#include "job/write_as.hpp"
 #include "memprof/memprof.hpp"
 #include "writers/escape.hpp"
-#include "writers/tensorflow.hpp"
+#include "writers/text_common.hpp"
 #include "writers/text_job.hpp"
-#include "writers/writers.hpp"
 
 namespace memprof {
-namespace {
-
-void write_as(std::ostream& out, auto const& answer, output_format format) {
-  switch (format) {
-    case output_format::text: writers::write_text(out, answer); break;
-    case output_format::json: writers::write_json(out, answer); break;
-    case output_format::csv: writers::write_csv(out, answer); break;
-  }
-}
-
-}  // namespace
 
 void write(std::ostream& out, result<pool_summary> const& answer, output_format format,
            bool each_trace) {
@@ -24,31 +13,31 @@ void write(std::ostream& out, result<pool_summary> const& answer, output_format 
     writers::write_overview(out, answer);
     return;
   }
-  write_as(out, answer, format);
+  jobs::write_as(out, answer, format);
 }
 void write(std::ostream& out, result<pool_live> const& answer, output_format format) {
-  write_as(out, answer, format);
+  jobs::write_as(out, answer, format);
 }
 void write(std::ostream& out, result<pool_timeline> const& answer, output_format format) {
-  write_as(out, answer, format);
+  jobs::write_as(out, answer, format);
 }
 void write(std::ostream& out, result<pool_blocks> const& answer, output_format format) {
-  write_as(out, answer, format);
+  jobs::write_as(out, answer, format);
 }
 void write(std::ostream& out, result<pool_sites> const& answer, output_format format) {
-  write_as(out, answer, format);
+  jobs::write_as(out, answer, format);
 }
 void write(std::ostream& out, result<graph_cost> const& answer, output_format format) {
-  write_as(out, answer, format);
+  jobs::write_as(out, answer, format);
 }
 void write(std::ostream& out, result<pool_plan> const& answer, output_format format) {
-  write_as(out, answer, format);
+  jobs::write_as(out, answer, format);
 }
 void write(std::ostream& out, hardware const& answer, output_format format) {
-  write_as(out, answer, format);
+  jobs::write_as(out, answer, format);
 }
 void write(std::ostream& out, bench_result const& answer, output_format format) {
-  write_as(out, answer, format);
+  jobs::write_as(out, answer, format);
 }
 
 void save(std::string const& path, std::function<void(std::ostream&)> const& writer) {
@@ -60,6 +49,8 @@ std::string printable(std::string_view text) { return writers::for_terminal(text
 std::string progress_line(progress const& state, double seconds_so_far) {
   return writers::progress_line(state, seconds_so_far);
 }
+
+std::string doubt_text(trace_info const& trace) { return writers::doubt_text(trace); }
 
 std::string missing_ranks_text(job_info const& answer) {
   return writers::missing_ranks_text(answer);

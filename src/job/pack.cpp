@@ -83,8 +83,10 @@ std::vector<packed_trace> pack_traces(job const& input, std::string const& outpu
   auto infos = runner.read_all([&](model::trace& trace, trace_info& info, std::size_t index) {
     auto const& target = targets[index];
     if (!is_one_pack) io::make_folder(fs::path{target}.parent_path());
-    io::write_output(target,
-                     [&](std::ostream& out) { pack::write(out, trace, {info.format, info.rank}); });
+    io::write_output(target, [&](std::ostream& out) {
+      pack::write(out, trace, {info.format, info.rank});
+      if (trace.backing) trace.backing->expect_unchanged();
+    });
     made[index].path = target;
     made[index].events = count_events(trace);
     if (trace.pools.empty() && !trace.modules.empty())

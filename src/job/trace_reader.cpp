@@ -19,6 +19,8 @@ void describe(trace_info& info, model::trace const& trace) {
   info.host = trace.host;
   info.start_ns = trace.base_ns;
   info.end_ns = analysis::end_ns(trace);
+  info.ended_early = trace.ended_early;
+  info.peak_doubt = trace.problems.of_peak();
   info.has_clock = trace.clock == model::clock_kind::time;
   for (auto const& problem : model::problem_registry) {
     if (trace.problems[problem.id] == 0) continue;
@@ -40,6 +42,7 @@ trace_info read_trace(job_file const& file, job const& settings, model::column_s
     info.status = trace_status::failed;
     info.error = fmt::format("{}: {}", file.path, cause);
   };
+  std::shared_ptr<model::borrowed_bytes const> borrowed;
   try {
     if (!file.error.empty()) throw input_error{file.error};
     readers::format const* format = nullptr;
@@ -50,9 +53,9 @@ trace_info read_trace(job_file const& file, job const& settings, model::column_s
       auto const& reader = *format;
       format = readers::original_format(format, opened.head());
       info.format = format->name;
-      return reader.read_graph ? reader.read_graph(opened, store, settings.graph)
-                               : reader.read(opened, store);
+      return readers::read(reader, opened, store, settings.graph);
     }();
+    borrowed = trace.backing;
     if (is_credible(trace.rank)) info.rank = trace.rank;
     if (!info.world_size && is_credible(trace.world_size)) info.world_size = trace.world_size;
     info.remark = trace.remark;
@@ -70,6 +73,12 @@ trace_info read_trace(job_file const& file, job const& settings, model::column_s
     fail("too large: this machine ran out of memory");
   } catch (verify_error const& failure) {
     throw verify_error{fmt::format("{}: {}", file.path, failure.what())};
+  }
+  // By now `visit` has handed over what it made of the bytes, so the whole job must fail.
+  try {
+    if (borrowed) borrowed->expect_unchanged();
+  } catch (input_error const& failure) {
+    throw input_error{fmt::format("{}: {}", file.path, failure.what())};
   }
   return info;
 }

@@ -1,6 +1,6 @@
 #include "model/event_table.hpp"
 
-#include "memprof/errors.hpp"
+#include "model/limits.hpp"
 
 namespace memprof::model {
 
@@ -20,8 +20,8 @@ event_table::event_table(column_store& store)
       device_free{store, -1},
       offset{store, -1} {}
 
-void event_table::fail_too_large() {
-  throw input_error{"damaged: the sizes in one pool add up to more than 2^61 bytes"};
-}
+static_assert(limits::pool_bytes.most() == magnitude_limit);
+
+void event_table::fail_too_large() { limits::pool_bytes.refuse(); }
 
 }  // namespace memprof::model

@@ -10,6 +10,8 @@
 #include <type_traits>
 #include <vector>
 
+#include "model/number_hash.hpp"
+
 namespace memprof::model {
 
 /// Open addressing from a hash to ids, whose values live elsewhere.
@@ -19,7 +21,7 @@ class id_index {
   template <typename Matches>
   std::uint32_t find_or_add(std::uint64_t full_hash, std::uint32_t fresh, Matches matches) {
     if (2 * std::size_t{fresh} >= _slots.size()) grow();
-    auto const hash = static_cast<std::uint32_t>(full_hash);
+    auto const hash = static_cast<std::uint32_t>(full_hash * _scatter >> 32);
     auto const mask = _slots.size() - 1;
     for (auto at = hash & mask;; at = (at + 1) & mask) {
       auto& entry = _slots[at];
@@ -48,6 +50,7 @@ class id_index {
   }
 
   std::vector<slot> _slots = std::vector<slot>(16);
+  std::uint64_t _scatter = number_hash{}(std::uint64_t{1}) | 1;
 };
 
 /// Gives equal records one id. Id 0 is the default record.

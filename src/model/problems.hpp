@@ -4,9 +4,11 @@
 #include <cstdint>
 #include <string_view>
 
+#include "memprof/doubt.hpp"
+
 namespace memprof::model {
 
-/// Everything that can be skipped, repaired or assumed. docs/rules.md lists the names.
+/// Everything that can be skipped, repaired or assumed. docs/problems.md lists them.
 enum class problem : std::uint8_t {
   absent_from_dump,
   allocated_before_trace,
@@ -14,6 +16,7 @@ enum class problem : std::uint8_t {
   control_flow_once,
   counter_mismatch,
   damaged_event,
+  deep_stack,
   free_size_mismatch,
   further_traces,
   history_incomplete,
@@ -50,6 +53,7 @@ struct problem_info {
   std::string_view name;
   bool loses_events;  ///< Makes a trace partial.
   std::string_view meaning;
+  doubt of_peak = doubt::none;
 };
 
 inline constexpr auto problem_registry = std::to_array<problem_info>({
@@ -58,42 +62,47 @@ inline constexpr auto problem_registry = std::to_array<problem_info>({
     {problem::allocated_before_trace, "allocated_before_trace", false,
      "frees of blocks older than the trace; they count in the starting bytes"},
     {problem::closed_at_request, "closed_at_request", false,
-     "frees that the history shows only as requested; their blocks end there"},
+     "frees that the history shows only as requested; their blocks end there", doubt::lower_bound},
     {problem::control_flow_once, "control_flow_once", false,
      "loops and branches of a graph; a body counts once, and only the larger branch"},
     {problem::counter_mismatch, "counter_mismatch", false,
-     "events at which the allocator's own counter moved differently from the replay"},
+     "events at which the allocator's own counter moved differently from the replay",
+     doubt::either_way},
     {problem::damaged_event, "damaged_event", true,
-     "places where damaged text was skipped, perhaps with memory events in it"},
+     "places where damaged text was skipped, perhaps with memory events in it", doubt::either_way},
+    {problem::deep_stack, "deep_stack", false,
+     "stacks of over 1024 frames; their sites are right, but only the innermost frames are shown"},
     {problem::free_size_mismatch, "free_size_mismatch", false,
      "frees that state another size than their allocation; the allocation's size is used"},
     {problem::further_traces, "further_traces", true,
-     "another trace follows the first in the same file, and is not read"},
+     "another trace follows the first in the same file, and is not read", doubt::lower_bound},
     {problem::history_incomplete, "history_incomplete", false,
-     "pools whose history began late or wrapped around; an earlier peak would be missed"},
+     "pools whose history began late or wrapped around; an earlier peak would be missed",
+     doubt::lower_bound},
     {problem::invalid_event, "invalid_event", true,
-     "memory events skipped for an impossible size, counter or time"},
+     "memory events skipped for an impossible size, counter or time", doubt::either_way},
     {problem::invalid_json, "invalid_json", false,
      "events or metadata that were not valid JSON, and were mended"},
     {problem::invalid_span, "invalid_span", false,
      "host spans skipped for a missing or impossible time; their events go to the span around "
      "them"},
     {problem::lost_free, "lost_free", false,
-     "allocations at an address still in use; the older block ends there"},
+     "allocations at an address still in use; the older block ends there", doubt::upper_bound},
     {problem::no_addresses, "no_addresses", false,
      "pools without addresses; their levels are exact, but blocks cannot be named"},
     {problem::no_allocated_size, "no_allocated_size", false,
-     "recorded tensors without an allocated size; they count as 0 bytes"},
+     "recorded tensors without an allocated size; they count as 0 bytes", doubt::lower_bound},
     {problem::no_frees, "no_frees", false,
-     "pools of a file that records no frees; their levels are an upper bound"},
+     "pools of a file that records no frees; their levels are an upper bound", doubt::upper_bound},
     {problem::no_history, "no_history", false,
-     "pools with only their final state; call torch.cuda.memory._record_memory_history() first"},
+     "pools with only their final state; call torch.cuda.memory._record_memory_history() first",
+     doubt::lower_bound},
     {problem::no_lifetime, "no_lifetime", false,
      "tensors that end in the microsecond in which they begin; they add to no peak"},
     {problem::node_not_in_graph, "node_not_in_graph", false,
      "recorded nodes that the graph lacks; their inputs may be freed too early"},
     {problem::peak_above_capacity, "peak_above_capacity", false,
-     "pools that peak above their capacity, so frees are probably missing"},
+     "pools that peak above their capacity, so frees are probably missing", doubt::upper_bound},
     {problem::recorder_error, "recorder_error", false,
      "errors that the profiler itself wrote into the file"},
     {problem::separate_heaps, "separate_heaps", false,
@@ -101,11 +110,12 @@ inline constexpr auto problem_registry = std::to_array<problem_info>({
     {problem::stale_reserved, "stale_reserved", false,
      "pools whose reserved counter was not kept up to date; their reserved bytes are unknown"},
     {problem::start_raised, "start_raised", false,
-     "pools that free more old bytes than they started with; the start is raised to match"},
+     "pools that free more old bytes than they started with; the start is raised to match",
+     doubt::either_way},
     {problem::stray_free, "stray_free", false,
      "frees of a block that was already freed; they change nothing"},
     {problem::truncated, "truncated", true,
-     "the file ends early, or turns unreadable; the real peak may be later and higher"},
+     "the file ends early, or turns unreadable; what comes before is analysed", doubt::lower_bound},
     {problem::unknown_action, "unknown_action", false,
      "snapshot events of a kind that this version does not know; they are skipped"},
     {problem::unknown_operator, "unknown_operator", false,
@@ -119,11 +129,12 @@ inline constexpr auto problem_registry = std::to_array<problem_info>({
     {problem::unread_module, "unread_module", false,
      "compiled modules that are damaged, so that their plans are missing"},
     {problem::unread_plane, "unread_plane", true,
-     "further host planes with memory events; only the first is read"},
+     "further host planes with memory events; only the first is read", doubt::lower_bound},
     {problem::unscheduled_buffer, "unscheduled_buffer", false,
      "temporaries that a plan gives no lifetime; they count in its total, but not in its peak"},
     {problem::unusable_counters, "unusable_counters", false,
-     "pools whose counters are impossible or shared with another; the start may be too low"},
+     "pools whose counters are impossible or shared with another; the start may be too low",
+     doubt::lower_bound},
 });
 
 class problem_counts {
@@ -134,6 +145,15 @@ class problem_counts {
   problem_counts& operator+=(problem_counts const& other) {
     for (auto const& info : problem_registry) add(info.id, other[info.id]);
     return *this;
+  }
+
+  doubt of_peak() const {
+    auto all = doubt::none;
+    for (auto const& info : problem_registry) {
+      if ((*this)[info.id] == 0 || info.of_peak == doubt::none) continue;
+      all = all == doubt::none || all == info.of_peak ? info.of_peak : doubt::either_way;
+    }
+    return all;
   }
 
  private:

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <vector>
 
 #include "model/event_kind.hpp"
 #include "model/interning.hpp"
@@ -43,6 +44,9 @@ struct tensor {
   string_id instruction{};  ///< In a compiled module.
 };
 
+/// Of a deeper stack, answers show only the innermost frames.
+inline constexpr std::size_t most_shown_frames = 1024;
+
 /// A trace's interned values. Ids mean nothing outside the trace, and never decide an order.
 struct symbols {
   string_table strings;
@@ -53,6 +57,27 @@ struct symbols {
 
   stack_id push(stack_id stack, frame const& top) {
     return stacks.intern({frames.intern(top), stack});
+  }
+
+  /// Innermost first.
+  std::vector<frame_id> shown_frames(stack_id stack) const {
+    std::vector<frame_id> shown;
+    for (; stack != stack_id::empty && shown.size() < most_shown_frames;
+         stack = stacks[stack].rest) {
+      shown.push_back(stacks[stack].innermost);
+    }
+    return shown;
+  }
+
+  /// For every stack, by id, `T enter(T outer, frame_id)` folded from the outermost frame in.
+  template <typename T>
+  std::vector<T> fold_stacks(auto enter) const {
+    std::vector<T> folded(stacks.size());
+    for (std::uint32_t id = 1; id < stacks.size(); ++id) {
+      auto const [innermost, rest] = stacks[stack_id{id}];
+      folded[id] = enter(folded[static_cast<std::size_t>(rest)], innermost);
+    }
+    return folded;
   }
 };
 

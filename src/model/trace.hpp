@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "model/borrowed_bytes.hpp"
 #include "model/compiled_module.hpp"
 #include "model/computation.hpp"
 #include "model/event_table.hpp"
@@ -130,7 +131,7 @@ struct span {
 
 /// One file, from one process. Nothing else reads the source.
 struct trace {
-  std::shared_ptr<void const> backing;  ///< Keeps alive a file that columns point into.
+  std::shared_ptr<borrowed_bytes const> backing;  ///< Set if columns point into the file.
   std::string host;
   std::optional<std::int64_t> rank;
   std::optional<std::int64_t> world_size;
@@ -148,6 +149,12 @@ struct trace {
   problem_counts problems;
   std::string remark;  ///< What kind of answer the file allows, if not an exact one.
   std::optional<computation> graph;
+  std::optional<early_end> ended_early;
+
+  void end_early(early_end end) {
+    if (!ended_early) problems.add(problem::truncated);
+    ended_early = std::move(end);
+  }
 
   /// A time in this trace as nanoseconds on the file's own clock.
   std::int64_t clock_ns(std::int64_t time) const {

@@ -11,6 +11,7 @@
 #include <stdexcept>
 
 #include "memprof/errors.hpp"
+#include "model/fuzzing.hpp"
 
 namespace memprof::pack {
 namespace {
@@ -85,7 +86,8 @@ label read_header(std::string_view file) {
                     "to version {}",
                     first.version, latest_version)};
   }
-  if (first.version == 0 || first.has_rank > 1 || first.checksum != first.hash()) {
+  if (first.version == 0 || first.has_rank > 1 ||
+      (first.checksum != first.hash() && !model::is_fuzzing)) {
     throw input_error{"damaged: the pack's header is corrupt"};
   }
   return {{first.format.begin(), std::ranges::find(first.format, '\0')},
@@ -113,8 +115,9 @@ envelope open_envelope(std::string_view file, model::column_store& store) {
   auto const body = file.substr(0, file.size() - sizeof(trailer));
   auto const last = load<trailer>(file.substr(body.size()));
   if (last.magic != closing) fail_truncated(file);
-  if (last.checksum !=
-      checksum_of(file.substr(0, body.size() + offsetof(trailer, checksum)), store)) {
+  if (!model::is_fuzzing &&
+      last.checksum !=
+          checksum_of(file.substr(0, body.size() + offsetof(trailer, checksum)), store)) {
     throw input_error{"damaged: the pack does not match its checksum"};
   }
   if (last.manifest_offset < sizeof(header) || last.manifest_offset > body.size()) {

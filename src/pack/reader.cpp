@@ -174,7 +174,6 @@ std::string_view flag_for_a_run(graph_options const& options) {
 
 model::trace read(io::input_file& file, model::column_store& store, graph_options const& options) {
   auto const bytes = file.whole(store);
-  if (auto const damage = file.damage(); !damage.empty()) throw input_error{damage};
   auto const contents = open_envelope(bytes, store);
   model::trace trace;
   trace.backing = file.owner_of_whole();

@@ -3,6 +3,7 @@
 #include <protozero/pbf_writer.hpp>
 
 #include "memprof/errors.hpp"
+#include "model/limits.hpp"
 #include "pack/envelope.hpp"
 #include "pack/invariants.hpp"
 #include "pack/schema.hpp"
@@ -46,7 +47,7 @@ class encoder {
   }
 
   static void put_bytes(slot field, std::string_view bytes) {
-    if (bytes.size() > INT32_MAX) throw input_error{"too large: its names take more than 2 GiB"};
+    model::limits::packed_names.enforce(bytes.size() + 1);
     field.message.add_bytes(field.number, bytes.data(), bytes.size());
   }
 

@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "model/limits.hpp"
 #include "model/sort.hpp"
 
 namespace memprof::readers {
@@ -18,10 +19,12 @@ class enclosing_spans {
 
   void add(std::int64_t begin, std::int64_t end, Label label) {
     _spans.push_back({begin, end, label});
+    _budget.allow_for(1);
   }
 
   /// The spans around `time`, folded from the outermost in with `Summary enter(Summary, Label)`.
   /// Call it after the last `add`, with times that never decrease. Folds are kept and reused.
+  /// @throws input_error if very many spans overlap without nesting
   template <typename Enter>
   Summary around(std::int64_t time, Enter enter) {
     if (!std::exchange(_sweeping, true)) sort();
@@ -29,20 +32,18 @@ class enclosing_spans {
       auto const& next = _spans[_next];
       if (next.end < time) continue;
       // With a coarse clock, a span can end at the instant that its sibling begins.
-      while (!_open.empty() && _open.back().end <= next.begin && _open.back().end < next.end) {
+      while (!_open.empty() && _open.back().span.end <= next.begin &&
+             _open.back().span.end < next.end) {
         _open.pop_back();
       }
       _folded.resize(std::min(_folded.size(), _open.size()));
-      _open.push_back(next);
+      open(next);
     }
-    auto const has_ended = [time](entry const& open) { return open.end < time; };
-    auto const first_ended = std::ranges::find_if(_open, has_ended);
-    _folded.resize(std::min(_folded.size(), static_cast<std::size_t>(first_ended - _open.begin())));
-    _open.erase(std::remove_if(first_ended, _open.end(), has_ended), _open.end());
+    if (!_open.empty() && _open.back().earliest_end < time) close_before(time);
 
     while (_folded.size() < _open.size()) {
       _folded.push_back(
-          enter(_folded.empty() ? Summary{} : _folded.back(), _open[_folded.size()].label));
+          enter(_folded.empty() ? Summary{} : _folded.back(), _open[_folded.size()].span.label));
     }
     return _folded.empty() ? Summary{} : _folded.back();
   }
@@ -52,6 +53,8 @@ class enclosing_spans {
     _next = 0;
     _open.clear();
     _folded.clear();
+    _budget = {};
+    _budget.allow_for(_spans.size());
   }
 
  private:
@@ -60,6 +63,29 @@ class enclosing_spans {
     std::int64_t end;
     Label label;
   };
+
+  struct open_entry {
+    entry span;
+    std::int64_t earliest_end;  ///< Of this span and all around it.
+  };
+
+  void open(entry span) {
+    _open.push_back(
+        {span, _open.empty() ? span.end : std::min(span.end, _open.back().earliest_end)});
+  }
+
+  /// Spans that outlast one around them are opened again.
+  void close_before(std::int64_t time) {
+    auto const first_ended = std::ranges::partition_point(
+        _open, [time](open_entry const& each) { return each.earliest_end >= time; });
+    _inner.assign(first_ended, _open.end());
+    _open.erase(first_ended, _open.end());
+    _folded.resize(std::min(_folded.size(), _open.size()));
+    _budget.spend(_inner.size());
+    for (auto const& each : _inner) {
+      if (each.span.end >= time) open(each.span);
+    }
+  }
 
   void sort() {
     auto const outer_first = [](entry const& a, entry const& b) {
@@ -71,7 +97,9 @@ class enclosing_spans {
   model::column<entry> _spans;
   bool _sweeping = false;
   std::size_t _next = 0;
-  std::vector<entry> _open;
+  std::vector<open_entry> _open;
+  std::vector<open_entry> _inner;
+  model::rework_budget _budget;
   std::vector<Summary> _folded;  ///< For the outermost of `_open`.
 };
 

@@ -9,7 +9,7 @@
 #include "readers/kineto/reader.hpp"
 #include "readers/megengine/reader.hpp"
 #include "readers/paddle/reader.hpp"
-#include "readers/saved_result/reader.hpp"
+#include "readers/refusals.hpp"
 #include "readers/snapshot/reader.hpp"
 #include "readers/tensorflow/chrome_timeline.hpp"
 #include "readers/tensorflow/reader.hpp"
@@ -47,7 +47,17 @@ constexpr auto trace_endings = std::to_array<std::string_view>(
      "saved_model.pbtxt", ".pt.trace.json", ".paddle_trace.json", ".paddle_trace.pb",
      "StaticMemoryInfo.json", pack::file_ending});
 
-bool is_lfs_pointer(std::string_view head) { return head.starts_with("version https://git-lfs"); }
+/// A reader finds only that something is amiss. The file may know better what.
+std::string root_cause(io::input_file const& file, std::string cause) {
+  if (!cause.starts_with("damaged") && !cause.starts_with("truncated")) return cause;
+  if (file.damage().starts_with("truncated")) return file.damage();
+  if (!file.owner_of_whole()) return cause;
+  constexpr std::size_t telling_zeros = 16;
+  auto const bytes = file.owner_of_whole()->bytes();
+  auto const written = io::without_final_zeros(bytes).size();
+  if (bytes.size() - written < telling_zeros) return cause;
+  return "truncated: only zeros follow byte " + std::to_string(written);
+}
 
 }  // namespace
 
@@ -68,15 +78,25 @@ format const* original_format(format const* found, std::string_view head) {
   return original;
 }
 
+model::trace read(format const& reader, io::input_file& file, model::column_store& store,
+                  graph_options const& options) {
+  model::trace trace;
+  try {
+    trace = reader.read_graph ? reader.read_graph(file, store, options) : reader.read(file, store);
+  } catch (input_error const& failure) {
+    file.verify();
+    throw input_error{root_cause(file, failure.what())};
+  }
+  file.verify();
+  if (!file.damage().empty()) {
+    trace.end_early({trace.ended_early ? trace.ended_early->byte : file.position(), file.damage()});
+  }
+  return trace;
+}
+
 std::string explain_unrecognised(io::input_file const& file) {
   if (auto damage = file.damage(); !damage.empty()) return damage;
-  if (file.head().empty()) return "empty: the file holds 0 bytes";
-  if (is_lfs_pointer(file.head())) {
-    return "a Git LFS pointer, not the trace itself; run `git lfs pull`";
-  }
-  if (saved_result::recognises(file.head())) {
-    return "not recognised: this is a saved result, not a trace; `memprof-gpu merge` shows it";
-  }
+  if (auto cause = why_no_trace(file.head(), file.is_all_in_head()); !cause.empty()) return cause;
   std::string known;
   for (auto const& each : formats) known.append(known.empty() ? "" : ", ").append(each.name);
   return "not recognised as a trace (known formats: " + known + ")";
@@ -93,8 +113,7 @@ bool is_meant_as_a_trace(std::string_view path, std::string_view head) {
   auto const ends_the_name = [name](std::string_view ending) { return name.ends_with(ending); };
   if (recognise(head) || std::ranges::any_of(trace_endings, ends_the_name)) return true;
   // Such names also suit other data, so they count only for a file that is a mere stand-in.
-  bool const is_hollow =
-      head.find_first_not_of('\0') == std::string_view::npos || is_lfs_pointer(head);
+  bool const is_hollow = is_stand_in(head);
   bool const is_json_trace =
       name.ends_with(".json") &&
       (name.find("trace") != std::string_view::npos || name.find("rank") != std::string_view::npos);

@@ -30,6 +30,11 @@ format const* recognise(std::string_view head);
 /// @throws input_error
 format const* original_format(format const* found, std::string_view head);
 
+/// Reads with `reader`, and then checks what holds for every format.
+/// @throws input_error with the cause alone
+model::trace read(format const& reader, io::input_file& file, model::column_store& store,
+                  graph_options const& options);
+
 /// Why a file that no reader knows cannot be read.
 std::string explain_unrecognised(io::input_file const& file);
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "memprof/errors.hpp"
+#include "model/limits.hpp"
 
 namespace memprof::readers {
 
@@ -22,9 +22,7 @@ void rebase_from_nanoseconds(model::trace& trace) {
   });
   if (first > last) first = last = 0;
   constexpr auto limit_ns = model::magnitude_limit / 1000;
-  if (last - first >= limit_ns) {
-    throw input_error{"over the limit: its events span more than 26 days"};
-  }
+  model::limits::duration.enforce(static_cast<std::uint64_t>(last - first));
 
   trace.base_ns += first;
   auto const convert = [first](std::int64_t& time) {

@@ -31,6 +31,9 @@ inline std::string_view name_of(row_kind kind) {
 inline std::string_view name_of(block_fate fate) {
   return name_among(fate, "freed", "still_live", "free_lost");
 }
+inline std::string_view name_of(doubt of_peak) {
+  return name_among(of_peak, "", "lower_bound", "upper_bound", "either_way");
+}
 inline std::string_view name_of(trace_status status) {
   return name_among(status, "complete", "partial", "failed");
 }

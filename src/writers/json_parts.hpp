@@ -53,6 +53,10 @@ inline void add_trace(json_stream& json, trace_info const& trace) {
   json.field("status", name_of(trace.status));
   json.field("error", if_known(trace.error));
   json.field("remark", if_known(trace.remark));
+  auto const& end = trace.ended_early;
+  json.field("ended_at_byte", end ? std::optional{end->byte} : std::nullopt);
+  json.field("ended_because", if_known(end ? std::string_view{end->cause} : ""));
+  json.field("peak_doubt", if_known(name_of(trace.peak_doubt)));
   json.key("problems").object([&] {
     for (auto const& problem : trace.problems) json.field(problem.name, problem.count);
   });

@@ -1,6 +1,7 @@
 #include "writers/text_common.hpp"
 
 #include <fmt/format.h>
+#include <array>
 
 namespace memprof::writers {
 
@@ -15,6 +16,19 @@ std::string pool_title(std::string_view name) {
   return name.empty() ? "(unnamed pool)" : for_terminal(name);
 }
 
+std::string doubt_text(trace_info const& trace) {
+  std::string text;
+  if (auto const& end = trace.ended_early) {
+    text = fmt::format("Read up to byte {} ({}).", format_count(end->byte), end->cause);
+  }
+  constexpr auto verdicts = std::to_array<std::string_view>(
+      {"", "Peaks are lower bounds: the real ones may be higher.",
+       "Peaks are upper bounds: the real ones may be lower.",
+       "Peaks are in doubt: the real ones may be higher or lower."});
+  auto const verdict = verdicts[static_cast<std::size_t>(trace.peak_doubt)];
+  return text.append(text.empty() || verdict.empty() ? "" : " ").append(verdict);
+}
+
 void print_heading(std::ostream& out, trace_info const& trace) {
   std::string facts = trace.status == trace_status::failed ? "could not be read" : trace.format;
   if (trace.rank) facts += fmt::format(", rank {}", *trace.rank);
@@ -22,6 +36,8 @@ void print_heading(std::ostream& out, trace_info const& trace) {
   if (trace.status == trace_status::partial) facts += "; PARTIAL: memory events were lost";
   out << for_terminal(fmt::format("{} ({})", trace.path, facts)) << '\n';
   if (!trace.remark.empty()) out << "  " << for_terminal(trace.remark) << '\n';
+  if (auto const text = writers::doubt_text(trace); !text.empty())
+    out << "  " << for_terminal(text) << '\n';
 }
 
 void print_problems(std::ostream& out, trace_info const& trace) {

@@ -17,6 +17,9 @@ std::string format_time(trace_info const& trace, std::optional<std::int64_t> tim
 
 std::string pool_title(std::string_view name);
 
+/// Where the file ended, and what its problems make of its peaks; empty if there is no doubt.
+std::string doubt_text(trace_info const& trace);
+
 void print_heading(std::ostream& out, trace_info const& trace);
 void print_problems(std::ostream& out, trace_info const& trace);
 void print_breakdown(std::ostream& out, std::span<site_row const> rows, std::int64_t total);

@@ -41,13 +41,16 @@ TEST(input, every_way_of_compressing_gives_the_same_bytes) {
 }
 
 TEST(input, a_cut_stream_gives_a_prefix_and_says_that_it_is_cut) {
-  scratch_folder const folder;
   auto const text = sample_text(20);
   for (auto const& stored : {gzip(text), zstd(text)}) {
     for (std::size_t length = 4; length < stored.size(); ++length) {
-      io::input_file file{folder.write("cut", stored.substr(0, length))};
-      EXPECT_THAT(text, StartsWith(std::string{file.whole(model::memory_store())}));
-      EXPECT_THAT(file.damage(), StartsWith("truncated")) << length;
+      auto const kept = stored.substr(0, length);
+      for (auto const& cut : {kept, kept + std::string(600'000, '\0')}) {
+        if (cut.starts_with(stored)) continue;  // It lost only zeros.
+        io::input_file file{"cut", nullptr, {}, cut};
+        EXPECT_THAT(text, StartsWith(std::string{file.whole_or_cut(model::memory_store())}));
+        EXPECT_THAT(file.damage(), StartsWith("truncated")) << length;
+      }
     }
   }
 }
@@ -56,7 +59,31 @@ TEST(input, a_wrong_checksum_is_damage) {
   scratch_folder const folder;
   auto stored = gzip(sample_text(20));
   stored[stored.size() - 6] ^= 1;
-  EXPECT_THAT(io::input_file{folder.write("bad", stored)}.damage(), StartsWith("damaged"));
+  for (auto const& wrapped : {stored, zstd(stored)}) {
+    EXPECT_THAT([&] { io::input_file{folder.write("bad", wrapped)}.verify(); },
+                ::testing::ThrowsMessage<input_error>(StartsWith("damaged")));
+  }
+}
+
+TEST(input, zeros_that_belong_to_compressed_data_are_kept) {
+  auto const text = "a" + std::string(100'000, '\0');
+  // A frame of one block, which is stored as it is.
+  auto const stored = std::string{"\x28\xb5\x2f\xfd\x00\x58\x09\x35\x0c", 9} + text;
+  std::string const gap(600'000, '\0');
+  EXPECT_TRUE(io::input_file("", nullptr, {}, stored).whole(model::memory_store()) == text);
+  EXPECT_TRUE(io::input_file("", nullptr, {}, stored + gap + stored).whole(model::memory_store()) ==
+              text + text);
+}
+
+TEST(input, a_mapped_file_that_shrinks_reads_as_zeros_and_is_refused) {
+  scratch_folder const folder;
+  auto const path = folder.write("mapped", sample_text(20'000));
+  io::input_file file{path};
+  auto const bytes = file.whole(model::memory_store());
+  file.verify();
+  std::filesystem::resize_file(path, 10'000);
+  EXPECT_EQ(bytes.back(), '\0');
+  EXPECT_THAT([&] { file.verify(); }, ::testing::ThrowsMessage<input_error>(StartsWith("changed")));
 }
 
 TEST(input, a_pipe_is_read_like_a_file) {

@@ -9,6 +9,7 @@
 #include "tests/engine/random_series.hpp"
 #include "tests/support/files.hpp"
 #include "tests/support/queries.hpp"
+#include "tests/support/xspace.hpp"
 
 namespace memprof::test {
 namespace {
@@ -40,6 +41,7 @@ TEST_F(pretended_machine, a_failure_of_any_call_is_reported_and_leaks_nothing) {
     return engine::replay(device, views, {}, engine::every_stage(), {.chunk_events = 8});
   };
   auto const expected = run_on(engine::cpu_backend());
+  auto const held = ptx_sim::live_resources();
   for (std::int64_t nth = 0;; ++nth) {
     ptx_sim::fail_call(nth);
     try {
@@ -47,13 +49,48 @@ TEST_F(pretended_machine, a_failure_of_any_call_is_reported_and_leaks_nothing) {
       ASSERT_TRUE(answers == expected) << nth;
       if (!ptx_sim::failure_pending()) continue;  // It hit a destructor, after the work was done.
       EXPECT_GT(nth, 100);
+      RecordProperty("faults", static_cast<int>(nth));
       break;
     } catch (backend_error const& failure) {
       ASSERT_THAT(failure.what(), HasSubstr("CUDA failed")) << nth;
     }
     ptx_sim::configure({});
-    ASSERT_EQ(ptx_sim::read_counters().live_device_bytes, 0U) << nth;
+    ASSERT_EQ(ptx_sim::live_resources(), held) << nth;
   }
+}
+
+TEST_F(pretended_machine, whichever_call_fails_auto_answers_and_cuda_says_why_not) {
+  auto const bytes = xspace({{{alloc(5, 1, 300, "a"), alloc(1, 2, 20, "b"), dealloc(7, 1, 300)}}});
+  auto input = automatic_job();
+  input.paths = {"rank0", "rank1"};
+  input.in_memory = {{"rank0", bytes}, {"rank1", bytes}};
+  input.threads = 1;
+  auto const answer_on = [&](backend_choice backend) {
+    input.backend = backend;
+    return written(analyze(input), output_format::csv);
+  };
+  auto const expected = answer_on(backend_choice::cpu);
+  auto const held = ptx_sim::live_resources();
+  int faults = 0;
+  for (auto const backend : {backend_choice::automatic, backend_choice::cuda}) {
+    int noticed = 0;
+    for (std::int64_t nth = 0; nth == 0 || !ptx_sim::failure_pending(); ++nth) {
+      notes.clear();
+      ptx_sim::fail_call(nth);
+      try {
+        ASSERT_EQ(answer_on(backend), expected) << nth;
+        noticed += notes.empty() ? 0 : 1;
+      } catch (backend_error const& failure) {
+        ASSERT_EQ(backend, backend_choice::cuda) << nth;
+        ASSERT_THAT(failure.what(), ::testing::ContainsRegex("CUDA|GPU")) << nth;
+        ++noticed;
+      }
+      ASSERT_EQ(ptx_sim::live_resources(), held) << nth;
+      faults += ptx_sim::failure_pending() ? 0 : 1;
+    }
+    EXPECT_GT(noticed, 50);
+  }
+  RecordProperty("faults", faults);
 }
 
 TEST_F(pretended_machine, auto_uses_the_gpu_only_for_enough_events) {

@@ -42,6 +42,9 @@ settings current_settings();
 /// Does not wait for queued work: a kernel's traffic is counted once something has made it run.
 counters read_counters();
 
+/// How many allocations, pinned ones included, streams and events have not been released.
+std::size_t live_resources();
+
 /// Zeroes the counters, except that live bytes stay and the peak restarts from them.
 void reset_counters();
 

@@ -45,6 +45,8 @@ class device_memory {
   allocation& allocate(int device, std::size_t bytes, bool checked);
   void release(allocation const& memory);
 
+  std::size_t live_allocations() const { return _allocations.size(); }
+
   /// The live allocation that holds `address`, or null.
   allocation* find(std::uint64_t address);
 

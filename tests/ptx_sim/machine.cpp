@@ -65,6 +65,13 @@ counters read_counters() {
   return sim.totals;
 }
 
+std::size_t live_resources() {
+  machine& sim = machine::instance();
+  std::scoped_lock const lock{sim.mutex};
+  sim.streams.synchronize_all();
+  return sim.memory.live_allocations() + sim.streams.live_handles();
+}
+
 void reset_counters() {
   machine& sim = machine::instance();
   std::scoped_lock const lock{sim.mutex};

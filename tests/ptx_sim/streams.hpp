@@ -73,6 +73,11 @@ class stream_table {
   void destroy_event(cudaEvent_t handle);
   event& find(cudaEvent_t handle);
 
+  std::size_t live_handles() const {
+    return _events.size() +
+           static_cast<std::size_t>(std::distance(_streams.lower_bound(0), _streams.end()));
+  }
+
  private:
   using key = std::intptr_t;  ///< A handle, or `-1 - device` for a default stream.
 

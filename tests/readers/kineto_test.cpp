@@ -153,6 +153,36 @@ TEST_F(kineto, objects_inside_events_that_look_like_events_mislead_nothing) {
   }
 }
 
+TEST_F(kineto, what_is_mended_is_the_same_wherever_a_piece_ends) {
+  auto const events =
+      span("cpu_op", R"(a "b", {c})", 0, 9, 1, R"("x": [{"ph": "X"}, {"name": 1}], "Grid": N/A)") +
+      memory(1, 1, 5) + span("cpu_op", R"(C:\users\)", 10, 9, 1, R"("Group": , "y": [1,],)") +
+      memory(11, 2, 7) + span("cpu_op", "c", 20, 9, 1, R"("Grid": N/A)") + memory(21, 3, 9);
+  auto const answer_after = [&](std::size_t spaces, std::size_t threads) {
+    auto const bytes = document(R"({"ph": "M"})" + std::string(spaces, ' ') + "," + events);
+    auto input = job_of("t");
+    input.in_memory = {{"t", bytes}};
+    input.threads = threads;
+    return analyze(input);
+  };
+  auto const clean = answer_after(0, 1);
+  EXPECT_EQ(rows_of(clean.traces.at(0).pools.at(0).at_peak),
+            (rows{{"c", 9}, {R"(C:\users\)", 7}, {R"(a "b", {c})", 5}}));
+  constexpr std::size_t end_of_first_piece = 512 << 10;
+  for (std::size_t back = 0; back < document(events).size() + 20; ++back) {
+    ASSERT_EQ(written(answer_after(end_of_first_piece - back, 1 + back % 3), output_format::json),
+              written(clean, output_format::json))
+        << back;
+  }
+}
+
+TEST_F(kineto, two_bare_quotes_on_one_line_hide_no_event_between_them) {
+  auto const odd = [](std::string_view list) { return span("cpu_op", "op", 0, 1, 1, list); };
+  auto text = document(odd(R"("x": ["5" disk"])") + memory(1, 1, 5) + odd(R"("x": ["3" disk"])"));
+  std::erase(text, '\n');
+  EXPECT_EQ(read(text).pools.at(0).peak_bytes, 5);
+}
+
 TEST_F(kineto, reading_resumes_after_a_hole_and_says_so) {
   auto bytes = many_events("");
   bytes.replace(bytes.size() / 3, 1000, 1000, '\0');

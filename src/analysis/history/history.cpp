@@ -7,6 +7,7 @@
 #include "analysis/history/segments.hpp"
 #include "analysis/layout_replay.hpp"
 #include "analysis/memory_states.hpp"
+#include "model/number_hash.hpp"
 
 namespace memprof::analysis::history {
 namespace {
@@ -73,6 +74,7 @@ class heap {
     std::vector<model::final_block> blocks;
     blocks.reserve(_live.size());
     for (auto const& [address, block] : _live) blocks.push_back(block);
+    std::ranges::sort(blocks, {}, &model::final_block::address);
     return blocks;
   }
 
@@ -84,7 +86,7 @@ class heap {
   }
 
   listener const& _tell;
-  std::unordered_map<std::uint64_t, model::final_block> _live;
+  std::unordered_map<std::uint64_t, model::final_block, model::number_hash> _live;
   used_ranges _used;
   spare_addresses _spare;
 };
@@ -320,8 +322,9 @@ class teller {
   listener const& _tell;
   heap _heap;
   nameless_blocks _nameless{_heap};
-  std::unordered_map<std::uint64_t, std::uint64_t> _addresses;  ///< In the heap, by the file's.
-  std::optional<layout_replay> _layout;                         ///< If the file has segments.
+  std::unordered_map<std::uint64_t, std::uint64_t, model::number_hash>
+      _addresses;                        ///< In the heap, by the file's.
+  std::optional<layout_replay> _layout;  ///< If the file has segments.
   std::map<std::uint64_t, std::uint64_t> _streams;
   std::vector<std::size_t> _ooms;
   engine::position _next_event = 0;

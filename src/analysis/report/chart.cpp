@@ -89,8 +89,10 @@ std::vector<band> site_bands(subject const& asked, replayed_pool const& replayed
   }
   model::column<model::site_id> groups{asked.store};
   groups.resize(replayed.table().rows());
-  std::ranges::transform(replayed.table().site, groups.begin(),
-                         [&](model::site_id site) { return band_of[site]; });
+  for (std::size_t row = 0; row < groups.size(); ++row) {
+    if (row % 4096 == 0) asked.store.pace();
+    groups[row] = band_of[replayed.table().site[row]];
+  }
 
   std::vector<engine::position> cuts;
   cuts.reserve(points.size());

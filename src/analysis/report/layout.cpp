@@ -3,6 +3,7 @@
 
 #include "analysis/layout_replay.hpp"
 #include "analysis/report/parts.hpp"
+#include "model/number_hash.hpp"
 
 namespace memprof::analysis::report {
 namespace {
@@ -32,7 +33,7 @@ class owners {
  private:
   site_namer const& _namer;
   view_names& _names;
-  std::unordered_map<std::uint64_t, model::site_id> _sites;
+  std::unordered_map<std::uint64_t, model::site_id, model::number_hash> _sites;
   std::unordered_map<model::site_id, string_id> _labels;
 };
 

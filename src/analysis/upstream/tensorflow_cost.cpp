@@ -3,15 +3,14 @@
 #include <set>
 
 #include "analysis/upstream/tensorflow.hpp"
+#include "model/limits.hpp"
 
 namespace memprof::analysis::tensorflow {
 namespace {
 
 /// Adds `part` to `sum`, `runs` times.
 void accumulate(std::int64_t& sum, std::int64_t part, std::int64_t runs = 1) {
-  if (part > (model::magnitude_limit - sum) / runs) {
-    throw input_error{"too long: the nodes take over 70 years in all"};
-  }
+  if (part > (model::magnitude_limit - sum) / runs) model::limits::cost_total.refuse();
   sum += part * runs;
 }
 

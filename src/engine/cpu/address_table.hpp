@@ -5,6 +5,7 @@
 
 #include "engine/records.hpp"
 #include "model/column.hpp"
+#include "model/number_hash.hpp"
 
 namespace memprof::engine::cpu {
 
@@ -36,9 +37,7 @@ class address_table {
 
   /// Where a search starts: the first of the two slots in a cache line.
   std::size_t home(std::uint64_t address) const {
-    // Addresses are strided; one multiplication alone maps some strides to a few slots.
-    auto const mixed = address * 0x9E3779B97F4A7C15;
-    return (mixed ^ mixed >> 32) * 0xD6E8FEB86659FD93 >> _shift & ~std::size_t{1};
+    return _hash(address) >> _shift & ~std::size_t{1};
   }
 
   // GCC drops calls to a function that only prefetches, unless it is inlined first.
@@ -79,6 +78,7 @@ class address_table {
   void grow();
 
   model::column<slot> _slots;
+  model::number_hash _hash;
   std::size_t _mask = 0;
   unsigned _shift = 0;
   std::size_t _used = 0;

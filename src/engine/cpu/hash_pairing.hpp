@@ -6,6 +6,7 @@
 
 #include "engine/backend.hpp"
 #include "engine/cpu/address_table.hpp"
+#include "model/number_hash.hpp"
 
 namespace memprof::engine::cpu {
 
@@ -47,7 +48,7 @@ class hash_pairing {
 
   address_table _table;
   /// Under `pairing::lifo`, the blocks beneath the newest at each address.
-  std::unordered_map<std::uint64_t, std::vector<block>> _buried;
+  std::unordered_map<std::uint64_t, std::vector<block>, model::number_hash> _buried;
 };
 
 }  // namespace memprof::engine::cpu

@@ -5,6 +5,8 @@
 #include <vector>
 
 #include "memprof/errors.hpp"
+#include "model/fuzzing.hpp"
+#include "model/limits.hpp"
 #include "readers/chrome_trace/piece_parser.hpp"
 #include "readers/json/repair.hpp"
 #include "readers/json/tokens.hpp"
@@ -18,17 +20,35 @@ using model::problem;
 constexpr auto npos = std::string_view::npos;
 constexpr std::string_view events_key = R"("traceEvents")";
 /// With simdjson's index of it, a piece fits a core's own cache.
-constexpr std::size_t piece_bytes = std::size_t{256} << 10;
-/// Beyond this, one event or all the metadata is taken for damage, which bounds memory.
-constexpr std::size_t max_value_bytes = std::size_t{256} << 20;
+constexpr std::size_t piece_bytes = model::is_fuzzing ? 512 : std::size_t{256} << 10;
+constexpr auto value_bytes = model::limits::value_bytes;
 
-/// Appends up to `count` bytes, and says whether there were any.
-bool read_more(io::input_file& file, std::string& text, std::size_t count) {
-  auto const had = text.size();
-  text.resize(had + count);
-  text.resize(had + file.read(std::span{text}.subspan(had)));
-  return text.size() > had;
-}
+/// A file's text, without the zeros that may fill its end.
+class text_source {
+ public:
+  explicit text_source(io::input_file& file) : _file{file} {}
+
+  std::int64_t end() const { return _file.position() - _zeros; }
+
+  /// Appends up to `count` bytes, and says whether there were any.
+  bool read_more(std::string& text, std::size_t count) {
+    auto const had = text.size();
+    while (text.size() == had) {
+      text.resize(had + count);
+      std::string_view const fresh{&text[had], _file.read(std::span{text}.subspan(had))};
+      auto const kept = io::without_final_zeros(fresh).size();
+      text.resize(had + kept);
+      if (fresh.empty()) return false;
+      if (kept > 0 && std::exchange(_zeros, 0) > 0 && text[had] != '\0') text.insert(had, 1, '\0');
+      _zeros += static_cast<std::int64_t>(fresh.size() - kept);
+    }
+    return true;
+  }
+
+ private:
+  io::input_file& _file;
+  std::int64_t _zeros = 0;
+};
 
 /// Mends the members in `text`, up to a closing brace, into `object`. Returns what is left.
 std::string_view take_members(std::string_view text, std::string& object,
@@ -39,7 +59,6 @@ std::string_view take_members(std::string_view text, std::string& object,
       continue;
     }
     auto const outcome = json::repair_member(text, object);
-    if (outcome == json::repair_outcome::too_deep) throw input_error{"too deeply nested"};
     if (!json::succeeded(outcome)) break;
     problems.add(problem::invalid_json, outcome == json::repair_outcome::mended ? 1 : 0);
     object += ',';
@@ -49,8 +68,8 @@ std::string_view take_members(std::string_view text, std::string& object,
 
 class event_reader {
  public:
-  event_reader(io::input_file& file, model::problem_counts& problems)
-      : _file{file}, _problems{problems} {}
+  event_reader(io::input_file& file, model::trace& trace)
+      : _source{file}, _trace{trace}, _problems{trace.problems} {}
 
   std::string read(std::function<std::unique_ptr<batch>()> const& make_batch) && {
     read_head();
@@ -97,11 +116,10 @@ class event_reader {
     std::size_t bracket = npos;
     std::size_t key = 0;
     while (bracket == npos) {
-      if (_ahead.size() > max_value_bytes ||
-          !read_more(_file, _ahead, std::max(piece_bytes, _ahead.size()))) {
-        throw input_error{_file.damage().empty()
-                              ? "truncated: the file ends before its events begin"
-                              : _file.damage()};
+      value_bytes.enforce(_ahead.size());
+      if (!_source.read_more(_ahead,
+                             std::clamp(_ahead.size(), piece_bytes, std::size_t{16} << 20))) {
+        throw input_error{"truncated: the file ends before its events begin"};
       }
       _is_bare_array = json::skip_space(_ahead).starts_with('[');
       key = _is_bare_array ? 0 : _ahead.find(events_key);
@@ -119,7 +137,7 @@ class event_reader {
   bool cut(std::string& text) {
     text.assign(_ahead);
     _ahead.clear();
-    if (!read_more(_file, text, piece_bytes)) return !text.empty();
+    if (!_source.read_more(text, piece_bytes)) return !text.empty();
     if (auto const boundary = last_event_start(text); boundary != npos) {
       _ahead.assign(text, boundary);
       text.resize(boundary);
@@ -129,7 +147,7 @@ class event_reader {
 
   void commit(piece& next) {
     if (_array_ended) {
-      if (_tail.size() < max_value_bytes) _tail += next.text;
+      if (_tail.size() < value_bytes.most()) _tail += next.text;
       return;
     }
     if (!_unfinished.empty()) {
@@ -147,17 +165,17 @@ class event_reader {
     _problems.add(problem::invalid_json, parsed.result.mended);
     _problems.add(problem::damaged_event, parsed.result.skipped);
     _array_ended = parsed.result.array_ended;
-    if (parsed.result.rest.size() > max_value_bytes) {
-      _problems.add(problem::damaged_event);
-      return;
-    }
+    value_bytes.enforce(parsed.result.rest.size());
     (_array_ended ? _tail : _unfinished) = parsed.result.rest;
-    _retry_bytes = 2 * _unfinished.size();  // So that a long event is not parsed over and over.
+    // So that a long event is not parsed over and over.
+    _retry_bytes = std::min(2 * _unfinished.size(), value_bytes.most() + 1);
   }
 
   void read_tail() {
-    if (!_array_ended || !_file.damage().empty()) _problems.add(problem::truncated);
-    if (!_array_ended) return;
+    if (!_array_ended) {
+      _trace.end_early({_source.end(), "truncated: the JSON stops among its events"});
+      return;
+    }
     std::string_view rest = _tail;
     if (!_is_bare_array) {
       rest = take_members(rest, _metadata, _problems);
@@ -170,7 +188,8 @@ class event_reader {
     if (rest.find("\"ph\"") != npos) _problems.add(problem::further_traces);
   }
 
-  io::input_file& _file;
+  text_source _source;
+  model::trace& _trace;
   model::problem_counts& _problems;
   bool _is_bare_array = false;
   std::string _metadata = "{";
@@ -190,13 +209,14 @@ bool is_chrome_trace(std::string_view head) {
   }
   // With many devices or much metadata, the events begin beyond the head.
   return head.starts_with('{') &&
-         (head.find(events_key) != npos || head.find("\"deviceProperties\"") != npos);
+         (head.find(events_key) != npos || head.find("\"deviceProperties\"") != npos ||
+          head.find("\"distributedInfo\"") != npos);
 }
 
 std::string read_events(io::input_file& file,
                         std::function<std::unique_ptr<batch>()> const& make_batch,
-                        model::problem_counts& problems) {
-  return event_reader{file, problems}.read(make_batch);
+                        model::trace& trace) {
+  return event_reader{file, trace}.read(make_batch);
 }
 
 }  // namespace memprof::readers::chrome_trace

@@ -7,7 +7,7 @@
 #include <string_view>
 
 #include "io/input_file.hpp"
-#include "model/problems.hpp"
+#include "model/trace.hpp"
 #include "readers/json/parser.hpp"
 
 /// Chrome's trace format: `{..., "traceEvents": [EVENT, ...], ...}`, or the bare array.
@@ -48,9 +48,10 @@ class batch {
 bool is_chrome_trace(std::string_view head);
 
 /// Returns the file's other top-level members, from before and after the events, as one object.
+/// Counts in `trace` what was mended or lost.
 /// @throws input_error if the events never begin
 std::string read_events(io::input_file& file,
                         std::function<std::unique_ptr<batch>()> const& make_batch,
-                        model::problem_counts& problems);
+                        model::trace& trace);
 
 }  // namespace memprof::readers::chrome_trace

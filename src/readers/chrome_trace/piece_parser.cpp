@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 
+#include "model/limits.hpp"
 #include "readers/json/repair.hpp"
 #include "readers/json/tokens.hpp"
 
@@ -10,6 +12,12 @@ namespace memprof::readers::chrome_trace {
 namespace {
 
 constexpr auto npos = std::string_view::npos;
+constexpr std::string_view phase_key = R"("ph")";
+
+/// Much faster than `find` for a word that starts with a quote.
+bool contains(std::string_view text, std::string_view word) {
+  return memmem(text.data(), text.size(), word.data(), word.size()) != nullptr;
+}
 
 /// Whether the `{` at `at` is followed by a key that events start with, and is no member's value.
 bool starts_event(std::string_view text, std::size_t at) {
@@ -44,8 +52,20 @@ event event_of(std::span<json::member const> fields, std::span<json::member cons
   return found;
 }
 
-/// Whether `after`, which follows a `]`, shows that bracket to have closed the array of events.
-bool follows_the_events(std::string_view after) { return after.find("\"ph\"") == npos; }
+/// simdjson skips a nested value by its brackets alone. So it sees no depth, and after a bare quote
+/// it can run on through the events that follow.
+bool needs_a_closer_look(json::member const& member) {
+  constexpr std::size_t least_event_bytes = 40;
+  auto const text = member.value;
+  if (text.size() < least_event_bytes || text.front() == '"') return false;
+  if (contains(text, phase_key)) return true;
+  constexpr auto levels = static_cast<std::int64_t>(model::limits::nesting.most()) - 2;
+  std::int64_t depth = 0;
+  return std::ssize(text) > 2 * levels && std::ranges::any_of(text, [&depth](char c) {
+           depth += (c == '[' || c == '{' ? 1 : 0) - (c == ']' || c == '}' ? 1 : 0);
+           return depth > levels;
+         });
+}
 
 }  // namespace
 
@@ -59,20 +79,30 @@ std::size_t last_event_start(std::string_view text) {
   return npos;
 }
 
-bool piece_parser::parse_valid(std::string_view array, batch& events) {
-  events.clear();
-  return _parser.for_each_object(array, "args", [&](auto fields, auto args) {
-    if (!fields.empty()) events.add(event_of(fields, args));
-  });
+bool piece_parser::parse_quickly(std::string_view array, batch* events) {
+  // simdjson does not look inside what it skips, so it could step over a hole of zeros.
+  if (array.find('\0') != npos) return false;
+  bool is_sure = true;
+  auto const add = [&](auto fields, auto args) {
+    is_sure = is_sure && std::ranges::none_of(fields, needs_a_closer_look) &&
+              std::ranges::none_of(args, needs_a_closer_look);
+    if (events && !fields.empty()) events->add(event_of(fields, args));
+  };
+  return _parser.for_each_object(array, "args", add) && is_sure;
+}
+
+bool piece_parser::parses_as_it_is(std::string_view event) {
+  _alone.assign("[").append(event).append("]").append(json::padding, ' ');
+  return parse_quickly(std::string_view{_alone}.substr(0, event.size() + 2), nullptr);
 }
 
 piece_result piece_parser::parse(std::string& text, batch& events) {
   auto const length = text.size();
   text.append("]").append(json::padding, ' ');
-  // simdjson does not look inside what it skips, so it could step over a hole of zeros.
-  if (text.front() == ',' && text.find('\0') == npos) {
+  if (text.front() == ',') {
     text.front() = '[';
-    bool const valid = parse_valid(std::string_view{text}.substr(0, length + 1), events);
+    events.clear();
+    bool const valid = parse_quickly(std::string_view{text}.substr(0, length + 1), &events);
     text.front() = ',';
     if (valid) {
       text.resize(length);
@@ -86,21 +116,32 @@ piece_result piece_parser::parse(std::string& text, batch& events) {
 piece_result piece_parser::parse_mending(std::string_view text, batch& events) {
   piece_result result;
   _mended = "[";
+  auto const last_phase = text.rfind(phase_key);
+  auto const after_the_events = last_phase == npos ? text.size() : text.size() - last_phase;
   while (!(text = json::skip_space(text)).empty()) {
     if (text.front() == ',') {
       text.remove_prefix(1);
       continue;
     }
-    if (text.front() == ']' && follows_the_events(text)) {
+    if (text.front() == ']' && text.size() <= after_the_events) {
       result.array_ended = true;
       text.remove_prefix(1);
       break;
     }
+    auto const* const start = text.data();
+    auto const mended_start = _mended.size();
     auto const outcome =
         text.front() == '{' ? json::repair_value(text, _mended) : json::repair_outcome::broken;
     if (outcome == json::repair_outcome::unfinished) break;
     if (json::succeeded(outcome)) {
-      result.mended += outcome == json::repair_outcome::mended ? 1 : 0;
+      // A flaw that is never read counts nowhere, whichever piece its event falls into.
+      if (std::string_view const raw{start, text.data()}; outcome == json::repair_outcome::mended) {
+        if (parses_as_it_is(raw)) {
+          _mended.replace(mended_start, npos, raw);
+        } else {
+          ++result.mended;
+        }
+      }
       _mended += ',';
     } else {
       ++result.skipped;
@@ -111,7 +152,13 @@ piece_result piece_parser::parse_mending(std::string_view text, batch& events) {
   _mended += "{}]";
   auto const length = _mended.size();
   _mended.append(json::padding, ' ');
-  if (!parse_valid(std::string_view{_mended}.substr(0, length), events)) ++result.skipped;
+  events.clear();
+  auto const add = [&events](auto fields, auto args) {
+    if (!fields.empty()) events.add(event_of(fields, args));
+  };
+  if (!_parser.for_each_object(std::string_view{_mended}.substr(0, length), "args", add)) {
+    ++result.skipped;
+  }
   return result;
 }
 

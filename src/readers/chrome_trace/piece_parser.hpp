@@ -23,11 +23,13 @@ class piece_parser {
   piece_result parse(std::string& text, batch& events);
 
  private:
-  bool parse_valid(std::string_view array, batch& events);
+  bool parse_quickly(std::string_view array, batch* events);
+  bool parses_as_it_is(std::string_view event);
   piece_result parse_mending(std::string_view text, batch& events);
 
   json::array_parser _parser;
   std::string _mended;
+  std::string _alone;
 };
 
 /// The comma before the last event that starts in `text`, or npos; never 0.

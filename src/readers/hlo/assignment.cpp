@@ -5,6 +5,7 @@
 
 #include "memprof/errors.hpp"
 #include "model/event_table.hpp"
+#include "model/number_hash.hpp"
 #include "readers/hlo/fields.hpp"
 #include "readers/hlo/schema.hpp"
 
@@ -79,8 +80,8 @@ class assignment_reader {
   }
 
   assignment _read;
-  std::unordered_map<std::int64_t, std::size_t> _by_id;
-  std::unordered_map<std::int64_t, std::int64_t> _space_ends;
+  std::unordered_map<std::int64_t, std::size_t, model::number_hash> _by_id;
+  std::unordered_map<std::int64_t, std::int64_t, model::number_hash> _space_ends;
   std::int64_t _size_budget = model::magnitude_limit;
 };
 

@@ -8,6 +8,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "model/number_hash.hpp"
 #include "model/symbols.hpp"
 
 namespace memprof::readers::hlo {
@@ -71,9 +72,9 @@ class program {
   model::symbols& _names;
   std::int64_t _entry;
   std::vector<instruction> _instructions;
-  std::unordered_map<std::int64_t, std::size_t> _by_id;
+  std::unordered_map<std::int64_t, std::size_t, model::number_hash> _by_id;
   std::unordered_map<std::string_view, std::size_t> _by_name;
-  std::unordered_map<std::int64_t, computation> _computations;
+  std::unordered_map<std::int64_t, computation, model::number_hash> _computations;
   std::vector<model::stack_id> _stacks{model::stack_id::empty};  ///< By the module's frame id.
 
   // A loop's state has thousands of members, each of them a buffer, so these are decoded once.

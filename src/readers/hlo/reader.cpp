@@ -67,7 +67,6 @@ bool recognises(std::string_view head) {
 
 model::trace read(io::input_file& file, model::column_store& store) {
   auto const bytes = file.whole(store);
-  if (auto const damage = file.damage(); !damage.empty()) throw input_error{damage};
   model::trace trace;
   trace.is_one_module = true;
   try {

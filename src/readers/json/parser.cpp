@@ -2,9 +2,7 @@
 
 #include <simdjson.h>
 
-#include <cmath>
-
-#include "memprof/errors.hpp"
+#include "readers/json/repair.hpp"
 #include "readers/json/tokens.hpp"
 
 namespace memprof::readers::json {
@@ -55,40 +53,6 @@ bool collect_members(ondemand::value object, std::vector<member>& found) {
   return for_each_member(object, [&](std::string_view key, ondemand::value value) {
     return take_text(value, found.emplace_back(member{key, {}}).value);
   });
-}
-
-/// Some tools rewrite 4096 as `4096.0`.
-std::optional<std::int64_t> exact_integer(double number) {
-  if (std::abs(number) >= static_cast<double>(max_exact_double) || number != std::trunc(number)) {
-    return std::nullopt;
-  }
-  return static_cast<std::int64_t>(number);
-}
-
-// NOLINTNEXTLINE(misc-no-recursion): simdjson bounds the depth
-void walk_value(simdjson::dom::element value, walker& target) {
-  if (value.is_object()) {
-    target.open(true);
-    for (auto const [key, item] : simdjson::dom::object{value}) {
-      target.text(key);
-      walk_value(item, target);
-    }
-    target.close(true);
-  } else if (value.is_array()) {
-    target.open(false);
-    for (auto const item : simdjson::dom::array{value}) walk_value(item, target);
-    target.close(false);
-  } else if (value.is_string()) {
-    target.text(value.get_string());
-  } else if (value.is_bool()) {
-    target.number(value.get_bool().value() ? 1 : 0);
-  } else if (value.is_int64()) {
-    target.number(value.get_int64().value());
-  } else if (value.is_uint64()) {
-    target.number(static_cast<std::int64_t>(value.get_uint64().value()));
-  } else {
-    target.number(value.is_double() ? exact_integer(value.get_double().value()) : std::nullopt);
-  }
 }
 
 /// A value copied into an array of its own, since simdjson wants padding and treats roots apart.
@@ -153,20 +117,6 @@ bool array_parser::for_each_object(std::string_view array, std::string_view open
   return document.current_location().error() == simdjson::OUT_OF_BOUNDS;
 }
 
-void walk(std::string_view document, walker& target) {
-  simdjson::dom::parser parser;
-  simdjson::dom::element root;
-  switch (auto const status = parser.parse(document.data(), document.size()).get(root)) {
-    case simdjson::SUCCESS: walk_value(root, target); break;
-    case simdjson::DEPTH_ERROR: throw input_error{"too deeply nested"};
-    case simdjson::CAPACITY: throw input_error{"over the limit of 4 GiB for this kind of JSON"};
-    case simdjson::MEMALLOC: throw std::bad_alloc{};
-    default:
-      throw input_error{std::string{"truncated or damaged JSON: "} +
-                        simdjson::error_message(status)};
-  }
-}
-
 std::vector<member> members(std::string_view object) {
   lone_value source{object};
   ondemand::value value;
@@ -195,7 +145,10 @@ std::vector<std::string_view> elements(std::string_view array) {
 
 std::string text(std::string_view value) {
   if (value.find('\\') == std::string_view::npos) return std::string{unquoted(value)};
-  lone_value source{value};
+  // Mended first, since simdjson refuses half a surrogate pair.
+  std::string mended;
+  auto unread = value;
+  lone_value source{succeeded(repair_value(unread, mended)) ? mended : value};
   ondemand::value parsed;
   std::string_view resolved;
   bool const valid = source.get(parsed) && parsed.get_string().get(resolved) == simdjson::SUCCESS;

@@ -3,7 +3,6 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
-#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -45,22 +44,6 @@ class array_parser {
   struct state;
   std::unique_ptr<state> _state;
 };
-
-/// Receives a whole document, value by value. Keys arrive as text.
-class walker {
- public:
-  virtual ~walker() = default;
-
-  virtual void open(bool is_object) = 0;
-  virtual void close(bool is_object) = 0;
-  virtual void text(std::string_view contents) = 0;
-  /// The bits of an integer or a boolean; empty for any other literal.
-  virtual void number(std::optional<std::int64_t> bits) = 0;
-};
-
-/// Walks an object or an array of up to 4 GiB.
-/// @throws input_error if it is not valid JSON
-void walk(std::string_view document, walker& target);
 
 // For small or rare values: each call copies its text. Anything malformed counts as empty.
 

@@ -3,9 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cctype>
+#include <charconv>
 #include <iterator>
+#include <optional>
+#include <utility>
 
+#include "model/limits.hpp"
 #include "readers/json/parser.hpp"
 #include "readers/json/tokens.hpp"
 
@@ -13,19 +16,74 @@ namespace memprof::readers::json {
 namespace {
 
 constexpr auto npos = std::string_view::npos;
-constexpr int max_depth = 256;
 
 bool is_one_of(char c, std::string_view set) { return set.find(c) != npos; }
 
-bool has_only_valid_escapes(std::string_view contents) {
-  for (auto at = contents.find('\\'); at != npos; at = contents.find('\\', at + 2)) {
-    auto const escape = contents.substr(at + 1, 5);
-    bool const is_code = escape.size() == 5 && escape.front() == 'u' &&
-                         std::ranges::all_of(escape.substr(1),
-                                             [](unsigned char c) { return std::isxdigit(c) != 0; });
-    if (!is_code && (escape.empty() || !is_one_of(escape.front(), "\"\\/bfnrt"))) return false;
+/// The code in the `\uXXXX` that `text` starts with.
+std::optional<unsigned> escaped_code(std::string_view text) {
+  unsigned code = 0;
+  bool const is_one =
+      text.size() >= 6 && text.starts_with("\\u") &&
+      std::from_chars(text.data() + 2, text.data() + 6, code, 16).ptr == text.data() + 6;
+  return is_one ? std::optional{code} : std::nullopt;
+}
+
+/// Looks for an escape that JSON lacks, and never twice at the same text.
+class escape_checker {
+ public:
+  explicit escape_checker(std::string_view text) : _text{text} {}
+
+  /// Of those that start before `end`, which must not decrease.
+  bool all_valid_before(std::size_t end) {
+    while ((_at = std::min(_text.substr(0, end).find('\\', _at), std::max(_at, end))) < end) {
+      auto const escape = _text.substr(_at);
+      if (!escaped_code(escape) && (escape.size() < 2 || !is_one_of(escape[1], "\"\\/bfnrt"))) {
+        return false;
+      }
+      _at += 2;
+    }
+    return true;
   }
-  return true;
+
+ private:
+  std::string_view _text;
+  std::size_t _at = 0;
+};
+
+/// The length of the valid escape that `text` starts with; 0 if it is half a surrogate pair, as
+/// Python writes for a byte that is not UTF-8.
+std::size_t escape_length(std::string_view text) {
+  auto const half = [](std::string_view escape) { return escaped_code(escape).value_or(0) >> 10; };
+  constexpr unsigned high = 0xD800 >> 10;
+  constexpr unsigned low = 0xDC00 >> 10;
+  if (half(text) == high) return half(text.substr(6)) == low ? 12 : 0;
+  return half(text) == low ? 0 : 2;
+}
+
+/// Whether `token` is a number by JSON's grammar, and fits 64 bits.
+bool is_number(std::string_view token) {
+  auto rest = token.substr(token.starts_with('-') ? 1 : 0);
+  auto const take_digits = [&rest] {
+    auto const count = std::min(rest.find_first_not_of("0123456789"), rest.size());
+    rest.remove_prefix(count);
+    return count;
+  };
+  auto const take_one_of = [&rest](std::string_view set) {
+    bool const found = !rest.empty() && is_one_of(rest.front(), set);
+    if (found) rest.remove_prefix(1);
+    return found;
+  };
+  auto const fits = [token](auto number) {
+    return std::from_chars(token.begin(), token.end(), number).ec == std::errc{};
+  };
+  if (!take_one_of("0") && take_digits() == 0) return false;
+  if (rest.empty()) return fits(std::int64_t{}) || fits(std::uint64_t{});
+  if (take_one_of(".") && take_digits() == 0) return false;
+  if (take_one_of("eE")) {
+    take_one_of("+-");
+    if (take_digits() == 0) return false;
+  }
+  return rest.empty() && fits(0.0);
 }
 
 /// The length of the valid UTF-8 character that `text` starts with, or 0.
@@ -36,13 +94,15 @@ std::size_t character_length(std::string_view text) {
   return 0;
 }
 
-// NOLINTBEGIN(misc-no-recursion): bounded by max_depth
+// NOLINTBEGIN(misc-no-recursion): bounded by limits::nesting
 class repairer {
  public:
-  repairer(std::string_view text, std::string& out) : _text{text}, _out{out} {}
+  repairer(std::string_view text, std::string& out, int outer_levels = 0)
+      : _text{text}, _out{out}, _outer_levels{outer_levels} {}
 
   std::string_view rest() const { return _text; }
   repair_outcome outcome() const { return _outcome; }
+  std::int64_t mended_records() const { return _mended_records; }
 
   bool value(char closer, int depth) {
     if (!skip_to_token()) return false;
@@ -81,16 +141,25 @@ class repairer {
   }
 
   bool container(char closer, int depth) {
-    if (depth > max_depth) return fail(repair_outcome::too_deep);
+    model::limits::nesting.enforce(static_cast<std::uint64_t>(depth));
     take();
-    for (int items = 0, commas = 0; skip_to_token();) {
+    auto whole_items_end = _out.size();
+    if (take_items(closer, depth, whole_items_end)) return true;
+    if (depth > _outer_levels) return false;
+    _out.resize(whole_items_end);
+    _out += closer;
+    return true;
+  }
+
+  bool take_items(char closer, int depth, std::size_t& whole_items_end) {
+    for (std::size_t items = 0, commas = 0; succeeded(_outcome) && skip_to_token();) {
       if (_text.front() == ',') {
         ++commas;
         _text.remove_prefix(1);
         continue;
       }
       bool const ends = _text.front() == closer;
-      if (commas != (ends || items == 0 ? 0 : 1)) note_mending();
+      if (commas != (ends || items == 0 ? 0U : 1U)) note_mending();
       if (ends) {
         take();
         return true;
@@ -99,22 +168,24 @@ class repairer {
       if (items++ > 0) _out += ',';
       commas = 0;
       if (!(closer == '}' ? member(depth) : value(closer, depth))) return false;
+      whole_items_end = _out.size();
+      if (depth <= _outer_levels && _outcome == repair_outcome::mended) {
+        ++_mended_records;
+        _outcome = repair_outcome::valid;
+      }
     }
     return false;
   }
 
   bool word() {
-    auto const end = _text.find_first_of(",]}");
-    auto token = _text.substr(0, end);
-    if (token.find_first_of(std::string_view{"\"{[:\0", 5}) != npos) {
-      return fail(repair_outcome::broken);
-    }
+    auto const end = _text.find_first_of(std::string_view{",]}\"{[\0", 7});
     if (end == npos) return fail(repair_outcome::unfinished);
+    if (!is_one_of(_text[end], ",]}")) return fail(repair_outcome::broken);
+    auto token = _text.substr(0, end);
     if (token.empty() && !_out.ends_with(':')) return fail(repair_outcome::broken);
     _text.remove_prefix(end);
     while (!token.empty() && is_space(token.back())) token.remove_suffix(1);
-    bool const is_number = !token.empty() && token.find_first_not_of("0123456789+-.eE") == npos;
-    if (is_number || token == "true" || token == "false" || token == "null") {
+    if (is_number(token) || token == "true" || token == "false" || token == "null") {
       _out += token;
       return true;
     }
@@ -154,12 +225,13 @@ class repairer {
   /// A string ends at the first quote after which the JSON makes sense.
   bool string(char closer) {
     bool has_bare_quote = false;
+    escape_checker escapes{_text};
     for (auto end = _text.find('"', 1); end != npos; end = _text.find('"', end + 1)) {
       auto const contents = _text.substr(1, end - 1);
       // In a Windows path, a last backslash escapes nothing.
       if (is_escaped(_text, end) &&
           (closer != '}' || !can_follow_string(_text.substr(end + 1), closer) ||
-           has_only_valid_escapes(contents.substr(0, contents.size() - 1)))) {
+           escapes.all_valid_before(end - 1))) {
         continue;
       }
       if (can_follow_string(_text.substr(end + 1), closer)) {
@@ -179,16 +251,20 @@ class repairer {
 
   void append_string(std::string_view contents) {
     // One bad escape shows that the writer escaped nothing, so `\t` is no tab either.
-    bool const escaped = has_only_valid_escapes(contents);
+    bool const escaped = escape_checker{contents}.all_valid_before(contents.size());
     _out += '"';
     while (!contents.empty()) {
       auto const byte = static_cast<unsigned char>(contents.front());
       std::size_t length = 1;
-      if (byte == '\\') length = escaped ? 2 : 0;
+      if (byte == '\\') length = escaped ? escape_length(contents) : 0;
       if (byte == '"' || byte < 0x20) length = 0;
       if (byte >= 0x80) length = character_length(contents);
       if (length > 0) {
         _out += contents.substr(0, length);
+      } else if (byte == '\\' && escaped) {
+        note_mending();
+        _out += "\\ufffd";
+        length = 6;
       } else {
         note_mending();
         fmt::format_to(std::back_inserter(_out), "\\u{:04x}", byte < 0x80 ? byte : 0xFFFDU);
@@ -200,6 +276,8 @@ class repairer {
 
   std::string_view _text;
   std::string& _out;
+  int _outer_levels;
+  std::int64_t _mended_records = 0;
   repair_outcome _outcome = repair_outcome::valid;
 };
 // NOLINTEND(misc-no-recursion)
@@ -224,6 +302,17 @@ repair_outcome repair_value(std::string_view& text, std::string& out) {
 
 repair_outcome repair_member(std::string_view& text, std::string& out) {
   return attempt(text, out, [](repairer& work) { return work.member(0); });
+}
+
+repaired_document repair_document(std::string_view text, int levels) {
+  repaired_document made;
+  made.text.reserve(text.size() + padding);
+  repairer work{text, made.text, levels};
+  if (!work.value(']', 0)) made.text.clear();
+  made.outcome = work.outcome();
+  made.mended_records = work.mended_records() + (made.outcome == repair_outcome::mended ? 1 : 0);
+  made.rest = work.rest();
+  return made;
 }
 
 }  // namespace memprof::readers::json

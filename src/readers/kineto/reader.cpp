@@ -38,7 +38,7 @@ class event_batch final : public chrome_trace::batch {
   void clear() override {
     _spans.clear();
     _memory.clear();
-    _invalid = 0;
+    _problems = {};
   }
 
   void add(chrome_trace::event const& next) override {
@@ -49,12 +49,12 @@ class event_batch final : public chrome_trace::batch {
     if ((failed || next.name == R"("[memory]")") &&
         (!kind || !json::find(next.args, "Bytes").empty())) {
       if (next.category != R"("gpu_user_annotation")" && !add_memory(next, thread, failed)) {
-        ++_invalid;
+        _problems.add(model::problem::invalid_event);
       }
     } else if (kind) {
       auto const begin = nanoseconds(next.time);
       auto const duration = nanoseconds(next.duration);
-      if (!begin || !duration) return;
+      if (!begin || !duration) return _problems.add(model::problem::invalid_span);
       _spans.push_back({thread, *begin, *begin + *duration, *kind, next.name,
                         json::find(next.args, "Call stack")});
     }
@@ -63,7 +63,7 @@ class event_batch final : public chrome_trace::batch {
   void commit() override {
     for (auto const& span : _spans) _builder.add(span);
     for (auto const& event : _memory) _builder.add(event);
-    _builder.count_invalid(_invalid);
+    _builder.count(_problems);
   }
 
  private:
@@ -91,7 +91,7 @@ class event_batch final : public chrome_trace::batch {
   trace_builder& _builder;
   std::vector<span_record> _spans;
   std::vector<memory_record> _memory;
-  std::int64_t _invalid = 0;
+  model::problem_counts _problems;
 };
 
 }  // namespace
@@ -100,7 +100,7 @@ bool recognises(std::string_view head) {
   // Other profilers write Chrome traces too, often beside the file that matters.
   constexpr auto marks = std::to_array<std::string_view>(
       {R"("schemaVersion")", R"("deviceProperties")", R"("cpu_op")", R"("[memory]")",
-       R"("External id")", R"("python_function")", R"("CPU functions")"});
+       R"("External id")", R"("python_function")", R"("CPU functions")", R"("distributedInfo")"});
   return chrome_trace::is_chrome_trace(head) && std::ranges::any_of(marks, [head](auto mark) {
            return head.find(mark) != std::string_view::npos;
          });
@@ -121,7 +121,7 @@ model::trace read(io::input_file& file, model::column_store& store) {
   model::trace trace;
   trace_builder builder{trace, store};
   auto const metadata = chrome_trace::read_events(
-      file, [&] { return std::make_unique<event_batch>(builder); }, trace.problems);
+      file, [&] { return std::make_unique<event_batch>(builder); }, trace);
   std::move(builder).finish(metadata);
   return trace;
 }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "model/limits.hpp"
 #include "readers/json/parser.hpp"
 #include "readers/json/tokens.hpp"
 #include "readers/time_base.hpp"
@@ -44,6 +45,7 @@ std::uint32_t trace_builder::thread_of(thread_key thread) {
 model::pool& trace_builder::pool_of(device_key device) {
   if (device.first == cpu_type || device.second < 0) device.second = -1;
   if (auto const known = _pools.find(device); known != _pools.end()) return known->second;
+  model::limits::pools.enforce(_pools.size() + 1);
   auto& pool = _pools.try_emplace(device, device_name(device), _store).first->second;
   pool.sizes =
       device.first == cpu_type ? model::size_meaning::requested : model::size_meaning::whole_blocks;
@@ -97,6 +99,10 @@ void trace_builder::finish(std::string_view metadata) && {
   for (auto& [device, pool] : _pools) {
     _sites.assign(pool.allocated);
     _sites.assign(pool.notices);
+    auto const is_stated = [](std::int64_t counter) { return counter != 0; };
+    if (!pool.allocated.has_counter && std::ranges::any_of(pool.allocated.counter, is_stated)) {
+      _trace.problems.add(model::problem::unusable_counters);
+    }
     pool.allocated.has_counter = pool.allocated.has_counter && pool.allocated.rows() > 0;
     _trace.pools.push_back(std::move(pool));
   }

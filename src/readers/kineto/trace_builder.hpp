@@ -16,9 +16,7 @@ class trace_builder {
 
   void add(span_record const& span) { _sites.add(span, thread_of(span.thread)); }
   void add(memory_record const& event);
-  void count_invalid(std::int64_t events) {
-    _trace.problems.add(model::problem::invalid_event, events);
-  }
+  void count(model::problem_counts const& problems) { _trace.problems += problems; }
 
   /// `metadata` is a JSON object.
   void finish(std::string_view metadata) &&;

@@ -1,7 +1,6 @@
 #include "readers/megengine/reader.hpp"
 
 #include <fmt/format.h>
-#include <simdjson.h>
 
 #include <algorithm>
 #include <charconv>
@@ -10,6 +9,8 @@
 #include <unordered_set>
 
 #include "memprof/errors.hpp"
+#include "model/number_hash.hpp"
+#include "readers/json/document.hpp"
 
 namespace memprof::readers::megengine {
 namespace {
@@ -45,8 +46,9 @@ bool opens_with_id(std::string_view text, std::string_view prefix,
          });
 }
 
+/// In any order of keys.
 bool is_plan(std::string_view head) {
-  auto const text = squeezed(head, 256);
+  auto const text = squeezed(head, 512);
   return opens_with_id(text, R"({"opr":{")", {R"(":{"name":")", R"(":{"id":)"}) ||
          (opens_with_id(text, R"({"chunk":{")", {R"(":{")"}) &&
           text.find(R"("logic_addr_)") != std::string::npos);
@@ -93,7 +95,7 @@ class field {
   /// Visits an object that is keyed by decimal ids, in file order.
   template <typename Visit>
   void for_each_id(Visit visit) const {
-    std::unordered_set<std::uint64_t> seen;
+    std::unordered_set<std::uint64_t, model::number_hash> seen;
     for (auto const member : object()) {
       auto const entry = child(member.key, member.value);
       auto const id = entry.decimal(member.key);
@@ -134,25 +136,14 @@ class field {
   std::string _path;
 };
 
-field parse(simdjson::dom::parser& parser, io::input_file& file, model::column_store& store) {
-  auto const text = without_mark(file.whole(store));
-  if (auto const damage = file.damage(); !damage.empty()) throw input_error{damage};
-  simdjson::dom::element root;
-  auto const error = parser.parse(text.data(), text.size()).get(root);
-  if (error == simdjson::SUCCESS) return {root, ""};
-  if (error == simdjson::EMPTY) throw input_error{"empty: the file holds no JSON"};
-  if (error == simdjson::DEPTH_ERROR) throw input_error{"too deeply nested"};
-  if (error == simdjson::CAPACITY) throw input_error{"too large: a dump may hold 4 GiB"};
-  if (error == simdjson::MEMALLOC) throw std::bad_alloc{};
-  if (std::ranges::count(text, '{') > std::ranges::count(text, '}')) {
-    throw input_error{"truncated: the JSON stops before its end"};
-  }
-  throw input_error{fmt::format("damaged: not valid JSON ({})", simdjson::error_message(error))};
-}
-
-std::vector<static_plan::node> read_graph(field const& root, model::string_table& strings) {
+std::vector<static_plan::node> read_graph(io::input_file& file, model::trace& trace,
+                                          model::column_store& store) {
+  json::document const tree{file, store, 0};
+  tree.report_to(trace);
+  field const root{tree.root(), ""};
+  auto& strings = trace.names.strings;
   constexpr auto no_producer = UINT32_MAX;
-  std::unordered_map<std::uint64_t, std::uint32_t> producers;
+  std::unordered_map<std::uint64_t, std::uint32_t, model::number_hash> producers;
   root["var"].for_each_id([&](std::uint64_t id, field const&) { producers[id] = no_producer; });
   auto const producer_of = [&](field const& variable) -> std::uint32_t& {
     auto const found = producers.find(variable.number());
@@ -244,7 +235,7 @@ class plan_reader {
 
   bool is_in_place(field const& overwritten) const {
     if (overwritten.text() == "-1") return false;
-    if (!_chunk_ids.contains(overwritten.number())) {
+    if (!_chunk_ids.contains(overwritten.number()) && !_trace.ended_early) {
       overwritten.fail(fmt::format("names chunk {}, which does not exist", overwritten.number()));
     }
     return true;
@@ -296,7 +287,7 @@ class plan_reader {
   model::pool _weights;
   model::site_id _weight_site;
   std::unordered_map<string_id, string_id> _types;
-  std::unordered_set<std::uint64_t> _chunk_ids;
+  std::unordered_set<std::uint64_t, model::number_hash> _chunk_ids;
   std::int64_t _arena_bytes = 0;
   std::int64_t _position = 0;
 };
@@ -319,20 +310,28 @@ model::trace read(io::input_file& file, model::column_store& store) {
   model::trace trace;
   trace.clock = model::clock_kind::index;
   auto& plan = trace.plan.emplace();
-  simdjson::dom::parser parser;
   if (!is_plan(file.head())) {
-    plan.graph = read_graph(parse(parser, file, store), trace.names.strings);
+    plan.graph = read_graph(file, trace, store);
     return trace;
   }
   if (auto const path = graph_beside(file.path()); !path.empty()) {
     try {
       io::input_file graph{path};
-      plan.graph = read_graph(parse(parser, graph, store), trace.names.strings);
+      plan.graph = read_graph(graph, trace, store);
+      graph.verify();
     } catch (input_error const& cause) {
       throw input_error{fmt::format("its graph, {}: {}", path, cause.what())};
     }
   }
-  plan_reader{trace, store}.read(parse(parser, file, store));
+  constexpr int outer_levels = 2;  // The plan, and its operators or its chunks.
+  json::document const tree{file, store, outer_levels};
+  tree.report_to(trace);
+  try {
+    plan_reader{trace, store}.read({tree.root(), ""});
+  } catch (input_error const&) {
+    if (!tree.ended_early()) throw;
+    throw input_error{tree.ended_early()->cause};
+  }
   return trace;
 }
 

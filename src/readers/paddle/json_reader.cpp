@@ -285,17 +285,22 @@ void read_capacities(std::string const& metadata, recording& out) {
 }  // namespace
 
 bool recognises_json(std::string_view head) {
-  // Paddle 3 corrected the spelling.
+  if (!chrome_trace::is_chrome_trace(head)) return false;
   auto const members = head.substr(0, head.find(R"("traceEvents")"));
-  return chrome_trace::is_chrome_trace(head) && json::skip_space(head).starts_with('{') &&
-         (members.find(R"("span_indx")") != npos || members.find(R"("span_index")") != npos);
+  // Paddle 3 corrected the spelling.
+  if (members.find(R"("span_indx")") != npos || members.find(R"("span_index")") != npos)
+    return true;
+  // Once it is saved again, its events may come first.
+  auto const has = [head](std::string_view mark) { return head.find(mark) != npos; };
+  return (has(R"-((C++)")-") || has(R"-((Python)")-")) &&
+         (has(R"("start_time")") || has(R"("increase_bytes")"));
 }
 
 model::trace read_json(io::input_file& file, model::column_store& store) {
   recording out{store};
   tree_builder builder{out};
   auto const metadata = chrome_trace::read_events(
-      file, [&] { return std::make_unique<event_batch>(builder); }, out.problems());
+      file, [&] { return std::make_unique<event_batch>(builder); }, out.trace());
   read_capacities(metadata, out);
   builder.finish();
   return std::move(out).finish();

@@ -202,7 +202,6 @@ bool recognises_protobuf(std::string_view head) {
 
 model::trace read_protobuf(io::input_file& file, model::column_store& store) {
   auto const bytes = file.whole(store);
-  if (auto const damage = file.damage(); !damage.empty()) throw input_error{damage};
   recording out{store};
   try {
     pbf_reader const message{bytes.data(), bytes.size()};

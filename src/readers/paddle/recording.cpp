@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <charconv>
 
-#include "memprof/errors.hpp"
+#include "model/limits.hpp"
 #include "readers/paddle/ties.hpp"
 
 namespace memprof::readers::paddle {
@@ -171,7 +171,7 @@ void recording::set_capacity(std::uint64_t gpu, std::uint64_t bytes) {
 }
 
 std::uint32_t recording::add_span(tree::span const& span, extent when) {
-  if (_extents.size() == tree::root) throw input_error{"too large: more than 2^32 host spans"};
+  model::limits::objects.enforce(_extents.size() + 1);
   _tree.spans.push_back(span);
   _extents.push_back(when);
   return static_cast<std::uint32_t>(_extents.size() - 1);
@@ -199,9 +199,7 @@ void recording::set_base() {
 }
 
 std::int64_t recording::trace_time(std::int64_t ns) const {
-  if (ns - _trace.base_ns >= half_limit / 1000) {
-    throw input_error{"damaged: its events lie more than 13 days apart"};
-  }
+  model::limits::thread_duration.enforce(static_cast<std::uint64_t>(ns - _trace.base_ns));
   return (ns - _trace.base_ns) * 1000;
 }
 
@@ -225,6 +223,7 @@ std::int64_t recording::step_at(std::int64_t time) const {
 std::size_t recording::pool_of(string_id place) {
   auto const [entry, is_new] = _pools.try_emplace(place, _trace.pools.size());
   if (is_new) {
+    model::limits::pools.enforce(_pools.size());
     auto& pool = _trace.pools.emplace_back(std::string{_trace.names.strings[place]}, _store);
     // On a GPU, a reservation's address is that of the variable that received the pointer.
     pool.reserved.has_addresses = false;

@@ -4,6 +4,7 @@
 #include <string>
 #include <unordered_map>
 
+#include "model/number_hash.hpp"
 #include "model/trace.hpp"
 
 namespace memprof::readers::paddle {
@@ -31,6 +32,7 @@ class recording {
   model::string_id intern(std::string_view text) { return _trace.names.strings.intern(text); }
   std::uint32_t thread(std::uint64_t id);
   void set_capacity(std::uint64_t gpu, std::uint64_t bytes);
+  model::trace& trace() { return _trace; }
   model::problem_counts& problems() { return _trace.problems; }
 
   /// Returns its index.
@@ -56,7 +58,7 @@ class recording {
   model::trace _trace;
   tree _tree;
   model::column<extent> _extents;
-  std::unordered_map<std::uint64_t, std::uint32_t> _threads;
+  std::unordered_map<std::uint64_t, std::uint32_t, model::number_hash> _threads;
   std::unordered_map<model::string_id, std::size_t> _pools;
   std::map<std::string, std::int64_t, std::less<>> _capacities;
 };

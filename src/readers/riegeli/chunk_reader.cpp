@@ -5,12 +5,15 @@
 #include <algorithm>
 #include <array>
 
+#include "io/byte_stream.hpp"
+#include "model/fuzzing.hpp"
 #include "readers/riegeli/highway_hash.hpp"
 
 namespace memprof::readers::riegeli {
 namespace {
 
 using namespace std::string_view_literals;
+using io::without_final_zeros;
 
 constexpr std::uint64_t block_bytes = std::uint64_t{64} << 10;
 constexpr std::size_t block_header_bytes = 24;
@@ -22,8 +25,8 @@ std::uint64_t little_endian(std::string_view bytes) {
   return value;
 }
 
-std::string_view without_final_zeros(std::string_view bytes) {
-  return bytes.substr(0, bytes.find_last_not_of('\0') + 1);
+bool has_hash(std::string_view bytes, std::uint64_t stated) {
+  return model::is_fuzzing ? stated != 0 : hash_of(bytes) == stated;
 }
 
 }  // namespace
@@ -90,7 +93,7 @@ bool chunk_reader::zeros_fill_the_rest(std::string_view last_read) {
   if (zeros == 0) return false;
   std::string rest(block_bytes, '\0');
   while (auto const count = _source(rest)) {
-    if (!without_final_zeros(rest).empty()) return false;
+    if (!without_final_zeros({rest.data(), count}).empty()) return false;
     zeros += count;
   }
   return zeros >= telling_zeros;
@@ -102,6 +105,7 @@ void chunk_reader::note_cut() {
 }
 
 void chunk_reader::note_wrong_hash(std::string_view part) {
+  _useless = _position - _chunk_begin;
   _damage = fmt::format("damaged: the {} of the Riegeli chunk at byte {} fails its hash", part,
                         _chunk_begin);
 }
@@ -118,8 +122,9 @@ std::optional<chunk> chunk_reader::next() {
   auto const field = [&](std::size_t at, std::size_t size) {
     return little_endian(header.substr(at, size));
   };
-  if (field(0, 8) != hash_of(header.substr(8))) {
+  if (!has_hash(header.substr(8), field(0, 8))) {
     zeros_fill_the_rest(header) ? note_cut() : note_wrong_hash("header");
+    _useless = _position - _chunk_begin;
     return std::nullopt;
   }
 
@@ -130,7 +135,7 @@ std::optional<chunk> chunk_reader::next() {
               .decoded_bytes = field(32, 8),
               .data = {_data.data(), _data.size()}};
   if (found.data.size() == data_bytes) {
-    if (field(16, 8) == hash_of(found.data)) {
+    if (has_hash(found.data, field(16, 8))) {
       skip_padding(found.records);
       return found;
     }
@@ -141,6 +146,7 @@ std::optional<chunk> chunk_reader::next() {
   }
   note_cut();
   found.data = without_final_zeros(found.data);
+  _useless = _data.size() - found.data.size();
   found.is_whole = false;
   return found;
 }

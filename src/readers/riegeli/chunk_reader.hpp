@@ -40,6 +40,8 @@ class chunk_reader {
 
   /// Why the chunks ended early; otherwise empty.
   std::string const& damage() const { return _damage; }
+  /// How much of the file has been read and is of use.
+  std::uint64_t readable_bytes() const { return _position - _useless; }
 
  private:
   std::size_t read_raw(std::span<char> buffer);
@@ -54,6 +56,7 @@ class chunk_reader {
   model::column<char> _data;
   std::uint64_t _position = 0;
   std::uint64_t _chunk_begin = 0;
+  std::uint64_t _useless = 0;
   std::string _damage;
 };
 

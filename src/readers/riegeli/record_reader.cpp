@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "memprof/errors.hpp"
+#include "model/limits.hpp"
 #include "readers/riegeli/buffers.hpp"
 #include "readers/riegeli/varint.hpp"
 
@@ -28,6 +29,8 @@ bool sizes_add_up(std::string_view sizes, chunk const& stated) {
 
 void record_reader::decode(chunk const& simple, std::uint64_t limit) {
   _sizes = _values = {};
+  auto const allowed = model::limits::most_expanded(_chunks.readable_bytes());
+  limit = std::min(limit, allowed - std::min(allowed, _decoded_bytes) + 1);
   if (auto rest = simple.data; !rest.empty()) {
     auto const compression = rest.front();
     rest.remove_prefix(1);
@@ -38,6 +41,7 @@ void record_reader::decode(chunk const& simple, std::uint64_t limit) {
     _values = decode_buffer(compression, rest.substr(split), std::min(limit, simple.decoded_bytes),
                             _values_room);
   }
+  if ((_decoded_bytes += _values.size()) > allowed) model::limits::expansion.refuse();
   if (simple.is_whole &&
       (_values.size() != std::min(limit, simple.decoded_bytes) || !sizes_add_up(_sizes, simple))) {
     throw input_error{"damaged: a Riegeli chunk does not hold the records that its header states"};

@@ -21,6 +21,7 @@ class record_reader {
 
   /// Why the records ended early, once they have; otherwise empty.
   std::string const& damage() const { return _chunks.damage(); }
+  std::uint64_t readable_bytes() const { return _chunks.readable_bytes(); }
 
   /// How the first record starts. Empty if a file's `head` shows too little of it to judge by.
   static std::string start_of_first(std::string_view head);
@@ -34,6 +35,7 @@ class record_reader {
   model::column<char> _values_room;
   std::string_view _sizes;  ///< Of the chunk's remaining records, as are `_values`.
   std::string_view _values;
+  std::uint64_t _decoded_bytes = 0;
 };
 
 }  // namespace memprof::readers::riegeli

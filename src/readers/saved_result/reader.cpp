@@ -1,7 +1,6 @@
 #include "readers/saved_result/reader.hpp"
 
 #include <fmt/format.h>
-#include <simdjson.h>
 
 #include <algorithm>
 #include <charconv>
@@ -10,6 +9,7 @@
 #include "model/event_table.hpp"
 #include "model/interning.hpp"
 #include "model/problems.hpp"
+#include "readers/json/document.hpp"
 #include "readers/json/tokens.hpp"
 
 namespace memprof::readers::saved_result {
@@ -32,6 +32,8 @@ class record {
   record(element value, std::string_view key) {
     if (value.get(_members) != simdjson::SUCCESS) fail(key);
   }
+
+  bool has(std::string_view key) const { return _members[key].error() == simdjson::SUCCESS; }
 
   element operator[](std::string_view key) const {
     element value;
@@ -220,7 +222,7 @@ std::vector<problem_count> problems_of(record const& trace) {
 }
 
 trace_result<pool_summary> trace_of(record const& json) {
-  // Not as nested braces,  here and elsewhere: GCC 12 destroys those twice if a later member
+  // Not as nested braces, here and elsewhere: GCC 12 destroys those twice if a later member
   // throws.
   trace_info info{.path = std::string{json.text("path")},
                   .format = std::string{json.text("format")},
@@ -234,6 +236,14 @@ trace_result<pool_summary> trace_of(record const& json) {
                   .start_ns = json.maybe_amount("start_ns").value_or(0),
                   .end_ns = json.maybe_amount("end_ns"),
                   .has_clock = json.choice<bool>("clock", {"index", "time"})};
+  if (json.has("ended_at_byte") && json.maybe_amount("ended_at_byte")) {
+    info.ended_early = {json.amount("ended_at_byte"), std::string{json.text("ended_because")}};
+  }
+  model::problem_counts counts;
+  for (auto const& known : model::problem_registry) {
+    counts.add(known.id, std::ranges::count(info.problems, known.name, &problem_count::name));
+  }
+  info.peak_doubt = counts.of_peak();
   auto pools = json.records("pools", pool_of);
   return {std::move(info), std::move(pools)};
 }
@@ -259,19 +269,15 @@ result<pool_summary> read(io::input_file& file) {
   if (file.head().empty()) throw input_error{"empty: the file holds 0 bytes"};
   if (!recognises(file.head()))
     throw input_error{"not recognised as a saved result of `analyze --format json`"};
-  auto const text = json::skip_space(file.whole(model::memory_store()));
+  json::document const tree{file, model::memory_store(), 0};
+  file.verify();
   if (!file.damage().empty()) throw input_error{file.damage()};
-  simdjson::dom::parser parser;
-  element top;
-  if (auto const failure = parser.parse(text.data(), text.size()).get(top)) {
-    throw input_error{fmt::format("truncated or damaged: {}", simdjson::error_message(failure))};
-  }
-  record const json{top, "schema"};
+  record const json{tree.root(), "schema"};
   if (json.amount("schema") > newest_schema) {
     throw input_error{
         fmt::format("saved by a later version, with schema {}", json.amount("schema"))};
   }
-  if (top["selection"].error() != simdjson::SUCCESS)
+  if (!json.has("selection"))
     throw input_error{"not recognised: this is the answer of another command than analyze"};
   job_info whole{.backend = std::string{json.text("backend")},
                  .selection = std::string{json.text("selection")},

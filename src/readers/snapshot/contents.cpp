@@ -37,8 +37,27 @@ contents::contents(model::trace& target, model::column_store& store)
   for (auto const spelling : spellings) text(spelling);
 }
 
+model::stack_id contents::intern(long_stack const& frames) {
+  auto& stacks = _trace.names.stacks;
+  std::vector<model::frame_id> all;
+  for (auto rest = frames.inner; rest != model::stack_id::empty; rest = stacks[rest].rest) {
+    all.push_back(stacks[rest].innermost);
+  }
+  all.insert(all.end(), frames.outer.begin(), frames.outer.end());
+  _stack_budget.spend(all.size());
+  auto stack = model::stack_id::empty;
+  for (auto i = all.size(); i-- > 0;) stack = stacks.intern({all[i], stack});
+  return stack;
+}
+
 model::site_id contents::site_of(fields const& items) {
-  return _sites(static_cast<model::stack_id>(items.payload(word::frames, kind::stack).value_or(0)));
+  auto const frames = items[word::frames];
+  if (frames.type != kind::long_stack) {
+    return _sites(static_cast<model::stack_id>(frames.type == kind::stack ? frames.payload : 0));
+  }
+  auto& waiting = _long_stacks[frames.index()];
+  if (!waiting.outer.empty()) waiting = {intern(waiting), {}};
+  return _sites(waiting.inner);
 }
 
 std::span<value const> contents::items_of(value list) const {
@@ -47,6 +66,7 @@ std::span<value const> contents::items_of(value list) const {
 
 void contents::log_event(value& list, fields const& event) {
   if (list.type != kind::log) {
+    model::limits::pools.enforce(_logs.size() + 1);
     become(list, kind::log, _logs.size());
     _logs.emplace_back(_store);
   }
@@ -90,8 +110,13 @@ contents::device_segment contents::segment_of(fields const& items) {
       .in_private_pool = items.payload(word::segment_pool_id, kind::numbers) == 1,
       .is_expandable = items.integer(word::is_expandable) == 1,
       .blocks = {}};
+  std::vector<value> blocks;
+  if (auto const list = items[word::blocks]; list.type == kind::list) {
+    blocks = std::exchange(_lists[list.index()], {});
+    if (blocks.empty()) throw input_error{"damaged: two segments hold the same blocks"};
+  }
   auto address = segment.address;  // Old files leave it to be added up.
-  for (auto const item : items_of(items[word::blocks])) {
+  for (auto const item : blocks) {
     if (item.type != kind::block) {
       throw input_error{"damaged: a segment holds something other than blocks"};
     }
@@ -135,18 +160,19 @@ void contents::fill_dict(value& dict, fields const& items) {
 }
 
 void contents::push_frames(value& list, std::span<value const> frames) {
-  // Frames come innermost first, so those of an earlier batch go back on top.
-  auto& stacks = _trace.names.stacks;
-  std::vector<model::frame_id> all;
-  auto stack = static_cast<model::stack_id>(list.type == kind::stack ? list.payload : 0);
-  for (; stack != model::stack_id::empty; stack = stacks[stack].rest) {
-    all.push_back(stacks[stack].innermost);
+  if (list.type == kind::stack) {
+    become_new(list, kind::long_stack, _long_stacks,
+               long_stack{static_cast<model::stack_id>(list.payload), {}});
   }
+  long_stack first_batch;
+  auto& target = list.type == kind::long_stack ? _long_stacks[list.index()] : first_batch;
   for (auto const frame : frames) {
-    if (frame.type == kind::frame) all.push_back(static_cast<model::frame_id>(frame.payload));
+    if (frame.type == kind::frame)
+      target.outer.push_back(static_cast<model::frame_id>(frame.payload));
   }
-  for (auto i = all.size(); i-- > 0;) stack = stacks.intern({all[i], stack});
-  become(list, kind::stack, stack);
+  // With room for a first batch, which comes here only once however often it repeats.
+  _stack_budget.allow_for(frames.size() + 16);
+  if (list.type != kind::long_stack) become(list, kind::stack, intern(first_batch));
 }
 
 void contents::fill_list(value& list, std::span<value const> items) {
@@ -154,7 +180,7 @@ void contents::fill_list(value& list, std::span<value const> items) {
   if (list.type == kind::log) {
     // Its events are logged already. Whatever else it holds was meant to be one.
     _trace.problems.add(model::problem::invalid_event, std::ssize(items));
-  } else if (list.type == kind::stack ||
+  } else if (list.type == kind::stack || list.type == kind::long_stack ||
              (list.type == kind::empty_list && items[0].type == kind::frame)) {
     push_frames(list, items);
   } else if (list.type == kind::empty_list && items[0].type == kind::integer) {
@@ -171,6 +197,7 @@ std::map<std::int64_t, device_log> contents::take_logs(value device_traces) {
   std::map<std::int64_t, device_log> logs;
   for (std::int64_t device = 0; auto const item : items_of(device_traces)) {
     if (item.type == kind::log) {
+      model::limits::pools.enforce(logs.size() + 1);
       logs.emplace(device, std::exchange(_logs[item.index()], device_log{_store}));
     } else if (item.type != kind::empty_list) {
       _trace.problems.add(model::problem::invalid_event,
@@ -191,7 +218,7 @@ void contents::finish(value top, bool is_whole) && {
   auto const is_list = [](value list) {
     return list.type == kind::list || list.type == kind::empty_list;
   };
-  if (!is_list(parts.segments) && !is_list(parts.device_traces)) {
+  if (is_whole && !is_list(parts.segments) && !is_list(parts.device_traces)) {
     throw input_error{"not recognised: the data is not a memory snapshot"};
   }
 
@@ -202,6 +229,7 @@ void contents::finish(value top, bool is_whole) && {
     }
     auto& [device, segment] = _segments[item.index()];
     segments[device].push_back(std::exchange(segment, {}));
+    model::limits::pools.enforce(segments.size());
   }
   auto logs = take_logs(parts.device_traces);
   for (auto const& [device, held] : segments) logs.try_emplace(device, _store);

@@ -4,6 +4,7 @@
 #include <map>
 #include <vector>
 
+#include "model/limits.hpp"
 #include "model/trace.hpp"
 #include "readers/snapshot/device_log.hpp"
 #include "readers/snapshot/site_finder.hpp"
@@ -48,6 +49,13 @@ class contents {
     value annotations;
   };
 
+  /// A pickle adds a thousand frames at a time, innermost first, so these wait until they are used.
+  struct long_stack {
+    model::stack_id inner{};
+    std::vector<model::frame_id> outer;
+  };
+
+  model::stack_id intern(long_stack const& frames);
   model::site_id site_of(fields const& items);
   std::span<value const> items_of(value list) const;
   model::final_block block_of(fields const& items);
@@ -65,6 +73,8 @@ class contents {
   std::vector<device_segment> _segments;
   std::vector<annotation> _annotations;
   std::vector<root> _roots;
+  std::vector<long_stack> _long_stacks;
+  model::rework_budget _stack_budget;
   std::int64_t _size_budget = model::magnitude_limit;
 };
 

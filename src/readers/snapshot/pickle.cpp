@@ -7,6 +7,7 @@
 #include <cstring>
 
 #include "io/read_ahead.hpp"
+#include "model/limits.hpp"
 
 namespace memprof::readers::snapshot {
 namespace {
@@ -14,6 +15,7 @@ namespace {
 static_assert(std::endian::native == std::endian::little);
 
 enum class opcode : std::uint8_t {
+  zero = 0,  ///< Not one; it is what fills a file after a crash.
   mark = '(',
   stop = '.',
   pop = '0',
@@ -62,23 +64,23 @@ enum class opcode : std::uint8_t {
 /// GLOBAL, STACK_GLOBAL, REDUCE, BUILD, INST, OBJ, NEWOBJ(_EX), EXT1 to EXT4, and PERSID in both
 /// forms.
 constexpr std::string_view code_opcodes = "c\x93Rbio\x81\x92\x82\x83\x84PQ";
-constexpr std::uint64_t max_text_bytes = std::uint64_t{1} << 30;
-
-struct end_of_file : std::exception {};
+constexpr auto cut_cause = "truncated: the pickle stops before its end";
 
 class decoder {
  public:
   decoder(io::input_file& file, value_stack& stack) : _source{file}, _stack{stack} {}
 
-  pickle_end run() {
+  void run(model::trace& trace) {
     try {
       while (step()) {
       }
-    } catch (end_of_file const&) {
-      return pickle_end::cut;
+    } catch (malformed const& failure) {
+      trace.end_early({_received - std::ssize(_unread), failure.what()});
+      return;
     }
-    auto const rest = _source.extend(_unread);
-    return rest.starts_with('\x80') ? pickle_end::followed_by_more : pickle_end::stopped;
+    if (_source.extend(_unread).starts_with('\x80')) {
+      trace.problems.add(model::problem::further_traces);
+    }
   }
 
  private:
@@ -86,7 +88,10 @@ class decoder {
     while (_unread.size() < count) {
       auto const had = _unread.size();
       _unread = _source.extend(_unread);
-      if (_unread.size() == had) throw end_of_file{};
+      _received += static_cast<std::int64_t>(_unread.size() - had);
+      if (_unread.size() > had) continue;
+      _unread = {};
+      throw malformed{cut_cause};
     }
   }
 
@@ -109,8 +114,8 @@ class decoder {
   template <typename Length>
   std::string_view take_counted() {
     auto const length = std::uint64_t{take_number<Length>()};
-    if (length > max_text_bytes) {
-      throw malformed{"damaged: a string's length is over the limit of 1 GiB"};
+    if (length > model::limits::value_bytes.most()) {  // More likely damage than a real string.
+      throw malformed{model::limits::value_bytes.refusal()};
     }
     return take(length);
   }
@@ -185,11 +190,12 @@ class decoder {
                                     : std::nullopt;
   }
 
-  [[noreturn]] static void refuse(opcode code) {
+  [[noreturn]] void refuse(opcode code) {
+    --_received;
+    if (code == opcode::zero)
+      throw malformed{"truncated: zeros take the place of the pickle's data"};
     if (code_opcodes.find(static_cast<char>(code)) != std::string_view::npos) {
-      throw input_error{
-          "contains code: the pickle names a Python class or function, and a snapshot holds only "
-          "data. Nothing was run"};
+      throw input_error{std::string{contains_code}};
     }
     throw malformed{fmt::format("damaged: {:#04x} is not an opcode of a data pickle",
                                 static_cast<unsigned>(code))};
@@ -260,6 +266,7 @@ class decoder {
   io::read_ahead _source;
   value_stack& _stack;
   std::string_view _unread;
+  std::int64_t _received = 0;
   model::string_table _runs;
   std::vector<known_run> _stacks{1};  ///< By the run's id.
   std::uint32_t _latest = 0;
@@ -267,8 +274,12 @@ class decoder {
 
 }  // namespace
 
-pickle_end decode_pickle(io::input_file& file, value_stack& stack) {
-  return decoder{file, stack}.run();
+bool is_pickle(std::string_view head) {
+  return head.size() > 2 && head[0] == '\x80' && head[1] >= 2 && head[1] <= 5;
+}
+
+void decode_pickle(io::input_file& file, value_stack& stack, model::trace& trace) {
+  decoder{file, stack}.run(trace);
 }
 
 }  // namespace memprof::readers::snapshot

@@ -5,10 +5,15 @@
 
 namespace memprof::readers::snapshot {
 
-enum class pickle_end : std::uint8_t { stopped, cut, followed_by_more };
+inline constexpr std::string_view contains_code =
+    "contains code: the pickle names a Python class or function, as a model checkpoint does, and a "
+    "snapshot holds only data. Nothing was run";
+
+bool is_pickle(std::string_view head);
 
 /// Decodes protocols 2 to 5 onto `stack`. Only data is decoded: nothing is ever looked up or run.
-/// @throws input_error if the pickle contains code; `malformed`
-pickle_end decode_pickle(io::input_file& file, value_stack& stack);
+/// Counts in `trace` a cut, damage, or another pickle after the first.
+/// @throws input_error if the pickle contains code
+void decode_pickle(io::input_file& file, value_stack& stack, model::trace& trace);
 
 }  // namespace memprof::readers::snapshot

@@ -1,8 +1,10 @@
 #include "readers/snapshot/reader.hpp"
 
 #include <algorithm>
+#include <cmath>
 
-#include "readers/json/parser.hpp"
+#include "model/limits.hpp"
+#include "readers/json/document.hpp"
 #include "readers/json/tokens.hpp"
 #include "readers/snapshot/pickle.hpp"
 
@@ -11,36 +13,45 @@ namespace {
 
 constexpr auto npos = std::string_view::npos;
 
-bool is_pickle(std::string_view head) {
-  return head.size() > 2 && head[0] == '\x80' && head[1] >= 2 && head[1] <= 5;
+/// The snapshot, its list of devices, and each one's list of events.
+constexpr int outer_levels = 3;
+
+/// Some tools rewrite 4096 as `4096.0`.
+bool is_exact_integer(double number) {
+  return std::abs(number) < static_cast<double>(json::max_exact_double) &&
+         number == std::trunc(number);
 }
 
 /// Does to the stack what the pickle of the same tree would.
-class json_loader final : public json::walker {
- public:
-  explicit json_loader(value_stack& stack) : _stack{stack} {}
-
-  void open(bool is_object) override {
-    _stack.push(is_object ? kind::empty_dict : kind::empty_list);
-    _stack.mark();
+void load(simdjson::dom::element value, value_stack& stack) {  // NOLINT(misc-no-recursion): limited
+  if (value.is_object()) {
+    stack.push(kind::empty_dict);
+    stack.mark();
+    for (auto const [key, item] : simdjson::dom::object{value}) {
+      stack.push_text(key);
+      load(item, stack);
+    }
+    stack.set_items(value_stack::to_mark);
+  } else if (value.is_array()) {
+    stack.push(kind::empty_list);
+    stack.mark();
+    for (auto const item : simdjson::dom::array{value}) load(item, stack);
+    stack.append(value_stack::to_mark);
+  } else if (value.is_string()) {
+    std::string_view const text = value.get_string();
+    model::limits::value_bytes.enforce(text.size());
+    stack.push_text(text);
+  } else if (value.is_bool()) {
+    stack.push(kind::integer, value.get_bool().value() ? 1 : 0);
+  } else if (value.is_int64()) {
+    stack.push(kind::integer, value.get_int64().value());
+  } else if (value.is_uint64()) {
+    stack.push(kind::integer, static_cast<std::int64_t>(value.get_uint64().value()));
+  } else if (value.is_double() && is_exact_integer(value.get_double().value())) {
+    stack.push(kind::integer, static_cast<std::int64_t>(value.get_double().value()));
+  } else {
+    stack.push(kind::other);
   }
-  void close(bool is_object) override {
-    is_object ? _stack.set_items(value_stack::to_mark) : _stack.append(value_stack::to_mark);
-  }
-  void text(std::string_view contents) override { _stack.push_text(contents); }
-  void number(std::optional<std::int64_t> bits) override {
-    _stack.push(bits ? kind::integer : kind::other, bits.value_or(0));
-  }
-
- private:
-  value_stack& _stack;
-};
-
-void load_json(io::input_file& file, model::column_store& store, value_stack& stack) {
-  auto const text = json::skip_space(file.whole(store));
-  if (!file.damage().empty()) throw input_error{file.damage()};
-  json_loader loader{stack};
-  json::walk(text, loader);
 }
 
 }  // namespace
@@ -58,31 +69,23 @@ model::trace read(io::input_file& file, model::column_store& store) {
   model::trace trace;
   contents meaning{trace, store};
   value_stack stack{meaning, store};
-  if (!is_pickle(file.head())) {
-    load_json(file, store, stack);
-    std::move(meaning).finish(stack.result(), true);
+  value top;
+  if (is_pickle(file.head())) {
+    decode_pickle(file, stack, trace);
+    top = trace.ended_early ? stack.salvage() : stack.result();
+  } else {
+    json::document const tree{file, store, outer_levels};
+    tree.report_to(trace);
+    load(tree.root(), stack);
+    top = stack.result();
+  }
+  if (!trace.ended_early) {
+    std::move(meaning).finish(top, true);
     return trace;
   }
-
-  std::string loss = "truncated: the pickle ends before any memory event";
-  auto end = pickle_end::cut;
-  try {
-    end = decode_pickle(file, stack);
-  } catch (malformed const& failure) {
-    loss = failure.what();  // A crashed writer leaves zeros rather than a short file.
-  }
-  // Bytes that fail their checksum cannot be trusted in any part.
-  if (file.damage().starts_with("damaged")) throw input_error{file.damage()};
-  if (end != pickle_end::cut) {
-    if (end == pickle_end::followed_by_more) trace.problems.add(model::problem::further_traces);
-    std::move(meaning).finish(stack.result(), true);
-    return trace;
-  }
-  trace.problems.add(model::problem::truncated);
-  if (auto const top = stack.salvage(); top.type == kind::root) {
-    std::move(meaning).finish(top, false);
-  }
-  if (trace.pools.empty()) throw input_error{loss};
+  if (top.type == kind::root) std::move(meaning).finish(top, false);
+  if (trace.pools.empty())
+    throw input_error{trace.ended_early->cause + ", and no event came before"};
   return trace;
 }
 

@@ -2,12 +2,11 @@
 
 #include <algorithm>
 
-#include "memprof/errors.hpp"
+#include "model/limits.hpp"
 
 namespace memprof::readers::snapshot {
 namespace {
 
-constexpr std::size_t max_depth = 256;
 /// How far past the end of the memo a file may store. Picklers number their slots in order.
 constexpr std::size_t max_memo_gap = 1024;
 
@@ -22,7 +21,7 @@ void value_stack::fail(std::string_view cause) {
 }
 
 void value_stack::mark() {
-  if (_marks.size() == max_depth) throw input_error{"too deeply nested"};
+  model::limits::nesting.enforce(_marks.size() + 1);
   _marks.push_back(_values.size());
 }
 
@@ -87,7 +86,7 @@ void value_stack::make_tuple(std::size_t count) {
 
 bool value_stack::memoize(std::size_t slot) {
   if (slot > _memo.size() + max_memo_gap) fail("it stores a value in an impossible place");
-  if (slot >= UINT32_MAX) throw input_error{"over the limit of 2^32 objects in one pickle"};
+  model::limits::objects.enforce(slot);
   bool const in_use = slot < _memo.size() && _memo[slot] != 0;
   while (_memo.size() <= slot) _memo.push_back(0);
   auto& stored = top();

@@ -22,7 +22,8 @@ enum class kind : std::uint8_t {
   list,     ///< An index, as for all below unless said otherwise.
   frame,    ///< A frame id.
   stack,    ///< A stack id.
-  event,    ///< Nothing: it is in its list's log.
+  long_stack,
+  event,  ///< Nothing: it is in its list's log.
   log,
   history,
   block,

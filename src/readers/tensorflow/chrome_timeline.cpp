@@ -4,6 +4,7 @@
 #include <map>
 #include <tuple>
 
+#include "model/limits.hpp"
 #include "readers/chrome_trace/events.hpp"
 #include "readers/json/tokens.hpp"
 #include "readers/tensorflow/common.hpp"
@@ -190,9 +191,9 @@ bool recognises_chrome_timeline(std::string_view head) {
 model::trace read_chrome_timeline(io::input_file& file, model::column_store& store) {
   model::trace trace;
   contents all;
-  chrome_trace::read_events(
-      file, [&] { return std::make_unique<event_batch>(all); }, trace.problems);
+  chrome_trace::read_events(file, [&] { return std::make_unique<event_batch>(all); }, trace);
   trace.problems.add(problem::invalid_event, all.invalid);
+  model::limits::pools.enforce(all.counters.size());
   trace.graph.emplace();
   pool_builder builder{all, trace};
   for (auto const& [allocator, values] : all.counters) {

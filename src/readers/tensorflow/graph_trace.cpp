@@ -4,7 +4,7 @@
 
 #include <unordered_map>
 
-#include "memprof/errors.hpp"
+#include "model/limits.hpp"
 #include "readers/tensorflow/common.hpp"
 
 namespace memprof::readers::tensorflow {
@@ -107,8 +107,7 @@ void add_tensors(model::trace& trace, std::span<graph::node const> nodes,
   trace.base_ns = to_whole_us(std::ranges::min(runs, {}, &graph::run::start_ns).start_ns);
   auto const time_of = [&](std::int64_t ns) {
     if (ns - trace.base_ns > longest_run_ns) {
-      throw input_error{
-          "too long: the run takes over 26 days; a simulated one needs a faster --machine"};
+      model::limits::duration.refuse("a simulated run needs a faster --machine");
     }
     return (to_whole_us(ns) - trace.base_ns) * 1000;
   };
@@ -117,6 +116,7 @@ void add_tensors(model::trace& trace, std::span<graph::node const> nodes,
   for (auto const& [maker, node, last_use_ns] : find_uses(nodes, runs)) {
     auto const name = short_device_name(maker->device);
     auto& pool = pools.try_emplace(name, name, store).first->second;
+    model::limits::pools.enforce(pools.size());
     pool.device = maker->device;
     pool.allocated.addresses_are_keys = true;
     pool.order = model::event_order::time_then_frees;

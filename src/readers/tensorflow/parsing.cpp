@@ -8,6 +8,7 @@
 #include <cstring>
 
 #include "memprof/errors.hpp"
+#include "model/limits.hpp"
 #include "readers/tensorflow/recognition.hpp"
 #include "readers/xplane/long_message.hpp"
 
@@ -15,8 +16,6 @@ namespace memprof::readers::tensorflow {
 namespace {
 
 using graph::attribute;
-
-constexpr int max_nesting = 100;
 
 /// Keeps the first error. Without one of these, the library logs each undeclared field.
 struct first_error final : google::protobuf::io::ErrorCollector {
@@ -35,12 +34,12 @@ void parse_text(google::protobuf::Message& message, std::string_view text) {
   google::protobuf::TextFormat::Parser parser;
   parser.RecordErrorsTo(&error);
   parser.AllowUnknownField(true);
-  parser.SetRecursionLimit(max_nesting);
+  parser.SetRecursionLimit(static_cast<int>(model::limits::proto_nesting.most()));
   google::protobuf::io::ArrayInputStream stream{text.data(), static_cast<int>(text.size())};
   if (parser.Parse(&stream, &message)) return;
   std::string_view cause = "damaged";
   if (error.line >= std::ranges::count(text, '\n')) cause = "truncated";
-  if (error.text.find("too deep") != std::string::npos) cause = "too deeply nested";
+  if (error.text.find("too deep") != std::string::npos) model::limits::proto_nesting.refuse();
   throw input_error{fmt::format("{}: line {}: {}", cause, error.line + 1, error.text)};
 }
 
@@ -174,8 +173,7 @@ graph::function function_of(pb::Function const& stated, graph::source const& con
 void parse_into(google::protobuf::Message& message, io::input_file& file,
                 model::column_store& store) {
   auto const bytes = file.whole(store);
-  if (auto const damage = file.damage(); !damage.empty()) throw input_error{damage};
-  if (bytes.size() > INT32_MAX) throw input_error{"too large: a proto holds at most 2 GiB"};
+  model::limits::proto_bytes.enforce(bytes.size() + 1);
   if (identify(file.head()).is_text) {
     parse_text(message, without_byte_order_mark(bytes));
   } else if (!message.ParseFromArray(bytes.data(), static_cast<int>(bytes.size()))) {
@@ -184,6 +182,7 @@ void parse_into(google::protobuf::Message& message, io::input_file& file,
             ? fmt::format("truncated: the file ends inside a field, after {} bytes", bytes.size())
             : "damaged: not a well-formed protobuf message"};
   }
+  file.verify();
 }
 
 std::optional<graph::integers> shape_of(pb::Shape const& shape) {

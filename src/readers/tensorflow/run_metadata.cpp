@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "memprof/errors.hpp"
+#include "model/limits.hpp"
 #include "readers/tensorflow/common.hpp"
 #include "readers/tensorflow/parsing.hpp"
 #include "readers/tensorflow/reader.hpp"
@@ -75,6 +76,7 @@ class record_reader {
   model::event_table& table_of(std::string const& device, std::string const& allocator) {
     auto const name = short_device_name(device) + '/' + allocator;
     auto const [entry, is_new] = _pools.try_emplace(name, name, _store);
+    model::limits::pools.enforce(_pools.size());
     if (is_new) entry->second.device = device;
     entry->second.allocated.addresses_are_keys = true;
     return entry->second.allocated;

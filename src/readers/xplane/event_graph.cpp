@@ -5,7 +5,7 @@
 #include <numeric>
 #include <span>
 
-#include "memprof/errors.hpp"
+#include "model/limits.hpp"
 #include "model/sort.hpp"
 
 namespace memprof::readers::xplane {
@@ -67,7 +67,8 @@ class event_graph::adjacency {
 
 node_id event_graph::add(model::span const& span, event_role role, link_details const& links,
                          node_id parent, model::string_id function) {
-  if (_spans.size() >= no_node - 2) throw input_error{"over the limit of 2^32 linked host events"};
+  model::limits::objects.enforce(_spans.size() + 1);
+  _budget.allow_for(1);
   auto const node = static_cast<node_id>(_spans.size());
   _spans.push_back(span);
   _levels.push_back(links.root_level);
@@ -140,10 +141,11 @@ std::vector<node_id> event_graph::marked_roots() const {
   return roots;
 }
 
-bool event_graph::has_ancestor_of_its_level(node_id root, adjacency const& parents) const {
+bool event_graph::has_ancestor_of_its_level(node_id root, adjacency const& parents) {
   bool found = false;
   std::unordered_set<node_id> seen{root};
   parents.walk(root, [&](node_id ancestor) {
+    _budget.spend(1);
     if (found || !seen.insert(ancestor).second) return false;
     found = _levels[ancestor] == _levels[root];
     return true;

@@ -4,6 +4,8 @@
 #include <unordered_set>
 #include <vector>
 
+#include "model/limits.hpp"
+#include "model/number_hash.hpp"
 #include "model/trace.hpp"
 #include "readers/xplane/line_decoder.hpp"
 
@@ -55,7 +57,7 @@ class event_graph {
   std::vector<node_id> link_loop_iterations();
   bool starts_before(node_id a, node_id b) const;
   std::vector<node_id> marked_roots() const;
-  bool has_ancestor_of_its_level(node_id root, adjacency const& parents) const;
+  bool has_ancestor_of_its_level(node_id root, adjacency const& parents);
 
   model::column_store& _store;
   model::column<model::span> _spans{_store};
@@ -67,7 +69,8 @@ class event_graph {
   model::column<keyed_node> _executors{_store};  ///< By run and iteration, as are `_iterators`.
   model::column<keyed_node> _iterators{_store};
   model::column<marker> _markers{_store};
-  std::unordered_set<std::int64_t> _input_runs;
+  std::unordered_set<std::int64_t, model::number_hash> _input_runs;
+  model::rework_budget _budget;
 };
 
 }  // namespace memprof::readers::xplane

@@ -5,6 +5,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "model/number_hash.hpp"
 #include "model/trace.hpp"
 #include "readers/xplane/line_decoder.hpp"
 
@@ -34,7 +35,7 @@ class module_finder {
   model::trace& _trace;
   /// A span names only the function, and a function can be compiled many times.
   std::unordered_map<std::string_view, std::vector<std::uint32_t>> _by_function;
-  std::unordered_map<std::int64_t, std::uint32_t> _namesakes_by_id;
+  std::unordered_map<std::int64_t, std::uint32_t, model::number_hash> _namesakes_by_id;
   model::column<sighting> _launches;  ///< Of kernels, which do have the id. Only for namesakes.
 };
 

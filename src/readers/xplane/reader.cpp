@@ -5,6 +5,7 @@
 #include <functional>
 
 #include "memprof/errors.hpp"
+#include "model/fuzzing.hpp"
 #include "readers/pieces_in_flight.hpp"
 #include "readers/riegeli/record_reader.hpp"
 #include "readers/xplane/long_message.hpp"
@@ -17,7 +18,7 @@ namespace memprof::readers::xplane {
 namespace {
 
 /// Small enough that a piece is still in cache when the next stage takes it.
-constexpr std::size_t piece_bytes = std::size_t{128} << 10;
+constexpr std::size_t piece_bytes = model::is_fuzzing ? 256 : std::size_t{128} << 10;
 constexpr std::size_t release_bytes = std::size_t{8} << 20;
 
 /// Cuts lines into pieces between events. Hopping over an event is far cheaper than decoding it.
@@ -77,12 +78,15 @@ void take_outer_levels(model::trace& trace, space const& contents, model::column
 }
 
 model::trace read_message(io::input_file& file, model::column_store& store) {
-  auto const bytes = file.whole(store);
-  if (auto const damage = file.damage(); !damage.empty()) throw input_error{damage};
+  auto const bytes = file.whole_or_cut(store);
   model::trace trace;
   auto const contents = outline(bytes);
   take_outer_levels(trace, contents, store);
-  if (!contents.host) return trace;
+  if (contents.ended_early) trace.end_early(*contents.ended_early);
+  if (!contents.host) {
+    if (!file.damage().empty()) throw input_error{file.damage()};
+    return trace;
+  }
 
   trace_builder builder{trace, store};
   module_finder modules{trace, store};
@@ -120,6 +124,7 @@ step_evidence take_records(io::input_file& file, model::column_store& store, mod
     for (long_message fields{*record}; fields.next();) {  // Or `outline` would call the file cut.
     }
     auto const contents = outline(*record);
+    if (contents.ended_early) throw protozero::end_of_buffer_exception{};
     take_outer_levels(trace, contents, store);
     steps.add(contents.steps);
     if (!contents.host) continue;
@@ -127,11 +132,10 @@ step_evidence take_records(io::input_file& file, model::column_store& store, mod
                [&](line_piece const& piece) { threads.append(piece, builder.add_rows(piece)); });
     threads.end_record(contents.start_ns);
   }
-  // The last records of a cut chunk have no hash of their own to vouch for them.
-  if (file.damage().starts_with("damaged")) throw input_error{file.damage()};
-  if (auto const loss = file.damage().empty() ? records.damage() : file.damage(); !loss.empty()) {
+  if (auto const loss = records.damage().empty() ? file.damage() : records.damage();
+      !loss.empty()) {
     if (trace.pools.empty() && trace.modules.empty()) throw input_error{loss};
-    trace.problems.add(model::problem::truncated);
+    trace.end_early({static_cast<std::int64_t>(records.readable_bytes()), loss});
   }
   return steps;
 }

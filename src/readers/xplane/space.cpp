@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "io/byte_stream.hpp"
 #include "memprof/errors.hpp"
 #include "readers/hlo/fields.hpp"
 #include "readers/xplane/long_message.hpp"
@@ -83,6 +84,47 @@ bool starts_like_a_plane(std::string_view bytes) {
   return false;
 }
 
+void take_plane(space& result, plane found) {
+  bool const on_host = found.name.starts_with("/host:");
+  if (on_host || found.name.starts_with("/device:")) {
+    result.steps.plane_stores_ids.try_emplace(std::string{found.name}, true).first->second &=
+        has_any(found.stat_names, {"group_id"});
+  }
+  result.steps.has_functional_loop |=
+      has_any(found.event_names,
+              {"WhileOp-EvalCond", "WhileOp-StartBody", "ForOp", "ParallelForOp", "ForeverOp"});
+  if (found.name == "/host:CPU" && !result.host) {
+    result.host = std::move(found);
+  } else if (found.name == "/host:metadata" && found.lines.empty()) {
+    result.metadata.push_back(std::move(found));
+  } else if (found.name == "Task Environment") {
+    result.start_ns = start_of_session(found);
+  } else if (on_host && !found.lines.empty() &&
+             has_any(found.event_names, {"MemoryAllocation", "MemoryDeallocation"})) {
+    ++result.other_planes_with_memory;
+  }
+}
+
+/// False if the field is cut, by the end of the bytes or by the zeros that they end in.
+bool take_next_field(space& result, long_message& fields, std::size_t final_zeros) {
+  bool has_header = false;
+  try {
+    has_header = fields.next_of_prefix();
+    if (fields.missing() > 0) return false;
+    if (fields.key() == key::space_error) ++result.errors;
+    if (fields.key() == key::space_hostname && result.hostname.empty()) {
+      result.hostname = io::without_final_zeros(fields.value());
+    }
+    if (fields.key() == key::space_plane) take_plane(result, read_plane(fields.value()));
+    return true;
+  } catch (protozero::end_of_buffer_exception const&) {
+    if (has_header && fields.rest().size() >= final_zeros) throw;
+  } catch (protozero::exception const&) {
+    if (fields.rest().size() >= final_zeros) throw;
+  }
+  return false;
+}
+
 }  // namespace
 
 void step_evidence::add(step_evidence const& record) {
@@ -120,44 +162,14 @@ bool starts_like_a_space(std::string_view head) {
 
 space outline(std::string_view bytes) {
   space result;
-  auto const next = [](long_message& fields) {
-    try {
-      return fields.next_of_prefix();
-    } catch (protozero::end_of_buffer_exception const&) {
-      throw input_error{"truncated: the file ends inside a field's header"};
-    }
-  };
-  for (long_message fields{bytes}; next(fields);) {
-    if (fields.missing() > 0) {
-      throw input_error{
-          fmt::format("truncated: the file ends after {} bytes, at least {} too early",
-                      bytes.size(), fields.missing())};
-    }
-    if (fields.key() == key::space_error) ++result.errors;
-    if (fields.key() == key::space_hostname && result.hostname.empty()) {
-      result.hostname = fields.value();
-    }
-    if (fields.key() != key::space_plane) continue;
-
-    auto found = read_plane(fields.value());
-    bool const on_host = found.name.starts_with("/host:");
-    if (on_host || found.name.starts_with("/device:")) {
-      result.steps.plane_stores_ids.try_emplace(std::string{found.name}, true).first->second &=
-          has_any(found.stat_names, {"group_id"});
-    }
-    result.steps.has_functional_loop |=
-        has_any(found.event_names,
-                {"WhileOp-EvalCond", "WhileOp-StartBody", "ForOp", "ParallelForOp", "ForeverOp"});
-    if (found.name == "/host:CPU" && !result.host) {
-      result.host = std::move(found);
-    } else if (found.name == "/host:metadata" && found.lines.empty()) {
-      result.metadata.push_back(std::move(found));
-    } else if (found.name == "Task Environment") {
-      result.start_ns = start_of_session(found);
-    } else if (on_host && !found.lines.empty() &&
-               has_any(found.event_names, {"MemoryAllocation", "MemoryDeallocation"})) {
-      ++result.other_planes_with_memory;
-    }
+  auto const written = io::without_final_zeros(bytes).size();
+  for (long_message fields{bytes}; !fields.rest().empty();) {
+    if (take_next_field(result, fields, bytes.size() - written)) continue;
+    auto cause = fmt::format("truncated: the data ends inside a plane, after {} bytes", written);
+    // The names of a plane's events come last, so a part of one says nothing.
+    if (!result.host) throw input_error{cause};
+    result.ended_early = {static_cast<std::int64_t>(written), std::move(cause)};
+    break;
   }
   return result;
 }

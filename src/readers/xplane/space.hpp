@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "memprof/doubt.hpp"
+
 namespace memprof::readers::xplane {
 
 struct named_id {
@@ -43,12 +45,13 @@ struct space {
   std::int64_t errors = 0;
   std::int64_t other_planes_with_memory = 0;
   step_evidence steps;
+  std::optional<early_end> ended_early;
 };
 
 /// Judges by the first bytes, which may stop anywhere.
 bool starts_like_a_space(std::string_view head);
 
-/// @throws input_error if the file is cut
+/// @throws input_error if the file is cut before the end of the host's plane
 /// @throws protozero::exception if it is malformed
 space outline(std::string_view bytes);
 

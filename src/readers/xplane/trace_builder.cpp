@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "memprof/errors.hpp"
+#include "model/limits.hpp"
 
 namespace memprof::readers::xplane {
 namespace {
@@ -113,6 +114,7 @@ std::size_t trace_builder::pool_of(memory_details const& details) {
                         : intern(details.allocator);
   auto const [entry, is_new] = _pool_by_name.try_emplace(name, _trace.pools.size());
   if (is_new) {
+    model::limits::pools.enforce(_pool_by_name.size());
     auto& table =
         _trace.pools.emplace_back(std::string{_trace.names.strings[name]}, _store).allocated;
     _trace.pools.back().stats.from_xplane = true;
@@ -166,7 +168,7 @@ row_place trace_builder::add_row(host_event const& event, memory_details const& 
 
 void trace_builder::place_row(row_place place, host_event const& event, open_span const& around) {
   if (place.pool == row_place::skipped) return;
-  if (!in_range(event.begin)) throw input_error{"over the limit: a thread lasts more than 13 days"};
+  if (!in_range(event.begin)) model::limits::thread_duration.refuse();
   auto& table = _trace.pools[place.pool].allocated;
   table.time[place.row] = event.begin;
   table.site[place.row] = _trace.names.sites.intern(site_of(place.op, event, around));
@@ -189,7 +191,7 @@ void trace_builder::set_clocks() {
     auto const start =
         std::clamp(_timestamps_ns[line], _trace.base_ns - limit_ns, _trace.base_ns + limit_ns);
     if (_has_memory[line] && start != _timestamps_ns[line]) {
-      throw input_error{"damaged: threads with memory events start more than 13 days apart"};
+      model::limits::thread_duration.refuse();
     }
     _trace.threads[line].origin = (start - _trace.base_ns) * 1000;
   }

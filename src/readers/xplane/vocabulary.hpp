@@ -4,6 +4,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "model/number_hash.hpp"
 #include "model/symbols.hpp"
 #include "readers/xplane/space.hpp"
 
@@ -78,7 +79,7 @@ class id_map {
  private:
   static constexpr std::uint64_t dense_limit = std::uint64_t{1} << 20;
   std::vector<T> _dense;
-  std::unordered_map<std::uint64_t, T> _sparse;
+  std::unordered_map<std::uint64_t, T, model::number_hash> _sparse;
 };
 
 struct event_type {

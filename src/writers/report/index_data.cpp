@@ -55,6 +55,7 @@ void add_trace(json_stream& json, analysis::summary_trace const& trace) {
   add_text(json, "host", trace.host);
   add_text(json, "error", trace.error);
   add_text(json, "remark", trace.remark);
+  add_text(json, "doubt", writers::doubt_text(trace));
   json.field("rank", trace.rank);
   json.field("dump", trace.dump);
   json.field("isLatest", trace.is_latest);

@@ -130,7 +130,8 @@ export class RunView {
       [
         trace.error,
         trace.remark,
-        trace.status === "partial" && "Memory events were lost, so the real peak may be higher.",
+        trace.status === "partial" && "Memory events were lost.",
+        trace.doubt,
       ].map((text) => text && el("p.caution", {}, text)),
     );
   }

@@ -1,0 +1,118 @@
+#include "readers/refusals.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "memprof/errors.hpp"
+#include "readers/json/repair.hpp"
+#include "readers/json/tokens.hpp"
+#include "readers/saved_result/reader.hpp"
+#include "readers/snapshot/pickle.hpp"
+
+namespace memprof::readers {
+namespace {
+
+using namespace std::string_view_literals;
+
+constexpr auto npos = std::string_view::npos;
+
+struct signature {
+  std::string_view magic;
+  std::size_t offset;
+  std::string_view what;
+  std::string_view advice;
+  std::string_view word = {};  ///< It must be somewhere in the head as well.
+};
+
+constexpr std::string_view unpack = "unpack it, and give the folder";
+constexpr std::string_view decompress = "only gzip and zstd are read as they are, so decompress it";
+constexpr std::string_view record = "docs/recording.md shows how to record a memory trace";
+constexpr std::string_view lfs_pointer = "version https://git-lfs";
+
+constexpr auto signatures = std::to_array<signature>({
+    {lfs_pointer, 0, "a Git LFS pointer", "run `git lfs pull`"},
+    {"PK\x03\x04", 0, "a model checkpoint from torch.save", record, "data.pkl"},
+    {"PK\x03\x04", 0, "a Keras model checkpoint", record, "keras_version"},
+    {"PK\x03\x04", 0, "a zip archive", unpack},
+    {"ustar", 257, "a tar archive", unpack},
+    {"7z\xbc\xaf\x27\x1c", 0, "a 7-Zip archive", unpack},
+    {"Rar!\x1a\x07", 0, "a RAR archive", unpack},
+    {"\xfd"
+     "7zXZ\0"sv,
+     0, "an xz archive", decompress},
+    {"BZh", 0, "a bzip2 archive", decompress, "1AY&SY"},
+    {"\x04\x22\x4d\x18", 0, "an LZ4 archive", decompress},
+    {"\x80", 0, "a model checkpoint from torch.save", record, "\x6c\xfc\x9c\x46\xf9\x20\x6a\xa8"},
+    {"\0\0\0\0{"sv, 4, "a safetensors model checkpoint", record},
+    {"GGUF", 0, "a GGUF model checkpoint", record},
+    {"\x89HDF\r\n", 0, "an HDF5 file, such as a model checkpoint", record},
+    {"\x93NUMPY", 0, "a NumPy array", record},
+    {"SQLite format 3", 0, "an SQLite database", record},
+    {"<", 0, "a web page", "give the trace that it shows, or download it again", "<html"},
+    {"(dp0\n", 0, "a pickle of protocol 0", "save it with protocol 2 or later"},
+    {"}q\0("sv, 0, "a pickle of protocol 1", "save it with protocol 2 or later"},
+});
+
+/// Decodes the head as data, to see what stops that.
+std::string explain_pickle(std::string_view head, bool is_all) {
+  io::input_file file{"", nullptr, {}, head};
+  model::trace trace;
+  snapshot::contents meaning{trace, model::memory_store()};
+  snapshot::value_stack stack{meaning, model::memory_store()};
+  snapshot::decode_pickle(file, stack, trace);
+  if (trace.ended_early && (is_all || head.ends_with("\0\0\0\0\0\0\0\0"sv))) {
+    return trace.ended_early->cause;
+  }
+  return "not recognised: a pickle, but not a memory snapshot";
+}
+
+std::string explain_json(std::string_view head, bool is_all) {
+  if (saved_result::recognises(head)) {
+    return "not recognised: this is a saved result, not a trace; `memprof-gpu merge` shows it";
+  }
+  auto const text = io::without_final_zeros(head);
+  bool const is_cut = json::repair_document(text, 0).outcome == json::repair_outcome::unfinished &&
+                      (is_all || text.size() < head.size());
+  return is_cut ? "truncated: the JSON stops before it shows what it is" : "";
+}
+
+/// In protocols 0 and 1, which have no header: `c`, a module, and a name.
+bool opens_with_a_global(std::string_view head) {
+  auto const lines = head.substr(0, head.find('\n', head.find('\n') + 1));
+  return head.starts_with('c') && lines.size() + 1 < head.size() &&
+         std::ranges::count(lines, '\n') == 1 && "(pq"sv.find(head[lines.size() + 1]) != npos &&
+         lines.find_first_of(" ,") == npos;
+}
+
+}  // namespace
+
+bool is_stand_in(std::string_view head) {
+  return io::without_final_zeros(head).empty() || head.starts_with(lfs_pointer);
+}
+
+std::string why_no_trace(std::string_view head, bool is_all) {
+  if (head.empty()) return "empty: the file holds 0 bytes";
+  if (io::without_final_zeros(head).empty())
+    return "empty: zeros stand where the data should start";
+  for (auto const& [magic, offset, what, advice, word] : signatures) {
+    if (offset > head.size() || !head.substr(offset).starts_with(magic) ||
+        head.find(word) == npos) {
+      continue;
+    }
+    return std::string{"not recognised: this is "}
+        .append(what)
+        .append(", not a trace; ")
+        .append(advice);
+  }
+  auto const text = json::skip_space(head);
+  if (text.empty() && is_all) return "empty: the file holds only white space";
+  if (opens_with_a_global(head)) return std::string{snapshot::contains_code};
+  try {
+    if (snapshot::is_pickle(head)) return explain_pickle(head, is_all);
+    return text.starts_with('{') || text.starts_with('[') ? explain_json(head, is_all) : "";
+  } catch (input_error const& failure) {
+    return failure.what();
+  }
+}
+
+}  // namespace memprof::readers

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+// What people give in place of a trace.
+
+namespace memprof::readers {
+
+/// What a file that no reader knows is instead, and what to do; empty if `head` does not tell.
+/// `is_all` says that the file holds no more than that.
+std::string why_no_trace(std::string_view head, bool is_all);
+
+/// Whether the file holds nothing but marks the place of one that should be there.
+bool is_stand_in(std::string_view head);
+
+}  // namespace memprof::readers
