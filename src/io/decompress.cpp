@@ -117,27 +117,32 @@ class decompressor : public byte_stream {
     auto const outcome = decode(_pending, space);
     _between_members = outcome == progress::member_ended;
     if (outcome == progress::corrupt) {
-      end({"damaged: the " + _format + " data is corrupt, so none of it can be trusted", true});
+      end(corruption());
     } else if (input_ended && !_between_members && space.size() == space_before) {
-      end();
-      if (!final_zeros_end_the_member())
-        _damage = {"truncated: the " + _format + " data ends early"};
+      end(decode_final_zeros());
     }
   }
 
+  stream_damage corruption() const {
+    return {"damaged: the " + _format + " data is corrupt, so none of it can be trusted", true};
+  }
+
   /// Whole data may end in zeros too: a length, a checksum, or a block that is stored as it is.
-  bool final_zeros_end_the_member() {
+  stream_damage decode_final_zeros() {
     auto zeros = compressed_blocks::zeros(_blocks.final_zeros());
-    if (zeros.empty()) return false;
-    std::string decoded(compressed_blocks::block_bytes, '\0');
+    std::string decoded(zeros.empty() ? 0 : compressed_blocks::block_bytes, '\0');
     std::span<char> space{decoded};
     auto outcome = progress::ongoing;
     while (outcome == progress::ongoing && !zeros.empty() && !space.empty()) {
       outcome = decode(zeros, space);
     }
-    if (outcome != progress::member_ended) return false;
-    _last_bytes = decoded.substr(0, decoded.size() - space.size());
-    return true;
+    if (outcome == progress::member_ended) {
+      _last_bytes = decoded.substr(0, decoded.size() - space.size());
+      return {};
+    }
+    // So few are the top of the last field, and fill nothing.
+    if (outcome == progress::corrupt && _blocks.final_zeros() < 4) return corruption();
+    return {"truncated: the " + _format + " data ends early"};
   }
 
   compressed_blocks _blocks;

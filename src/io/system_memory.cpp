@@ -44,6 +44,8 @@ resident_memory resident_now() {
   return {resident * page, mapped * page};
 }
 
+std::int64_t installed_memory() { return sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE); }
+
 std::optional<std::int64_t> usable_memory(fs::path const& root) {
   std::vector<std::int64_t> bounds;
   add_available(root, bounds);

@@ -14,6 +14,8 @@ struct resident_memory {
 /// This process's; zeros if the system does not tell.
 resident_memory resident_now();
 
+std::int64_t installed_memory();
+
 /// The least of the machine's available memory and the limits of this process's control groups.
 /// `root` is where `proc` and `sys` are.
 std::optional<std::int64_t> usable_memory(std::filesystem::path const& root = "/");

@@ -38,6 +38,7 @@ memory_budget::memory_budget(job const& settings)
       _store{static_cast<std::size_t>(_limit / 5 * 2), static_cast<std::size_t>(_limit / 5),
              checked_folder(settings.temp_dir)},
       _stoppable{_store, settings.stop} {
+  if (_limit > io::installed_memory()) return;  // It cannot be exceeded.
   // Often enough that scans which map 50 GB a second overshoot by a tenth of the limit.
   std::chrono::milliseconds const period{
       std::clamp<std::int64_t>(_limit / (500 * mebibyte), 1, 50)};

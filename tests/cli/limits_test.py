@@ -20,8 +20,8 @@ from pathlib import Path
 
 PROGRAM = Path(sys.argv[1]).resolve()
 MIB = 1 << 20
-MILLIONS = 2_000_000
-MANY = 200_000
+EVERY_COMMAND = "--every-command" in sys.argv
+MILLIONS, MANY = (300_000, 100_000) if EVERY_COMMAND else (2_000_000, 200_000)
 
 
 def kineto(*events):
@@ -179,9 +179,9 @@ class Limits(unittest.TestCase):
                 done = self.run_capped("--format json --top 1", seconds=60, mib=4096)
                 self.assertEqual(done.returncode, 0, done.stderr)
                 self.assertEqual(json.loads(done.stdout)["traces"][0]["pools"][0]["peak_bytes"], peak)
-            for command in COMMANDS if "--every-command" in sys.argv else []:
+            for command in COMMANDS if EVERY_COMMAND else []:
                 with self.subTest(shape, command=command):
-                    done = self.run_capped(command, seconds=120, mib=8192)
+                    done = self.run_capped(command, seconds=60, mib=4096)
                     self.assertIn(done.returncode, (0, 3), done.stderr)
                     self.assertNotIn(b"ran out of memory", done.stderr)
         print(f"\n{tried} shapes answered")

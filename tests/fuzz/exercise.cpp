@@ -31,7 +31,7 @@ void require(bool holds, char const* promise) {
 job job_over(std::string_view bytes) {
   return {.paths = {"input"},
           .backend = backend_choice::cpu,
-          .memory_limit = std::int64_t{16} << 30,
+          .memory_limit = std::int64_t{1} << 50,  // Then no thread is started to watch it.
           .in_memory = {{"input", bytes}}};
 }
 
@@ -42,7 +42,8 @@ std::string written(auto const& answer, output_format format) {
 }
 
 void require_json(std::string const& text) {
-  require(simdjson::dom::parser{}.parse(text).error() == simdjson::SUCCESS, "JSON is valid");
+  simdjson::dom::parser parser;
+  require(parser.parse(text).error() == simdjson::SUCCESS, "JSON is valid");
 }
 
 void show(auto const& answer) {
@@ -55,8 +56,8 @@ void show(auto const& answer) {
 template <export_format To>
 void exported(job const& input) {
   auto const made = export_trace(input, {.to = To});
-  bool const is_json = To != export_format::grappler && made.trace.status != trace_status::failed;
-  if (is_json) require_json(made.document);
+  bool const is_json = To == export_format::xprof || To == export_format::visualdl;
+  if (is_json && made.trace.status != trace_status::failed) require_json(made.document);
 }
 
 template <viewer_format To>

@@ -157,7 +157,7 @@ TEST_F(graph_memory, recursion_is_counted_and_endless_expansion_refused) {
     doubling += function(fmt::format("f{}", level),
                          inner(long_name, next, "in") + inner("b", next, "in"), "b:out:0");
   }
-  EXPECT_THAT(summary(given(call + library(doubling))).error, HasSubstr("too large"));
+  EXPECT_THAT(summary(given(call + library(doubling))).error, HasSubstr("over the limit"));
 }
 
 TEST_F(graph_memory, unknown_operators_are_named_and_make_a_lower_bound) {
@@ -177,7 +177,7 @@ TEST_F(graph_memory, broken_graphs_get_a_clear_error) {
   EXPECT_THAT(error(node("y", "Neg", {"x:1"})),
               HasSubstr("'y' has an input 'x:1' that is missing"));
   EXPECT_THAT(error(fed("x", {1}) + fed("x", {2})), HasSubstr("two nodes are named 'x'"));
-  EXPECT_THAT(error(fed("x", {INT64_MAX, INT64_MAX})), HasSubstr("bytes"));
+  EXPECT_THAT(error(fed("x", {INT64_MAX, INT64_MAX})), HasSubstr("2 EiB"));
   EXPECT_THAT(error("meta_info_def { }"), HasSubstr("no nodes"));
   EXPECT_THAT(summary(recorded("scalars.meta", {.fetches = {"e"}})).error,
               HasSubstr("no node 'e'"));

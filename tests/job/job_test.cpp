@@ -251,7 +251,8 @@ TEST_F(folder_job, plans_are_saved_too_and_no_value_of_the_wrong_type_gets_in) {
   auto const leaves = whole_result.flatten();
   ASSERT_TRUE(leaves.contains("/traces/0/pools/0/peak_plans/0/blocks/0/bytes"));
   for (auto const& leaf : leaves.items()) {
-    if (leaf.key().ends_with("/dump") || leaf.key().ends_with("/latest"))
+    if (leaf.key().ends_with("/dump") || leaf.key().ends_with("/latest") ||
+        leaf.key().ends_with("/peak_doubt"))
       continue;  // Worked out anew.
     auto damaged = whole_result;
     damaged[nlohmann::json::json_pointer{leaf.key()}] = true;

@@ -128,8 +128,8 @@ TEST(PackFormat, ColumnsAreAlignedPartsOfTheFileThatOutliveIt) {
   EXPECT_TRUE(sealed(bytes) == bytes);
   auto const trace = read_pack(scratch_folder{}.write("long", bytes));
   auto const& table = trace.pools.at(0).allocated;
-  auto const offset = reinterpret_cast<char const*>(table.time.data()) -
-                      static_cast<char const*>(trace.backing.get());
+  auto const offset =
+      reinterpret_cast<char const*>(table.time.data()) - trace.backing->bytes().data();
   EXPECT_EQ(offset, 64 + 150'016);
   EXPECT_EQ(table.time[149'999], 149'999);
   EXPECT_LT(bytes.size(), 37 * 150'000 + 512);

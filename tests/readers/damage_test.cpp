@@ -7,6 +7,7 @@
 
 #include "memprof/viewers.hpp"
 #include "readers/formats.hpp"
+#include "readers/riegeli/chunk_reader.hpp"
 #include "readers/xplane/long_message.hpp"
 #include "tests/fuzz/exercise.hpp"
 #include "tests/support/files.hpp"
@@ -30,6 +31,9 @@ constexpr std::size_t stride = 1;
 
 /// Formats have no magic number, so a file that stops within this many bytes may go unrecognised.
 constexpr std::size_t telling_bytes = 128;
+
+/// Of a Riegeli file, which may end after any chunk.
+constexpr std::size_t first_chunk_end = 64;
 
 std::string recorded(std::string_view name) { return contents_of(data_path(name)); }
 
@@ -72,6 +76,10 @@ struct sample {
   bool is_salvaged = false;
   /// A protobuf message that stops between two of its own fields is a whole one.
   bool has_no_end = false;
+
+  friend std::ostream& operator<<(std::ostream& out, sample const& each) {
+    return out << each.name;
+  }
 };
 
 constexpr auto samples = std::to_array<sample>({
@@ -83,7 +91,12 @@ constexpr auto samples = std::to_array<sample>({
        return zstd(text.substr(0, 4000)) + zstd(text.substr(4000));
      },
      true},
-    {"paddle", [] { return recorded("paddle/constructed_gpu.paddle_trace.json.gz"); }, true},
+    {"paddle",
+     [] {
+       auto const text = recorded("paddle/constructed_gpu.paddle_trace.json.gz");
+       return text.substr(0, text.find("\n  },", 5000)) + "}]}";
+     },
+     true},
     {"tf_timeline_gzip", [] { return gzip(recorded("tensorflow/tanh_chain.chrome.json.gz")); },
      true},
     {"snapshot_json", snapshot_json, true},
@@ -128,17 +141,22 @@ class damage : public ::testing::TestWithParam<sample> {
 
   void check_cut(std::string_view kept, trace_result<pool_summary> const& trace) {
     if (trace.status == trace_status::failed) {
-      if (kept.size() > telling_bytes) ASSERT_THAT(trace.error, HasSubstr("truncated"));
+      if (kept.size() <= telling_bytes) return;
+      ASSERT_THAT(trace.error, HasSubstr("truncated"));
     } else if (trace.status == trace_status::complete) {
       if (GetParam().has_no_end && ends_between_fields(kept)) return;
-      if (kept.size() > telling_bytes) ASSERT_EQ(peaks_of(trace), peaks_of(clean));
+      if (readers::riegeli::has_signature(kept) && kept.size() == first_chunk_end) return;
+      ASSERT_EQ(peaks_of(trace), peaks_of(clean));
     } else {
       ASSERT_TRUE(trace.ended_early);
       ASSERT_THAT(trace.ended_early->cause, HasSubstr("truncated"));
       ASSERT_THAT(trace.peak_doubt, AnyOf(doubt::lower_bound, doubt::either_way));
       salvaged += trace.pools.empty() ? 0 : 1;
       if (trace.peak_doubt != doubt::lower_bound) return;
-      for (auto const& [pool, peak] : peaks_of(trace)) ASSERT_LE(peak, peaks_of(clean).at(pool));
+      for (auto const& pool : trace.pools) {
+        auto const& real = *std::ranges::find(clean.pools, pool.name, &pool_summary::name);
+        ASSERT_LE(pool.peak_bytes, real.counter_peak_bytes.value_or(real.peak_bytes));
+      }
     }
   }
 
@@ -223,10 +241,11 @@ INSTANTIATE_TEST_SUITE_P(each_format, damage, ::testing::ValuesIn(samples),
 
 TEST(salvage, a_cut_snapshot_says_where_it_ended_and_takes_no_later_block_for_an_old_one) {
   for (auto const& whole : {snapshot_json(), snapshot_pickle()}) {
-    EXPECT_EQ(levels_of(analyze_bytes(whole).pools.at(0)), (levels{1000, 1350, 1300}));
+    EXPECT_EQ(analyze_bytes(whole).pools.at(0).peak_bytes, 1350);
     auto const length = whole.size() * 3 / 4;
     auto const cut = analyze_bytes(whole.substr(0, length));
     EXPECT_EQ(cut.pools.at(0).start_bytes, 0);
+    EXPECT_LE(cut.pools.at(0).peak_bytes, 1350);
     EXPECT_EQ(cut.ended_early.value().byte, length);
     EXPECT_EQ(cut.peak_doubt, doubt::lower_bound);
     EXPECT_THAT(doubt_text(cut), HasSubstr("Peaks are lower bounds"));

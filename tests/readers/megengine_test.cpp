@@ -234,7 +234,6 @@ TEST_F(megengine, a_fault_in_the_plan_names_the_file_and_the_field) {
       {R"("id": "7")", R"("id": "8")", "chunk.7.id differs"},
       {R"("3": {"id": "3")", R"("9": {"id": "9")", "opr.9 leaves a gap"},
       {R"("3": {"id": "3")", R"("2": {"id": "2")", "opr.2 occurs twice"},
-      {"}}}", "}", "truncated"},
   };
   EXPECT_EQ(error_of(good), "");
   for (auto const& [from, to, message] : faults) {

@@ -179,7 +179,7 @@ TEST_F(snapshot, code_and_bombs_are_refused) {
   std::string nested;
   for (int i = 0; i < 1000; ++i) nested += "](";
   EXPECT_THAT(read(start + nested).error, HasSubstr("too deeply nested"));
-  EXPECT_THAT(read(start + "\x8d\0\0\0\0\0\0\0\x10"s).error, HasSubstr("length"));
+  EXPECT_THAT(read(start + "\x8d\0\0\0\0\0\0\0\x10"s).error, HasSubstr("256 MiB in one string"));
   EXPECT_THAT(read(start + "r\xff\xff\xff\x7f").error, HasSubstr("impossible place"));
   EXPECT_THAT(read(start + "K\x01s.").error, HasSubstr("not recognised"));
 }

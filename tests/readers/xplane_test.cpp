@@ -142,7 +142,7 @@ TEST_F(xplane, events_without_addresses_give_levels_but_no_sites) {
 TEST_F(xplane, sizes_that_would_overflow_are_refused) {
   xline line;
   for (int i = 0; i < 9; ++i) line.events.push_back(alloc(i, i, std::int64_t{1} << 59));
-  EXPECT_THAT(read(xspace({line})).error, HasSubstr("add up to more than"));
+  EXPECT_THAT(read(xspace({line})).error, HasSubstr("more than 2 EiB"));
 }
 
 TEST_F(xplane, a_file_without_memory_events_says_how_to_record_them) {

@@ -159,7 +159,7 @@ class script_writer {
     auto const& events = _pool.allocated;
     _time = events.time[row];
     if (auto const counter = _pool.stats.reserved[row]; counter > 0 && counter != _reserved) {
-      if (counter < _reserved) _releases.emplace();
+      if (counter < _reserved) _releases = release_run{};
       _new_segment = events.address[row];
       _reserved = counter;
     }

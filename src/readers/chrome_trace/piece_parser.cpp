@@ -67,6 +67,12 @@ bool needs_a_closer_look(json::member const& member) {
          });
 }
 
+/// Nor does it check escapes.
+bool has_a_bad_escape(std::string_view name) {
+  std::string mended;
+  return name.find('\\') != npos && json::repair_value(name, mended) != json::repair_outcome::valid;
+}
+
 }  // namespace
 
 std::size_t last_event_start(std::string_view text) {
@@ -86,7 +92,10 @@ bool piece_parser::parse_quickly(std::string_view array, batch* events) {
   auto const add = [&](auto fields, auto args) {
     is_sure = is_sure && std::ranges::none_of(fields, needs_a_closer_look) &&
               std::ranges::none_of(args, needs_a_closer_look);
-    if (events && !fields.empty()) events->add(event_of(fields, args));
+    if (fields.empty()) return;
+    auto const next = event_of(fields, args);
+    is_sure = is_sure && !has_a_bad_escape(next.name);
+    if (events) events->add(next);
   };
   return _parser.for_each_object(array, "args", add) && is_sure;
 }

@@ -236,8 +236,11 @@ trace_result<pool_summary> trace_of(record const& json) {
                   .start_ns = json.maybe_amount("start_ns").value_or(0),
                   .end_ns = json.maybe_amount("end_ns"),
                   .has_clock = json.choice<bool>("clock", {"index", "time"})};
-  if (json.has("ended_at_byte") && json.maybe_amount("ended_at_byte")) {
-    info.ended_early = {json.amount("ended_at_byte"), std::string{json.text("ended_because")}};
+  if (json.has("ended_at_byte")) {
+    auto const cause = json.text("ended_because");
+    if (auto const byte = json.maybe_amount("ended_at_byte")) {
+      info.ended_early = {*byte, std::string{cause}};
+    }
   }
   model::problem_counts counts;
   for (auto const& known : model::problem_registry) {

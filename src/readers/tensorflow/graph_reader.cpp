@@ -140,7 +140,7 @@ void add_recorded_run(model::trace& trace, std::span<graph::node const> nodes,
 
 model::trace trace_of(pb::MetaGraph const& meta, pb::Graph const& stated,
                       graph_options const& options, model::column_store& store) {
-  if (stated.node().empty()) throw input_error{"empty: the graph holds no nodes"};
+  if (stated.node().empty()) throw input_error{"empty or truncated: the graph holds no nodes"};
   auto const source = source_of(stated, meta.meta_info_def().stripped_op_list());
   model::trace trace;
   trace.graph.emplace().is_graph = true;
