@@ -25,7 +25,9 @@ if [ "$1" = wheel ]; then
   [ "${#binaries[@]}" = 2 ] || fail "expected the program and the extension: ${binaries[*]}"
   ! ldd "${binaries[@]}" | grep '=>' | grep -vF "$work/env" |
     grep -vE '^\s*lib(c|m|dl|rt|pthread|z|gcc_s|stdc\+\+)\.so' || fail "it needs those from the system"
-  if command -v cuobjdump >/dev/null; then
+  if [[ $(env/bin/memprof-gpu --version) == *cuda* ]]; then
+    env/bin/pip install --quiet --disable-pip-version-check --target nvidia nvidia-cuda-cuobjdump
+    PATH=$(dirname "$(find "$work/nvidia" -name cuobjdump -type f)"):$PATH
     for binary in "${binaries[@]}"; do
       code=$(cuobjdump --list-elf "$binary" && cuobjdump --list-ptx "$binary")
       for wanted in sm_{75,80,90,100,120}.cubin sm_120.ptx; do
@@ -33,7 +35,7 @@ if [ "$1" = wheel ]; then
       done
     done
   else
-    echo "No cuobjdump: the wheel's device code is not checked." >&2
+    echo "This wheel is CPU-only: no device code is checked." >&2
   fi
 fi
 

@@ -205,7 +205,7 @@ TEST_F(kineto, a_cut_at_any_offset_keeps_the_whole_events_before_it) {
 
 TEST_F(kineto, a_joined_second_trace_and_an_unreadable_event_are_losses) {
   auto const one = document(memory(1, 1, 10));
-  EXPECT_EQ(read(one + one).status, trace_status::partial);
+  EXPECT_EQ(problems_of(read(one + one)), (problems{{"further_traces", 1}}));
   auto bad = one;
   EXPECT_EQ(problems_of(read(bad.replace(bad.find("10,"), 2, "true"))),
             (problems{{"invalid_event", 1}}));

@@ -125,6 +125,8 @@ TEST_F(snapshot, without_completions_blocks_end_at_the_request) {
 }
 
 TEST_F(snapshot, an_entry_that_is_no_valid_event_is_a_loss) {
+  EXPECT_EQ(read_events(event("alloc", 1, 100) + "," + event("al#oc", 2, 1)).status,
+            trace_status::partial);
   auto const trace = read_events(event("alloc", 1, 100) + ",7," + event("alloc", 2, -1) + "," +
                                  event("alloc", 3, 5));
   EXPECT_EQ(trace.status, trace_status::partial);

@@ -18,7 +18,6 @@ namespace {
 using model::problem;
 
 constexpr auto npos = std::string_view::npos;
-constexpr std::string_view events_key = R"("traceEvents")";
 /// With simdjson's index of it, a piece fits a core's own cache.
 constexpr std::size_t piece_bytes = model::is_fuzzing ? 512 : std::size_t{256} << 10;
 constexpr auto value_bytes = model::limits::value_bytes;

@@ -52,6 +52,10 @@ event event_of(std::span<json::member const> fields, std::span<json::member cons
   return found;
 }
 
+bool leads_to_another_trace(std::string_view text) {
+  return text.substr(0, text.find(phase_key)).find(events_key) != npos;
+}
+
 /// simdjson skips a nested value by its brackets alone. So it sees no depth, and after a bare quote
 /// it can run on through the events that follow.
 bool needs_a_closer_look(json::member const& member) {
@@ -132,7 +136,8 @@ piece_result piece_parser::parse_mending(std::string_view text, batch& events) {
       text.remove_prefix(1);
       continue;
     }
-    if (text.front() == ']' && text.size() <= after_the_events) {
+    if (text.front() == ']' && (text.size() <= after_the_events ||
+                                (result.skipped == 0 && leads_to_another_trace(text)))) {
       result.array_ended = true;
       text.remove_prefix(1);
       break;

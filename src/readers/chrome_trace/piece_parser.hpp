@@ -7,6 +7,8 @@
 
 namespace memprof::readers::chrome_trace {
 
+inline constexpr std::string_view events_key = R"("traceEvents")";
+
 /// What came of one piece of the array of events.
 struct piece_result {
   std::int64_t mended = 0;

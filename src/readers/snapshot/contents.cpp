@@ -30,6 +30,11 @@ bool awaits_frees(std::span<model::final_segment const> segments) {
   });
 }
 
+bool is_identifier(std::string_view text) {
+  return !text.empty() &&
+         text.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") == std::string_view::npos;
+}
+
 }  // namespace
 
 contents::contents(model::trace& target, model::column_store& store)
@@ -69,6 +74,12 @@ void contents::log_event(value& list, fields const& event) {
     model::limits::pools.enforce(_logs.size() + 1);
     become(list, kind::log, _logs.size());
     _logs.emplace_back(_store);
+  }
+  // A later PyTorch may add actions, but none that is spelled like this.
+  if (word_of(event[word::action]) == word::none &&
+      !is_identifier(_trace.names.strings[event.text(word::action)])) {
+    _trace.problems.add(model::problem::invalid_event);
+    return;
   }
   _logs[list.index()].add(event, site_of(event), _trace.problems);
 }
