@@ -247,6 +247,9 @@ TEST_F(folder_job, plans_are_saved_too_and_no_value_of_the_wrong_type_gets_in) {
   auto const text = written(answer, output_format::json);
   EXPECT_EQ(written(merged({results.write("good.json", text)}), output_format::json), text);
 
+  EXPECT_THAT(merged({results.write("two.json", text + text)}).traces.at(0).error,
+              HasSubstr("joined"));
+
   auto const whole_result = nlohmann::json::parse(text);
   auto const leaves = whole_result.flatten();
   ASSERT_TRUE(leaves.contains("/traces/0/pools/0/peak_plans/0/blocks/0/bytes"));

@@ -19,6 +19,8 @@ class document {
   simdjson::dom::element root() const { return _root; }
   std::optional<early_end> const& ended_early() const { return _ended_early; }
 
+  bool is_followed_by_another() const { return _problems[model::problem::further_traces] > 0; }
+
   /// Counts in `trace` what was mended or lost.
   void report_to(model::trace& trace) const;
 

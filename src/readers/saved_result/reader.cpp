@@ -275,6 +275,10 @@ result<pool_summary> read(io::input_file& file) {
   json::document const tree{file, model::memory_store(), 0};
   file.verify();
   if (!file.damage().empty()) throw input_error{file.damage()};
+  if (tree.is_followed_by_another()) {
+    throw input_error{
+        "damaged: several results are joined in one file; give each as a file of its own"};
+  }
   record const json{tree.root(), "schema"};
   if (json.amount("schema") > newest_schema) {
     throw input_error{
