@@ -61,8 +61,9 @@ class Faults(unittest.TestCase):
         """Acts on the program while it is stopped at a moment at which `is_time` holds."""
         for _ in range(20):
             prepare()
-            with subprocess.Popen([PROGRAM, *map(str, arguments)], stdout=subprocess.PIPE, stderr=subprocess.PIPE,
-                                  preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)) as child:
+            # A shell's background job inherits an ignored SIGINT.
+            command = ["env", "--default-signal=INT", PROGRAM, *map(str, arguments)]
+            with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as child:
                 while child.poll() is None:
                     child.send_signal(signal.SIGSTOP)
                     os.waitid(os.P_PID, child.pid, os.WSTOPPED | os.WEXITED | os.WNOWAIT)
@@ -107,8 +108,11 @@ class Faults(unittest.TestCase):
 
     def test_a_pipe_that_does_not_block_gets_everything(self):
         arguments = [PROGRAM, "blocks", str(self.inputs / "kineto"), "--format", "csv"]
-        with subprocess.Popen(arguments, stdout=subprocess.PIPE, preexec_fn=lambda: os.set_blocking(1, False)) as child:
-            self.assertTrue(child.communicate()[0] == run(*arguments[1:]).stdout)
+        reading, writing = os.pipe()
+        os.set_blocking(writing, False)
+        with subprocess.Popen(arguments, stdout=writing) as child, open(reading, "rb") as pipe:
+            os.close(writing)
+            self.assertTrue(pipe.read() == run(*arguments[1:]).stdout)
         self.assertEqual(child.returncode, 0)
 
     def test_a_signal_while_it_writes_leaves_nothing_new(self):
