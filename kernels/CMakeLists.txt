@@ -18,6 +18,11 @@ add_library(memprof_kernels STATIC
   totals.cu
   uploader.cpp)
 target_link_libraries(memprof_kernels PUBLIC memprof_options)
+# No kernel may spill on an H100. Whoever builds for another card or Toolkit is not held to that.
+if(MEMPROF_TESTS AND CMAKE_CUDA_ARCHITECTURES STREQUAL "90;75-virtual" AND CUDAToolkit_VERSION MATCHES "^13\\.0")
+  target_compile_options(memprof_kernels PRIVATE
+    $<$<COMPILE_LANGUAGE:CUDA>:-Xptxas=--warn-on-spills,--warning-as-error>)
+endif()
 target_include_directories(memprof_kernels SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 
 add_library(memprof_cuda_runtime INTERFACE)

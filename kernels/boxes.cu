@@ -1,10 +1,6 @@
 // The peak and the box filter are one segmented reduction: a peak is a box as wide as its series.
 
-#include <thrust/iterator/discard_iterator.h>
-
-#include <cub/device/device_reduce.cuh>
-
-#include "kernels/primitives.cuh"
+#include "kernels/reduce_ranges.cuh"
 #include "kernels/stages.hpp"
 
 namespace memprof::cuda {
@@ -25,23 +21,21 @@ struct keep_higher {
 
 }  // namespace
 
-std::vector<engine::box> find_boxes(device_chunk const& chunk, engine::edges ranges,
+std::vector<engine::box> find_boxes(device_chunk const& chunk, engine::edges edges,
                                     engine::tie winner) {
-  device_buffer<std::uint32_t> const edges{ranges, chunk.stream};
-  device_buffer<point> const tops{ranges.size() - 1, chunk.stream};
-  run_cub("finding maxima", chunk.stream, [&](void* scratch, std::size_t& bytes) {
-    return cub::DeviceReduce::ReduceByKey(
-        scratch, bytes, sequence_of(range_finder{edges}), thrust::make_discard_iterator(),
-        sequence_of(point_of{chunk.first, chunk.levels.data()}), tops.data(),
-        thrust::make_discard_iterator(), keep_higher{winner}, chunk.events, chunk.stream);
-  });
-  device_buffer<engine::box> const boxes{tops.size(), chunk.stream};
-  for_each_index(boxes.size(), chunk.stream,
-                 [top = tops.data(), edge = edges.data(), levels = chunk.levels.data(),
-                  out = boxes.data()] __device__(std::uint32_t range) {
-                   out[range] = {top[range], levels[edge[range + 1] - 1]};
-                 });
-  return boxes.to_host();
+  device_buffer<std::uint32_t> const ends{edges.subspan(1), chunk.stream};
+  device_buffer<std::int64_t> const end_levels{ends.size(), chunk.stream};
+  for_each_index(
+      ends.size(), chunk.stream,
+      [end = ends.data(), levels = chunk.levels.data(), out = end_levels.data()] __device__(
+          std::uint32_t range) { out[range] = levels[end[range] - 1]; });
+  auto const tops =
+      reduce_ranges("finding maxima", edges, point_of{chunk.first, chunk.levels.data()},
+                    keep_higher{winner}, point{.level = INT64_MIN}, chunk.stream);
+  std::vector<engine::box> boxes;
+  boxes.reserve(tops.size());
+  for (auto const level : end_levels.to_host()) boxes.push_back({tops[boxes.size()], level});
+  return boxes;
 }
 
 }  // namespace memprof::cuda

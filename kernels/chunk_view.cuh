@@ -11,7 +11,7 @@ struct chunk_view {
       : pairs{chunk.pairs},
         first{chunk.first},
         carried{chunk.carried},
-        segment_of_event{chunk.segment_edges},
+        segment_of_event{chunk.segments.finder()},
         kind{chunk.rows.kind.data()},
         address{chunk.rows.address.data()},
         size{chunk.rows.size.data()},

@@ -71,13 +71,14 @@ class cuda_stages final : public engine::stages {
     bool const continues = events.first > 0 && how.pairs != engine::pairing::none;
     auto carried = continues ? make_carry(_chunk) : carry{};
     _chunk = {};
+    _sites = 0;
     lap(engine::stage::pair);
 
     std::vector<std::uint32_t> edges{0};
     std::vector<segment_counter> counters;
     for (auto const& part : events.segments) {
       edges.push_back(edges.back() + static_cast<std::uint32_t>(part.events.rows()));
-      counters.push_back({part.counter_before, part.events.counter.empty() ? 0 : 1});
+      counters.push_back({part.counter_before, !part.events.counter.empty()});
     }
     auto const rows = carried.begin.size() + edges.back();
     if (rows > max_rows)
@@ -91,7 +92,7 @@ class cuda_stages final : public engine::stages {
     _chunk.carried = static_cast<std::uint32_t>(carried.begin.size());
     _chunk.events = edges.back();
     _chunk.carried_begin = std::move(carried.begin);
-    _chunk.segment_edges = {edges, _stream};
+    _chunk.segments = {edges, _stream};
     _chunk.segment_counters = {counters, _stream};
     _chunk.rows = {rows, _stream};
 
@@ -110,7 +111,7 @@ class cuda_stages final : public engine::stages {
     assemble(&device_rows::address, &engine::event_columns::address);
     assemble(&device_rows::size, &engine::event_columns::size);
     assemble(&device_rows::site, &engine::event_columns::site);
-    if (std::ranges::any_of(counters, [](auto counter) { return counter.recorded != 0; })) {
+    if (std::ranges::any_of(counters, &segment_counter::recorded)) {
       _chunk.counter = {_chunk.events, _stream};
       upload(_chunk.counter.data(), &engine::event_columns::counter);
     }
@@ -131,10 +132,10 @@ class cuda_stages final : public engine::stages {
     return find_live_blocks(_chunk, after);
   }
   std::vector<engine::site_total> live_totals(engine::probes after) override {
-    return find_live_totals(_chunk, after);
+    return find_live_totals(_chunk, sites(), after);
   }
   std::vector<engine::site_total> flow_totals(engine::edges ranges, engine::flow which) override {
-    return find_flow_totals(_chunk, ranges, which);
+    return find_flow_totals(_chunk, sites(), ranges, which);
   }
 
   void read_partners(std::span<position> partners) override {
@@ -145,11 +146,17 @@ class cuda_stages final : public engine::stages {
  private:
   void wait() override { synchronize(_stream); }
 
+  std::size_t sites() {
+    if (_sites == 0) _sites = count_sites(_chunk);
+    return _sites;
+  }
+
   spare_channel& _spare;
   std::shared_ptr<channel> _channel = _spare.take();
   cudaStream_t _stream = _channel->stream.get();
   uploader& _uploader = _channel->columns;
   device_chunk _chunk;
+  std::size_t _sites = 0;  ///< 0 until totals are asked of this chunk.
   engine::level_source _source{};
 };
 

@@ -3,6 +3,7 @@
 #include <cstdint>
 
 #include "engine/backend.hpp"
+#include "kernels/ranges.hpp"
 #include "kernels/runtime.hpp"
 
 namespace memprof::cuda {
@@ -36,7 +37,7 @@ struct carry {
 
 struct segment_counter {
   std::int64_t before = 0;
-  std::int64_t recorded = 0;  ///< 0 if the segment has no counter.
+  bool recorded = false;
 };
 
 /// A chunk and what the stages have made of it. Its rows are the carried ones, then its events.
@@ -50,7 +51,7 @@ struct device_chunk {
 
   device_rows rows;
   device_buffer<position> carried_begin;
-  device_buffer<std::uint32_t> segment_edges;  ///< In events.
+  device_ranges segments;  ///< In events.
   device_buffer<segment_counter> segment_counters;
   device_buffer<std::int64_t> counter;  ///< By event; empty if no segment has one.
 

@@ -1,33 +1,28 @@
+#include <bit>
+
 #include "kernels/primitives.cuh"
+#include "kernels/radix_sort.hpp"
 #include "kernels/stages.hpp"
 
 namespace memprof::cuda {
 
 device_buffer<std::uint32_t> order_runs(device_buffer<std::int64_t> const& keys, engine::edges runs,
                                         cudaStream_t stream) {
-  auto const count = keys.size();
-  device_buffer<std::uint64_t> sorted{count, stream};
-  for_each_index(count, stream,
-                 [in = keys.data(), out = sorted.data()] __device__(std::uint32_t i) {
-                   out[i] = static_cast<std::uint64_t>(in[i]) ^ std::uint64_t{1}
-                                                                    << 63;  // Negative keys first.
-                 });
-  auto by_key = stable_sort(sorted, stream);
-  if (runs.size() == 2) return by_key;
+  auto const count = static_cast<std::uint32_t>(keys.size());
+  auto sorted = stable_order(keys.data(), count, stream);
+  if (runs.size() == 2) return std::move(sorted.indices);
 
   // A second stable sort, by run, separates the runs again and keeps each in order.
-  device_buffer<std::uint32_t> const run_edges{runs, stream};
-  range_finder const run_of{run_edges};
+  device_ranges const all_runs{runs, stream};
+  auto const run_of = all_runs.finder();
   for_each_index(count, stream,
-                 [run_of, order = by_key.data(), out = sorted.data()] __device__(std::uint32_t i) {
-                   out[i] = run_of(order[i]);
-                 });
-  auto by_run = stable_sort(sorted, stream);
+                 [run_of, index = sorted.indices.data(), run = sorted.digits.data()] __device__(
+                     std::uint32_t i) { run[i] = run_of(index[i]); });
+  sort_by_digits(sorted, 32 - std::countl_zero(all_runs.count() - 1), stream);
   for_each_index(count, stream,
-                 [run_of, order = by_key.data(), out = by_run.data()] __device__(std::uint32_t i) {
-                   out[i] = order[out[i]] - run_of.edges[run_of(i)];
-                 });
-  return by_run;
+                 [run_of, index = sorted.indices.data(), run = sorted.digits.data()] __device__(
+                     std::uint32_t i) { index[i] -= run_of.edges[run[i]]; });
+  return std::move(sorted.indices);
 }
 
 }  // namespace memprof::cuda

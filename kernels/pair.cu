@@ -5,6 +5,7 @@
 #include <cuda/functional>
 
 #include "kernels/chunk_view.cuh"
+#include "kernels/radix_sort.hpp"
 #include "kernels/stages.hpp"
 
 namespace memprof::cuda {
@@ -103,7 +104,7 @@ void pair_as_stack(device_chunk const& chunk) {
                                           changes.data(), compose{}, chunk.row_count(),
                                           chunk.stream);
   });
-  device_buffer<std::uint64_t> depths{chunk.row_count(), chunk.stream};
+  device_buffer<std::int64_t> const depths{chunk.row_count(), chunk.stream};
   for_each_index(chunk.row_count(), chunk.stream,
                  [view, after = changes.data(), out = depths.data()] __device__(std::uint32_t i) {
                    if (opens_at(view, i)) {
@@ -112,11 +113,11 @@ void pair_as_stack(device_chunk const& chunk) {
                      out[i] = view.starts_group[i] ? 0 : after[i - 1].from_empty();
                    }
                  });
-  auto const by_depth = stable_sort(depths, chunk.stream);
+  auto const by_depth = stable_order(depths.data(), chunk.row_count(), chunk.stream);
   for_each_index(
       chunk.row_count(), chunk.stream,
-      [view, depth = depths.data(), order = by_depth.data()] __device__(std::uint32_t k) {
-        bool const matched = depth[k] > 0 && !opens_at(view, order[k]);
+      [view, depth = depths.data(), order = by_depth.indices.data()] __device__(std::uint32_t k) {
+        bool const matched = depth[order[k]] > 0 && !opens_at(view, order[k]);
         settle(view, order[k], matched ? view.by_address[order[k - 1]] : no_row);
       });
 }

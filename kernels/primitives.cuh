@@ -44,32 +44,4 @@ void run_cub(char const* doing, cudaStream_t stream, Algorithm algorithm) {
   check(algorithm(scratch.data(), bytes), doing);
 }
 
-/// How many of the sorted `values` are below `bound`.
-template <typename T>
-constexpr std::uint32_t count_below(T const* values, std::uint32_t count, T bound) {
-  std::uint32_t low = 0;
-  for (auto high = count; low < high;) {
-    auto const middle = low + (high - low) / 2;
-    if (values[middle] < bound) {
-      low = middle + 1;
-    } else {
-      high = middle;
-    }
-  }
-  return low;
-}
-
-/// Which range holds an index. Work is divided by element, so uneven ranges cost nothing extra.
-struct range_finder {
-  explicit range_finder(device_buffer<std::uint32_t> const& all_edges)
-      : edges{all_edges.data()}, inner_edges{static_cast<std::uint32_t>(all_edges.size() - 2)} {}
-
-  constexpr std::uint32_t operator()(std::uint32_t index) const {
-    return count_below(edges + 1, inner_edges, index + 1);
-  }
-
-  std::uint32_t const* edges;
-  std::uint32_t inner_edges;
-};
-
 }  // namespace memprof::cuda

@@ -4,6 +4,7 @@
 #include <thrust/system/cuda/execution_policy.h>
 #include <thrust/system_error.h>
 
+#include <cuda/std/functional>
 #include <vector>
 
 #include "kernels/primitives.cuh"
@@ -32,15 +33,20 @@ struct selection {
   std::uint32_t count = 0;
 };
 
-/// The indices below `count` that pass `test`, in order.
+/// The indices below `count` that pass `test`, in order. The test has a kernel of its own, since
+/// Thrust's has no registers to spare for it.
 template <typename Test>
 selection select_indices(std::uint32_t count, cudaStream_t stream, Test test) {
+  device_buffer<bool> const passes{count, stream};
+  for_each_index(count, stream,
+                 [test, out = passes.data()] __device__(std::uint32_t i) { out[i] = test(i); });
   device_buffer<std::uint32_t> indices{count, stream};
   scratch_allocator scratch{stream};
   thrust::counting_iterator<std::uint32_t> const all{0};
   try {
-    auto const* const end = thrust::copy_if(thrust::cuda::par_nosync(scratch).on(stream), all,
-                                            all + count, indices.data(), test);
+    auto const* const end =
+        thrust::copy_if(thrust::cuda::par_nosync(scratch).on(stream), all, all + count,
+                        passes.data(), indices.data(), ::cuda::std::identity{});
     auto const kept = static_cast<std::uint32_t>(end - indices.data());
     return {std::move(indices), kept};
   } catch (thrust::system_error const& failure) {

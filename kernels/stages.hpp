@@ -21,28 +21,17 @@ carry make_carry(device_chunk const& chunk);
 
 std::vector<engine::chunk_tally> sum_levels(device_chunk& chunk, engine::level_source source);
 
-std::vector<engine::box> find_boxes(device_chunk const& chunk, engine::edges ranges,
+std::vector<engine::box> find_boxes(device_chunk const& chunk, engine::edges edges,
                                     engine::tie winner);
 
+/// One more than the highest site. It bounds the number of totals.
+std::size_t count_sites(device_chunk const& chunk);
+
 std::vector<engine::live_block> find_live_blocks(device_chunk const& chunk, engine::probes after);
-std::vector<engine::site_total> find_live_totals(device_chunk const& chunk, engine::probes after);
+std::vector<engine::site_total> find_live_totals(device_chunk const& chunk, std::size_t sites,
+                                                 engine::probes after);
 
-std::vector<engine::site_total> find_flow_totals(device_chunk const& chunk, engine::edges ranges,
-                                                 engine::flow which);
-
-// Shared by several stages.
-
-/// Sorts `keys` stably, looking only at the bits that vary. Returns where each came from.
-device_buffer<std::uint32_t> stable_sort(device_buffer<std::uint64_t>& keys, cudaStream_t stream);
-
-/// A key for `total_by_key`.
-constexpr std::uint64_t total_key(std::uint32_t group, site_id site) {
-  return std::uint64_t{group} << 32 | site;
-}
-
-/// Counts the blocks of each key, and sums their sizes.
-std::vector<engine::site_total> total_by_key(device_buffer<std::uint64_t> keys,
-                                             device_buffer<std::int64_t> const& sizes,
-                                             cudaStream_t stream);
+std::vector<engine::site_total> find_flow_totals(device_chunk const& chunk, std::size_t sites,
+                                                 engine::edges edges, engine::flow which);
 
 }  // namespace memprof::cuda

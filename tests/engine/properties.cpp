@@ -144,6 +144,11 @@ TEST_P(engine_properties, more_addresses_than_a_cache_holds) {
   check(GetParam()(), {series.view()}, {}, everything(14'000), 5000);
 }
 
+TEST_P(engine_properties, more_sites_than_shared_memory_holds) {
+  random_series const series{7, {.events = 9000, .addresses = 4000, .sites = 3000}};
+  check(GetParam()(), {series.view()}, {}, everything(9000));
+}
+
 TEST_P(engine_properties, every_chunk_size) {
   constexpr std::size_t events = 14;
   for (auto const pairs : pairings) {

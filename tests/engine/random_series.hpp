@@ -11,6 +11,7 @@ namespace memprof::test {
 struct series_traits {
   std::size_t events = 0;
   std::uint64_t addresses = 8;  ///< Few, so that double allocations and stray frees are common.
+  std::uint64_t sites = 5;
   bool ordered = false;
   bool has_counter = true;
 };
@@ -33,7 +34,7 @@ struct random_series {
       kind.push_back(is_alloc ? engine::event_kind::alloc : engine::event_kind::free);
       address.push_back(base + stride * (random() % traits.addresses));
       size.push_back(sizes[random() % sizes.size()]);
-      site.push_back(static_cast<engine::site_id>(below(5) * 300));
+      site.push_back(static_cast<engine::site_id>(below(traits.sites) * 300));
       clock += below(3);
       bool const displaced = !traits.ordered && below(4) == 0;
       time.push_back(displaced ? below(traits.events) - 5 : clock);

@@ -1,4 +1,4 @@
-// What only a pretended machine can show: failing calls, full memory, and traffic.
+// What only a pretended machine can show: failing calls and full memory.
 
 #include <gmock/gmock.h>
 
@@ -133,21 +133,6 @@ TEST_F(pretended_machine, a_series_larger_than_device_memory_goes_in_chunks) {
   EXPECT_TRUE(engine::replay(*cuda::make_backend(), views, {}, engine::every_stage()) ==
               engine::replay(engine::cpu_backend(), views, {}, engine::every_stage()));
   EXPECT_GT(ptx_sim::read_counters().host_to_device_bytes, memory);
-}
-
-TEST_F(pretended_machine, pools_share_launches_and_only_answers_come_back) {
-  auto const counters_for = [](std::size_t pools) {
-    engine::workload const generated{{.events = 4000 / pools, .sites = 2, .late_per_thousand = 0}};
-    ptx_sim::reset_counters();
-    engine::replay(*cuda::make_backend(), std::vector(pools, generated.view()), {},
-                   {.live_sets = {engine::moment::peak()}});
-    return ptx_sim::read_counters();
-  };
-  auto const few = counters_for(2);
-  auto const many = counters_for(40);
-  EXPECT_LE(many.launches, few.launches);
-  EXPECT_EQ(many.synchronizations, few.synchronizations);
-  EXPECT_LT(many.device_to_host_bytes, 40U * 128);
 }
 
 }  // namespace

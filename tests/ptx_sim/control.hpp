@@ -22,9 +22,10 @@ struct counters {
   std::uint64_t synchronizations = 0;  ///< `cuda*Synchronize` calls and copies that block.
   std::uint64_t host_to_device_bytes = 0;
   std::uint64_t device_to_host_bytes = 0;
-  std::uint64_t global_bytes_read = 0;     ///< By kernels.
-  std::uint64_t global_bytes_written = 0;  ///< By kernels.
-  std::uint64_t allocations = 0;           ///< Of device memory.
+  std::uint64_t global_bytes_read = 0;       ///< By kernels.
+  std::uint64_t global_bytes_written = 0;    ///< By kernels.
+  std::uint64_t copied_or_filled_bytes = 0;  ///< Device memory read or written otherwise.
+  std::uint64_t allocations = 0;             ///< Of device memory.
   std::uint64_t peak_device_bytes = 0;
   std::uint64_t live_device_bytes = 0;
   std::uint64_t warp_instructions = 0;

@@ -69,6 +69,7 @@ cudaError_t copy(machine& sim, void* to, void const* from, std::size_t bytes, cu
   check_direction(kind, from_device, to_device);
   if (to_device && !from_device) sim.totals.host_to_device_bytes += bytes;
   if (from_device && !to_device) sim.totals.device_to_host_bytes += bytes;
+  sim.totals.copied_or_filled_bytes += (from_device ? bytes : 0) + (to_device ? bytes : 0);
 
   bool const blocks = synchronous ? !(from_device && to_device)
                                   : target == location::pageable || (!from_device && !to_device);
@@ -212,6 +213,7 @@ cudaError_t cudaMemcpyAsync(void* to, void const* from, std::size_t bytes, cudaM
 
 cudaError_t cudaMemsetAsync(void* pointer, int value, std::size_t bytes, cudaStream_t handle) {
   return fallible_call([&](machine& sim) {
+    sim.totals.copied_or_filled_bytes += bytes;
     if (bytes == 0) return cudaSuccess;
     sim.streams.submit(sim.find_stream(handle),
                        [&sim, pointer, value, bytes] { sim.memory.fill(pointer, value, bytes); });

@@ -171,6 +171,7 @@ TEST_F(runtime, counters_follow_allocations_and_copies) {
   EXPECT_EQ(counted.allocations, 2U);
   EXPECT_EQ(counted.host_to_device_bytes, 40U);
   EXPECT_EQ(counted.device_to_host_bytes, 5U);
+  EXPECT_EQ(counted.copied_or_filled_bytes, 45U);
   EXPECT_EQ(counted.synchronizations, 3U);
   EXPECT_EQ(counted.peak_device_bytes, 40U);
   EXPECT_EQ(counted.live_device_bytes, 10U);
