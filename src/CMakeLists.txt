@@ -51,6 +51,7 @@ add_library(memprof_readers STATIC
   readers/hlo/program.cpp
   readers/hlo/reader.cpp
   readers/json/document.cpp
+  readers/json/layout_parser.cpp
   readers/json/parser.cpp
   readers/json/repair.cpp
   readers/json/tokens.cpp
@@ -77,6 +78,7 @@ add_library(memprof_readers STATIC
   readers/snapshot/value_stack.cpp
   readers/tensorflow/chrome_timeline.cpp
   readers/time_base.cpp
+  readers/xplane/event_fields.cpp
   readers/xplane/event_graph.cpp
   readers/xplane/line_decoder.cpp
   readers/xplane/module_finder.cpp

@@ -51,6 +51,7 @@ add_executable(host_tests
   pack/format_test.cpp
   pack/pack_test.cpp
   readers/damage_test.cpp
+  readers/fast_paths_test.cpp
   readers/hlo_test.cpp
   readers/kineto_test.cpp
   readers/megengine_test.cpp
@@ -64,7 +65,7 @@ add_executable(host_tests
   writers/table_test.cpp
   writers/writers_test.cpp
 )
-memprof_link_program(host_tests memprof_cuda_runtime engine_properties exercise memprof_test_support)
+memprof_link_program(host_tests memprof_cuda_runtime engine_properties exercise memprof_test_support protozero)
 if(MEMPROF_SANITIZE)
   target_precompile_headers(host_tests PRIVATE <gmock/gmock.h> <filesystem>)
 endif()
@@ -111,6 +112,9 @@ if(MEMPROF_HAS_CUDA)
   add_executable(cuda_tests)
   memprof_link_program(cuda_tests memprof_cuda_runtime cuda_test_cases engine_properties)
   add_executable(cuda_tests-sim kernels/failure_test.cpp kernels/farm_test.cpp)
+  if(NOT MEMPROF_SANITIZE)  # The counts are the same there, and take minutes.
+    target_sources(cuda_tests-sim PRIVATE kernels/traffic_test.cpp)
+  endif()
   memprof_link_program(cuda_tests-sim ptx_sim cuda_test_cases engine_properties)
   add_test(NAME cuda_tests-sim COMMAND cuda_tests-sim)
 endif()

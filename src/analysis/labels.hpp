@@ -53,7 +53,8 @@ class site_namer {
     std::optional<model::frame_id> framework;
 
     std::optional<model::frame_id> chosen() const {
-      return user ? user : (layer ? layer : library);
+      if (user) return user;
+      return layer ? layer : library;
     }
   };
 

@@ -29,10 +29,10 @@ class text_source {
 
   std::int64_t end() const { return _file.position() - _zeros; }
 
-  /// Appends up to `count` bytes, and says whether there were any.
-  bool read_more(std::string& text, std::size_t count) {
-    auto const had = text.size();
-    while (text.size() == had) {
+  /// Puts up to `count` bytes after the first `had` of `text`, and says whether there were any.
+  /// The rest of `text` is overwritten, which saves clearing it.
+  bool read_more(std::string& text, std::size_t had, std::size_t count) {
+    do {
       text.resize(had + count);
       std::string_view const fresh{&text[had], _file.read(std::span{text}.subspan(had))};
       auto const kept = io::without_final_zeros(fresh).size();
@@ -40,7 +40,7 @@ class text_source {
       if (fresh.empty()) return false;
       if (kept > 0 && std::exchange(_zeros, 0) > 0 && text[had] != '\0') text.insert(had, 1, '\0');
       _zeros += static_cast<std::int64_t>(fresh.size() - kept);
-    }
+    } while (text.size() == had);
     return true;
   }
 
@@ -116,7 +116,7 @@ class event_reader {
     std::size_t key = 0;
     while (bracket == npos) {
       value_bytes.enforce(_ahead.size());
-      if (!_source.read_more(_ahead,
+      if (!_source.read_more(_ahead, _ahead.size(),
                              std::clamp(_ahead.size(), piece_bytes, std::size_t{16} << 20))) {
         throw input_error{"truncated: the file ends before its events begin"};
       }
@@ -134,9 +134,10 @@ class event_reader {
   }
 
   bool cut(std::string& text) {
-    text.assign(_ahead);
+    text.resize(std::max(text.size(), _ahead.size()));
+    auto const had = _ahead.copy(text.data(), npos);
     _ahead.clear();
-    if (!_source.read_more(text, piece_bytes)) return !text.empty();
+    if (!_source.read_more(text, had, piece_bytes)) return !text.empty();
     if (auto const boundary = last_event_start(text); boundary != npos) {
       _ahead.assign(text, boundary);
       text.resize(boundary);

@@ -36,20 +36,29 @@ std::size_t next_event_start(std::string_view text) {
   return at;
 }
 
-event event_of(std::span<json::member const> fields, std::span<json::member const> args) {
-  event found;
-  found.fields = fields;
-  found.args = args;
+inline event event_of(std::span<json::member const> fields, std::span<json::member const> args) {
+  // Apart, since GCC clears a whole `event` with an instruction that is slow to start.
+  std::string_view phase;
+  std::string_view category;
+  std::string_view name;
+  std::string_view pid;
+  std::string_view tid;
+  std::string_view time;
+  std::string_view duration;
   for (auto const& [key, value] : fields) {
-    if (key == "ph") found.phase = value;
-    if (key == "ts") found.time = value;
-    if (key == "cat") found.category = value;
-    if (key == "pid") found.pid = value;
-    if (key == "tid") found.tid = value;
-    if (key == "dur") found.duration = value;
-    if (key == "name") found.name = value;
+    if (key.size() == 2) {
+      if (key == "ph") phase = value;
+      if (key == "ts") time = value;
+    } else if (key.size() == 3) {
+      if (key == "cat") category = value;
+      if (key == "pid") pid = value;
+      if (key == "tid") tid = value;
+      if (key == "dur") duration = value;
+    } else if (key == "name") {
+      name = value;
+    }
   }
-  return found;
+  return {phase, category, name, pid, tid, time, duration, fields, args};
 }
 
 bool leads_to_another_trace(std::string_view text) {
@@ -77,6 +86,18 @@ bool has_a_bad_escape(std::string_view name) {
   return name.find('\\') != npos && json::repair_value(name, mended) != json::repair_outcome::valid;
 }
 
+/// Adds to `events`, unless that is null. Clears `is_sure` at an event that may need mending.
+auto checked_adder(batch* events, bool& is_sure) {
+  return [events, &is_sure](auto fields, auto args) {
+    is_sure = is_sure && std::ranges::none_of(fields, needs_a_closer_look) &&
+              std::ranges::none_of(args, needs_a_closer_look);
+    if (fields.empty()) return;
+    auto const next = event_of(fields, args);
+    is_sure = is_sure && !has_a_bad_escape(next.name);
+    if (events) events->add(next);
+  };
+}
+
 }  // namespace
 
 std::size_t last_event_start(std::string_view text) {
@@ -89,19 +110,17 @@ std::size_t last_event_start(std::string_view text) {
   return npos;
 }
 
+bool piece_parser::parse_by_layouts(std::string_view list, batch& events) {
+  bool is_sure = true;
+  events.clear();
+  return _layouts.for_each_object(list, checked_adder(&events, is_sure)) && is_sure;
+}
+
 bool piece_parser::parse_quickly(std::string_view array, batch* events) {
   // simdjson does not look inside what it skips, so it could step over a hole of zeros.
   if (array.find('\0') != npos) return false;
   bool is_sure = true;
-  auto const add = [&](auto fields, auto args) {
-    is_sure = is_sure && std::ranges::none_of(fields, needs_a_closer_look) &&
-              std::ranges::none_of(args, needs_a_closer_look);
-    if (fields.empty()) return;
-    auto const next = event_of(fields, args);
-    is_sure = is_sure && !has_a_bad_escape(next.name);
-    if (events) events->add(next);
-  };
-  return _parser.for_each_object(array, "args", add) && is_sure;
+  return _parser.for_each_object(array, "args", checked_adder(events, is_sure)) && is_sure;
 }
 
 bool piece_parser::parses_as_it_is(std::string_view event) {
@@ -112,18 +131,15 @@ bool piece_parser::parses_as_it_is(std::string_view event) {
 piece_result piece_parser::parse(std::string& text, batch& events) {
   auto const length = text.size();
   text.append("]").append(json::padding, ' ');
-  if (text.front() == ',') {
+  bool valid = parse_by_layouts(std::string_view{text}.substr(0, length), events);
+  if (!valid && text.front() == ',') {
     text.front() = '[';
     events.clear();
-    bool const valid = parse_quickly(std::string_view{text}.substr(0, length + 1), &events);
+    valid = parse_quickly(std::string_view{text}.substr(0, length + 1), &events);
     text.front() = ',';
-    if (valid) {
-      text.resize(length);
-      return {};
-    }
   }
   text.resize(length);
-  return parse_mending(text, events);
+  return valid ? piece_result{} : parse_mending(text, events);
 }
 
 piece_result piece_parser::parse_mending(std::string_view text, batch& events) {

@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "readers/chrome_trace/events.hpp"
+#include "readers/json/layout_parser.hpp"
 
 namespace memprof::readers::chrome_trace {
 
@@ -25,10 +26,12 @@ class piece_parser {
   piece_result parse(std::string& text, batch& events);
 
  private:
+  bool parse_by_layouts(std::string_view list, batch& events);
   bool parse_quickly(std::string_view array, batch* events);
   bool parses_as_it_is(std::string_view event);
   piece_result parse_mending(std::string_view text, batch& events);
 
+  json::layout_parser _layouts{"args"};
   json::array_parser _parser;
   std::string _mended;
   std::string _alone;

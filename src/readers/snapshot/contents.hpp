@@ -25,8 +25,13 @@ class contents {
   contents(model::trace& target, model::column_store& store);
 
   value text(std::string_view bytes) {
-    return {.type = kind::text,
-            .payload = static_cast<std::int64_t>(_trace.names.strings.intern(bytes))};
+    // Each event spells out the same few strings again.
+    auto& [spelling, id] = _recent_texts[bytes.size() % _recent_texts.size()];
+    if (spelling != bytes) {
+      id = _trace.names.strings.intern(bytes);
+      spelling = _trace.names.strings[id];
+    }
+    return {.type = kind::text, .payload = static_cast<std::int64_t>(id)};
   }
 
   /// Adds an event to `list`, which becomes a log.
@@ -66,6 +71,7 @@ class contents {
 
   model::trace& _trace;
   model::column_store& _store;
+  std::array<std::pair<std::string_view, model::string_id>, 32> _recent_texts{};
   site_finder _sites;
   std::deque<device_log> _logs;
   std::vector<std::vector<value>> _lists;

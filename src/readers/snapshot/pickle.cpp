@@ -66,6 +66,13 @@ enum class opcode : std::uint8_t {
 constexpr std::string_view code_opcodes = "c\x93Rbio\x81\x92\x82\x83\x84PQ";
 constexpr auto cut_cause = "truncated: the pickle stops before its end";
 
+template <typename T>
+T number_at(char const* bytes) {
+  T number{};
+  std::memcpy(&number, bytes, sizeof number);
+  return number;
+}
+
 class decoder {
  public:
   decoder(io::input_file& file, value_stack& stack) : _source{file}, _stack{stack} {}
@@ -106,9 +113,7 @@ class decoder {
 
   template <typename T>
   T take_number() {
-    T number{};
-    std::memcpy(&number, take(sizeof number).data(), sizeof number);
-    return number;
+    return number_at<T>(take(sizeof(T)).data());
   }
 
   template <typename Length>
@@ -143,6 +148,39 @@ class decoder {
     _latest = 0;
   }
 
+  /// An event's keys and most of its values are fetched from the memo, or are short numbers. This
+  /// takes a row of those with its state in registers, and leaves all else to `step`.
+  void take_plain_values() {
+    constexpr std::size_t most = 32;
+    constexpr std::size_t longest = 10;
+    if (_unread.size() < most * longest) return;
+    auto const* at = _unread.data();
+    _stack.push_several(most, [&at, memo = _stack.memo()](value& next) {
+      auto const code = static_cast<opcode>(*at);
+      if (code == opcode::get4 || code == opcode::get1) {
+        std::size_t const slot = code == opcode::get4 ? number_at<std::uint32_t>(at + 1)
+                                                      : number_at<std::uint8_t>(at + 1);
+        if (!memo.has(slot)) return false;
+        next = memo[slot];
+        at += code == opcode::get4 ? 5 : 2;
+        return true;
+      }
+      auto const integer = [&](std::int64_t number, int length) {
+        next = {.type = kind::integer, .payload = number};
+        at += length;
+        return true;
+      };
+      if (code == opcode::long1 && at[1] >= 1 && at[1] <= 8) {
+        auto const unused = 64 - 8 * at[1];
+        return integer(number_at<std::int64_t>(at + 2) << unused >> unused, 2 + at[1]);
+      }
+      if (code == opcode::int4) return integer(number_at<std::int32_t>(at + 1), 5);
+      if (code == opcode::int1) return integer(number_at<std::uint8_t>(at + 1), 2);
+      return code == opcode::int2 && integer(number_at<std::uint16_t>(at + 1), 3);
+    });
+    _unread.remove_prefix(static_cast<std::size_t>(at - _unread.data()));
+  }
+
   /// Three quarters of all opcodes fetch a stack's frames from the memo, and the same few runs of
   /// them recur. So a run is looked up by its bytes, and decoded only once.
   bool take_stack() {
@@ -150,8 +188,7 @@ class decoder {
     auto const* const end = at + _unread.size();
     // Stacks come in the order they came in the step before, so a guess often saves the scan.
     auto known = _stacks[_latest].successor;
-    if (auto const guess = _runs[model::string_id{known}];
-        known != 0 && _unread.starts_with(guess)) {
+    if (auto const guess = _stacks[known].bytes; known != 0 && _unread.starts_with(guess)) {
       at += guess.size();
     } else {
       while (end - at > 5 && (*at | 2) == static_cast<char>(opcode::get4)) {
@@ -161,7 +198,7 @@ class decoder {
       ++at;
       known = static_cast<std::uint32_t>(_runs.intern({_unread.data(), at}));
       if (known == _stacks.size()) {
-        _stacks.push_back({.stack = decode_run({_unread.data(), at - 1})});
+        _stacks.push_back({_runs[model::string_id{known}], decode_run({_unread.data(), at - 1})});
       }
       _stacks[_latest].successor = known;
     }
@@ -207,11 +244,16 @@ class decoder {
     switch (auto const code = opcode{take_number<std::uint8_t>()}) {
       case opcode::get1: _stack.recall(take_number<std::uint8_t>()); break;
       case opcode::get4: _stack.recall(take_number<std::uint32_t>()); break;
-      case opcode::memoize: put(_stack.memo_size()); break;
+      case opcode::memoize:
+        put(_stack.memo_size());
+        if (_stack.has_on_top(kind::text)) take_plain_values();
+        break;
       case opcode::put1: put(take_number<std::uint8_t>()); break;
       case opcode::put4: put(take_number<std::uint32_t>()); break;
       case opcode::mark:
-        if (!_stack.has_empty_list_on_top() || !take_stack()) _stack.mark();
+        if (_stack.has_on_top(kind::empty_list) && take_stack()) break;
+        _stack.mark();
+        take_plain_values();
         break;
 
       case opcode::int1: _stack.push(kind::integer, take_number<std::uint8_t>()); break;
@@ -259,6 +301,7 @@ class decoder {
   }
 
   struct known_run {
+    std::string_view bytes;
     std::optional<model::stack_id> stack;
     std::uint32_t successor = 0;
   };

@@ -84,7 +84,7 @@ void value_stack::make_tuple(std::size_t count) {
   _values.push_back(tuple);
 }
 
-bool value_stack::memoize(std::size_t slot) {
+bool value_stack::memoize_anywhere(std::size_t slot) {
   if (slot > _memo.size() + max_memo_gap) fail("it stores a value in an impossible place");
   model::limits::objects.enforce(slot);
   bool const in_use = slot < _memo.size() && _memo[slot] != 0;

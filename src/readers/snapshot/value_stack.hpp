@@ -39,8 +39,8 @@ class value_stack {
   void make_tuple(std::size_t count);
   void pop(std::size_t count) { _values.resize(take_items(count, 0)); }
 
-  bool has_empty_list_on_top() const {
-    return !_values.empty() && _values[_values.size() - 1].type == kind::empty_list;
+  bool has_on_top(kind type) const {
+    return !_values.empty() && _values[_values.size() - 1].type == type;
   }
 
   /// Turns the empty list on top into a stack that is known already.
@@ -52,15 +52,42 @@ class value_stack {
 
   std::size_t memo_size() const { return _memo.size(); }
   /// Returns whether the slot was in use.
-  bool memoize(std::size_t slot);
+  bool memoize(std::size_t slot) {
+    if (slot != _memo.size() || top().type == kind::integer) return memoize_anywhere(slot);
+    model::limits::objects.enforce(slot);
+    top().memo_slot = static_cast<std::uint32_t>(slot);
+    _memo.push_back(pack(top()));
+    return false;
+  }
+
+  /// The memo, until the next operation.
+  struct memo_view {
+    std::span<std::int64_t const> packed;
+
+    bool has(std::size_t slot) const { return slot < packed.size(); }
+    value operator[](std::size_t slot) const {
+      return {static_cast<kind>(packed[slot] & 0xFF), static_cast<std::uint32_t>(slot),
+              packed[slot] >> 8};
+    }
+  };
+  memo_view memo() const { return {_memo}; }
 
   void recall(std::size_t slot) {
-    if (slot >= _memo.size()) [[unlikely]] {
+    if (!memo().has(slot)) [[unlikely]] {
       fail("it refers to a value that was never stored");
     }
-    auto const packed = _memo[slot];
-    _values.push_back(
-        {static_cast<kind>(packed & 0xFF), static_cast<std::uint32_t>(slot), packed >> 8});
+    _values.push_back(memo()[slot]);
+  }
+
+  /// Pushes what `next(value&)` writes, until it returns false or has given `most` values.
+  template <typename Next>
+  void push_several(std::size_t most, Next next) {
+    auto const first = _values.size();
+    _values.resize(first + most);
+    auto* const room = &_values[first];
+    std::size_t count = 0;
+    while (count < most && next(room[count])) ++count;
+    _values.resize(first + count);
   }
 
   /// The top value of a whole file.
@@ -73,18 +100,20 @@ class value_stack {
   /// Where the items start, above `beneath` values that must be there too.
   std::size_t take_items(std::size_t count, std::size_t beneath);
   value* list_of_event();
+  bool memoize_anywhere(std::size_t slot);
+
+  static std::int64_t pack(value const& item) {
+    return item.payload << 8 | static_cast<std::int64_t>(item.type);
+  }
 
   void store(value const& filled) {
-    if (filled.memo_slot < _memo.size()) {
-      _memo[filled.memo_slot] = filled.payload << 8 | static_cast<std::int64_t>(filled.type);
-    }
+    if (filled.memo_slot < _memo.size()) _memo[filled.memo_slot] = pack(filled);
   }
 
   contents& _contents;
   model::column<value> _values;
   std::vector<std::size_t> _marks;
-  model::column<std::int64_t>
-      _memo;  ///< Payload and kind, packed: there are several for each event.
+  model::column<std::int64_t> _memo;  ///< Packed, since there are several for each event.
   bool _event_awaits_append = false;
 };
 

@@ -1,5 +1,7 @@
 #include "readers/xplane/event_graph.hpp"
 
+#include <tbb/parallel_invoke.h>
+
 #include <algorithm>
 #include <functional>
 #include <numeric>
@@ -87,11 +89,14 @@ node_id event_graph::add(model::span const& span, event_role role, link_details 
 
 void event_graph::link_contexts() {
   constexpr std::size_t too_common = 64;
-  std::ranges::sort(_producers);
-  model::stable_sort(_consumers, {}, &keyed_node::key);
+  auto const sort = [](auto& nodes) { model::stable_sort(nodes, {}, &keyed_node::key); };
+  tbb::parallel_invoke([&] { sort(_producers); }, [&] { sort(_consumers); });
+  auto* next = _consumers.begin();
   for_each_run(std::span{_producers}, std::mem_fn(&keyed_node::key), [&](auto producers) {
-    auto const consumers =
-        std::ranges::equal_range(_consumers, producers.front().key, {}, &keyed_node::key);
+    auto const key = producers.front().key;
+    auto* const first = std::find_if(next, _consumers.end(), [&](auto& c) { return c.key >= key; });
+    next = std::find_if(first, _consumers.end(), [&](auto& c) { return c.key != key; });
+    std::span const consumers{first, next};
     if (producers.size() >= too_common && consumers.size() >= too_common) return;
     for (auto const& producer : producers) {
       for (auto const& consumer : consumers) _edges.push_back({producer.node, consumer.node});

@@ -40,7 +40,6 @@ class event_graph {
   struct keyed_node {
     context key;
     node_id node;
-    auto operator<=>(keyed_node const&) const = default;
   };
   struct marker {
     node_id node;

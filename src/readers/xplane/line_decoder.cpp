@@ -1,10 +1,10 @@
 #include "readers/xplane/line_decoder.hpp"
 
 #include <algorithm>
-#include <array>
 #include <bit>
 
 #include "model/trace.hpp"
+#include "readers/xplane/event_fields.hpp"
 #include "readers/xplane/schema.hpp"
 
 namespace memprof::readers::xplane {
@@ -12,178 +12,98 @@ namespace {
 
 using model::allocator_stat;
 
-struct stat {
-  std::uint64_t id = 0;
-  std::uint32_t type = 0;  ///< The key of its value.
-  std::uint64_t bits = 0;
-  std::string_view written;
-
-  bool is_integer() const { return type == key::stat_int64 || type == key::stat_uint64; }
-  std::int64_t integer() const { return is_integer() ? static_cast<std::int64_t>(bits) : 0; }
-};
-
 std::string_view get_string(protozero::pbf_reader& fields) {
   auto const view = fields.get_view();
   return {view.data(), view.size()};
 }
 
-[[gnu::noinline]] stat read_any_stat(std::string_view bytes) {
-  stat result;
-  for (protozero::pbf_reader fields{bytes.data(), bytes.size()}; fields.next();) {
-    auto const field = fields.tag_and_type();
-    switch (field) {
-      case key::stat_id: result.id = fields.get_uint64(); continue;
-      case key::stat_uint64:
-      case key::stat_int64:
-      case key::stat_reference: result.bits = fields.get_uint64(); break;
-      case key::stat_double: result.bits = fields.get_fixed64(); break;
-      case key::stat_string: result.written = get_string(fields); break;
-      default: fields.skip(); continue;
-    }
-    result.type = field;
-  }
-  return result;
-}
-
-/// Nearly every stat is a one-byte id and one varint.
-inline stat read_stat(std::string_view bytes) {
-  if (bytes.size() >= 4 && bytes[0] == key::stat_id && (bytes[1] & 0x80) == 0 &&
-      (bytes[2] & 0x87) == 0) {
-    auto const* at = bytes.data() + 3;
-    auto const* const end = bytes.data() + bytes.size();
-    std::uint32_t const type = static_cast<std::uint8_t>(bytes[2]);
-    auto const bits = protozero::decode_varint(&at, end);
-    if (at == end &&
-        (type == key::stat_int64 || type == key::stat_reference || type == key::stat_uint64)) {
-      return {static_cast<std::uint64_t>(bytes[1]), type, bits, {}};
-    }
-  }
-  return read_any_stat(bytes);
-}
-
-/// The integer stats of one event, by role.
-class integer_stats {
- public:
-  void clear() { _present = 0; }
-
-  void set(stat_role role, std::int64_t value) {
-    _values[static_cast<std::size_t>(role)] = value;
-    _present |= bit(role);
-  }
-
-  bool has(stat_role role) const { return (_present & bit(role)) != 0; }
-
-  std::int64_t operator[](stat_role role) const {
-    return has(role) ? _values[static_cast<std::size_t>(role)] : 0;
-  }
-
- private:
-  static constexpr std::uint32_t bit(stat_role role) { return 1U << static_cast<unsigned>(role); }
-
-  std::array<std::int64_t, static_cast<std::size_t>(stat_role::is_async) + 1> _values{};
-  std::uint32_t _present = 0;
-};
-
 class event_decoder {
  public:
   event_decoder(line_piece& piece, vocabulary const& words) : _piece{piece}, _words{words} {}
 
-  void decode(protozero::pbf_reader fields) {
-    std::uint64_t id = 0;
-    std::int64_t offset = 0;
-    std::int64_t duration = 0;
-    _stats.clear();
-    while (fields.next()) {
-      switch (fields.tag_and_type()) {
-        case key::event_stat: _stats.push_back(get_string(fields)); break;
-        case key::event_id: id = fields.get_uint64(); break;
-        case key::event_offset_ps: offset = fields.get_int64(); break;
-        case key::event_duration_ps: duration = fields.get_int64(); break;
-        default: fields.skip();
-      }
-    }
+  void decode(std::string_view bytes) {
+    _fields.decode(bytes, _piece.bytes);
     auto const bounded = [](std::int64_t time) {
       return std::clamp(time, -model::magnitude_limit, model::magnitude_limit);
     };
-    auto const type = _words.events[id];
+    auto const type = _words.events[_fields.id()];
+    auto const begin = bounded(_fields.offset());
     auto& event = _piece.events.emplace_back();
-    event = {bounded(offset), bounded(offset) + bounded(duration), type.frame, type.role};
-
-    _links.clear();
-    auto* const memory = event.is_memory() ? &_piece.memory.emplace_back() : nullptr;
-    for (auto const bytes : _stats) {
-      auto const value = read_stat(bytes);
-      auto const role = _words.stats[value.id].role;
-      if (role >= stat_role::producer_type) {
-        _links.set(role, value.integer());
-      } else if (memory) {
-        take(*memory, role, value);
-      }
+    event = {begin, begin + bounded(_fields.duration()), type.frame, type.role};
+    if (event.is_memory()) {
+      _piece.memory.push_back(memory());
+      if (!_fields.has_any_from(stat_role::producer_type)) return;
     }
-    event.is_async = _links[stat_role::is_async] != 0;
+    event.is_async = _fields[stat_role::is_async] != 0;
     add_links(event);
-    if (_links.has(stat_role::program_id)) {
-      _piece.launches.push_back({event.begin, _links[stat_role::program_id]});
+    if (_fields.has(stat_role::program_id)) {
+      _piece.launches.push_back({event.begin, _fields[stat_role::program_id]});
     }
   }
 
  private:
-  text text_of(stat const& value) const {
-    if (value.type == key::stat_reference) return {{}, _words.stats[value.bits].name};
-    return {value.type == key::stat_string ? value.written : std::string_view{}, {}};
+  text text_of(stat_role role) const {
+    switch (_fields.type(role)) {
+      case key::stat_reference: return {{}, _words.stats[_fields.bits(role)].name};
+      case key::stat_string: return {_fields.written(role), {}};
+      default: return {};
+    }
   }
 
-  void take(memory_details& memory, stat_role role, stat const& value) const {
-    auto const number = [&](allocator_stat which) {
-      if (value.type != key::stat_int64) memory.unusual_types |= bit(which);
-      return value.integer();
-    };
-    switch (role) {
-      case stat_role::allocator_name:
-        memory.allocator = text_of(value);
-        memory.device_index.reset();
-        break;
-      case stat_role::device_index: memory.device_index = value.integer(); break;
-      case stat_role::address:
-        memory.address = static_cast<std::uint64_t>(number(allocator_stat::address));
-        break;
-      case stat_role::size: memory.size = number(allocator_stat::size); break;
-      case stat_role::requested: memory.requested = number(allocator_stat::requested); break;
-      case stat_role::counter: memory.counter = number(allocator_stat::counter); break;
-      case stat_role::stack_reserved:
-        memory.stack_reserved = number(allocator_stat::stack_reserved);
-        break;
-      case stat_role::available: memory.available = number(allocator_stat::available); break;
-      case stat_role::lifetime_peak:
-        memory.lifetime_peak = number(allocator_stat::lifetime_peak);
-        break;
-      case stat_role::fragmentation:
-        // The profiler parses its stats from text, so a whole number comes out as an integer.
-        if (value.type == key::stat_double) {
-          memory.fragmentation = std::bit_cast<double>(value.bits);
-        } else {
-          memory.fragmentation = static_cast<double>(value.integer());
-          if (value.integer() != 0) memory.unusual_types |= bit(allocator_stat::fragmentation);
-        }
-        break;
-      case stat_role::op: memory.op = text_of(value); break;
-      case stat_role::region: memory.region = text_of(value); break;
-      case stat_role::shape: memory.shape = text_of(value); break;
-      case stat_role::data_type: memory.data_type = value.integer(); break;
-      case stat_role::step: memory.step = value.integer(); break;
-      default: break;
+  std::optional<double> fragmentation() const {
+    if (_fields.type(stat_role::fragmentation) == key::stat_double) {
+      return std::bit_cast<double>(_fields.bits(stat_role::fragmentation));
     }
+    // The profiler parses its stats from text, so a whole number comes out as an integer.
+    return _fields.find(stat_role::fragmentation);
+  }
+
+  /// Every member is named, since clearing the whole first costs as much as filling it.
+  memory_details memory() const {
+    std::uint8_t unusual =
+        _fields[stat_role::fragmentation] != 0 ? bit(allocator_stat::fragmentation) : 0;
+    auto const number = [&](stat_role role, allocator_stat which) -> std::optional<std::int64_t> {
+      if (_fields.type(role) == key::stat_int64) [[likely]] {
+        return static_cast<std::int64_t>(_fields.bits(role));
+      }
+      if (_fields.has(role)) unusual |= bit(which);
+      return _fields.find(role);
+    };
+    bool const is_named_by_index =
+        _fields.has(stat_role::device_index) &&
+        _fields.comes_after(stat_role::device_index, stat_role::allocator_name);
+    return {
+        .address = number(stat_role::address, allocator_stat::address),
+        .size = number(stat_role::size, allocator_stat::size).value_or(0),
+        .requested = number(stat_role::requested, allocator_stat::requested).value_or(0),
+        .counter = number(stat_role::counter, allocator_stat::counter),
+        .stack_reserved =
+            number(stat_role::stack_reserved, allocator_stat::stack_reserved).value_or(0),
+        .available = number(stat_role::available, allocator_stat::available),
+        .lifetime_peak =
+            number(stat_role::lifetime_peak, allocator_stat::lifetime_peak).value_or(0),
+        .fragmentation = fragmentation(),
+        .data_type = _fields.find(stat_role::data_type),
+        .step = _fields.find(stat_role::step),
+        .device_index = is_named_by_index ? _fields.find(stat_role::device_index) : std::nullopt,
+        .allocator = text_of(stat_role::allocator_name),
+        .op = text_of(stat_role::op),
+        .region = text_of(stat_role::region),
+        .shape = text_of(stat_role::shape),
+        .unusual_types = unusual};
   }
 
   std::int64_t root_level(event_role role) const {
     if (role == event_role::batch) return 2;
     if (role == event_role::batching_session) return 1;
-    if (_links.has(stat_role::root_level)) return _links[stat_role::root_level];
+    if (_fields.has(stat_role::root_level)) return _fields[stat_role::root_level];
     return role == event_role::trace_context ? 1 : 0;
   }
 
   void add_links(host_event& event) {
-    auto const has_both = [&](stat_role a, stat_role b) { return _links.has(a) && _links.has(b); };
+    auto const has_both = [&](stat_role a, stat_role b) {
+      return _fields.has(a) && _fields.has(b);
+    };
     bool const produces = has_both(stat_role::producer_type, stat_role::producer_id);
     bool const consumes = has_both(stat_role::consumer_type, stat_role::consumer_id);
     bool const tied_to_run = event.role == event_role::executor ||
@@ -193,22 +113,18 @@ class event_decoder {
     event.has_links = produces || consumes || tied_to_run || level > 0;
     if (!event.has_links) return;
 
-    auto& links = _piece.links.emplace_back();
-    if (produces) {
-      links.produces = {_links[stat_role::producer_type], _links[stat_role::producer_id]};
-    }
-    if (consumes) {
-      links.consumes = {_links[stat_role::consumer_type], _links[stat_role::consumer_id]};
-    }
-    if (_links.has(stat_role::run_id)) links.run = _links[stat_role::run_id];
-    if (_links.has(stat_role::iteration)) links.iteration = _links[stat_role::iteration];
-    links.root_level = level;
+    auto const context_if = [&](bool is_there, stat_role type, stat_role id) {
+      return is_there ? std::optional{context{_fields[type], _fields[id]}} : std::nullopt;
+    };
+    _piece.links.push_back({context_if(produces, stat_role::producer_type, stat_role::producer_id),
+                            context_if(consumes, stat_role::consumer_type, stat_role::consumer_id),
+                            _fields.find(stat_role::run_id), _fields.find(stat_role::iteration),
+                            level});
   }
 
   line_piece& _piece;
   vocabulary const& _words;
-  std::vector<std::string_view> _stats;
-  integer_stats _links;
+  event_fields _fields{_words};
 };
 
 }  // namespace
@@ -224,7 +140,7 @@ void decode(line_piece& piece, vocabulary const& words) {
   event_decoder events{piece, words};
   for (protozero::pbf_reader fields{piece.bytes.data(), piece.bytes.size()}; fields.next();) {
     switch (fields.tag_and_type()) {
-      case key::line_event: events.decode(fields.get_message()); break;
+      case key::line_event: events.decode(get_string(fields)); break;
       case key::line_id: piece.id = fields.get_int64(); break;
       case key::line_name: piece.name = get_string(fields); break;
       case key::line_timestamp_ns: piece.timestamp_ns = fields.get_int64(); break;

@@ -32,6 +32,12 @@ class line_cutter {
     auto& rest = _lines[_line];
     long_message fields{rest};
     while (rest.size() - fields.rest().size() < piece_bytes && fields.next()) {
+      // Each hop waits for the one before, and these bytes come from main memory.
+      constexpr std::size_t lead = 2048;
+      if (fields.rest().size() > lead + 64) {
+        __builtin_prefetch(&fields.rest()[lead]);
+        __builtin_prefetch(&fields.rest()[lead + 64]);
+      }
     }
     piece.line = _line;
     piece.bytes = rest.substr(0, rest.size() - fields.rest().size());
