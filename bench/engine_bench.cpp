@@ -57,6 +57,23 @@ void cuda_start_up(benchmark::State& state) {
 
 void stages_on_cpu(benchmark::State& state) { replay_on(state, engine::cpu_backend()); }
 
+/// What bounds pairing on a CPU: one prefetched visit to a random line of the table that a million
+/// live addresses need, and no other work.
+void scattered_updates(benchmark::State& state) {
+  constexpr unsigned line_bits = 21;
+  model::column<std::uint64_t> table;
+  table.assign(std::size_t{8} << line_bits, 0);
+  auto const line = [&](std::uint64_t i) {
+    auto const mixed = i * 0x9E3779B97F4A7C15;
+    return &table[8 * ((mixed ^ mixed >> 32) * 0x9E3779B97F4A7C15 >> (64 - line_bits))];
+  };
+  std::uint64_t i = 0;
+  for ([[maybe_unused]] auto iteration : state) {
+    __builtin_prefetch(line(i + 64), 1);
+    benchmark::DoNotOptimize(++*line(i++));
+  }
+}
+
 void stages_on_cuda(benchmark::State& state) {
   with_cuda(state, [&] { replay_on(state, *cuda::make_backend()); });
 }
@@ -76,6 +93,7 @@ void shapes(benchmark::internal::Benchmark* suite) {
 
 BENCHMARK(cuda_start_up)->Iterations(1)->UseRealTime()->Unit(benchmark::kMillisecond);
 BENCHMARK(stages_on_cpu)->Apply(shapes);
+BENCHMARK(scattered_updates);
 BENCHMARK(stages_on_cuda)->Apply(shapes);
 
 }  // namespace

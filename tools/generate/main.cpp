@@ -24,6 +24,9 @@ int run(int argc, char** argv) {
       ->check(CLI::Range(1, 1024));
   app.add_option("--layers", shape.layers, "Each adds 14 sites and 7 blocks at the peak")
       ->check(CLI::Range(1, 1'000'000));
+  app.add_option("--kept-per-op", shape.kept_per_op,
+                 "Small blocks that each operator of the first step leaves behind")
+      ->check(CLI::Range(0, 1000));
   app.add_option("--seed", shape.seed, "Varies sizes and times");
   auto& layout = shape.layout;
   app.add_option("--stages", layout.stages, "Divide the ranks into a pipeline")

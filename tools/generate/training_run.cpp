@@ -147,10 +147,13 @@ void training_run::play(int device, std::function<void(run_event const&)> const&
     emit({kind::executor, 1, step * step_ps + 1000, step_ps - 2000, step});
     for (std::size_t index = 0; index < _ops.size(); ++index) {
       auto time = step * step_ps + (static_cast<std::int64_t>(index) + 1) * op_slot_ps;
-      auto const record = [&](kind what, int thread, best_fit_allocator::block block) {
-        time += 1'000'000 + static_cast<std::int64_t>(random() % 5000) * 1000;
+      auto const record_now = [&](kind what, int thread, best_fit_allocator::block block) {
         emit({what, thread, time, 0, step, index, block.address, block.bytes, memory.in_use,
               memory.peak, memory.reserved, what == kind::alloc && block.is_new});
+      };
+      auto const record = [&](kind what, int thread, best_fit_allocator::block block) {
+        time += 1'000'000 + static_cast<std::int64_t>(random() % 5000) * 1000;
+        record_now(what, thread, block);
         return block;
       };
       auto const release = [&](int thread, best_fit_allocator::block block) {
@@ -159,6 +162,10 @@ void training_run::play(int device, std::function<void(run_event const&)> const&
       };
       emit({kind::op, 1, time, op_slot_ps - 1'000'000, step, index});
       auto const output = record(kind::alloc, 1, memory.allocate(_ops[index].bytes));
+      for (int kept = step == 0 ? _shape.kept_per_op : 0; kept > 0; --kept) {
+        time += 1000;
+        record_now(kind::alloc, 1, memory.allocate(512));
+      }
       auto const scratch_bytes =
           1 + static_cast<std::int64_t>(random() % (std::uint64_t{32} << 20));
       release(2, record(kind::alloc, 1, memory.allocate(scratch_bytes)));

@@ -23,6 +23,7 @@ struct run_shape {
   std::int64_t events = 1'000'000;  ///< Memory events, at least; steps are always whole.
   int devices = 1;
   int layers = 24;
+  int kept_per_op = 0;  ///< Small blocks that each operator of the first step leaves behind.
   std::uint64_t seed = 1;
   std::optional<int> rank{};  ///< Only a process of a job has one.
   int world_size = 1;
@@ -71,7 +72,10 @@ class training_run {
 
   run_shape const& shape() const { return _shape; }
   std::vector<op> const& ops() const { return _ops; }
-  std::int64_t memory_events() const { return _steps * events_per_step() + _shape.devices; }
+  std::int64_t memory_events() const {
+    return _steps * events_per_step() +
+           (1 + _shape.kept_per_op * std::ssize(_ops)) * _shape.devices;
+  }
   std::int64_t weights_bytes() const;
   std::int64_t capacity() const;
   std::string host() const;
