@@ -17,7 +17,7 @@ round_trip() {
 
 for form in xplane snapshot kineto; do
   round_trip "one.$form" --form "$form" --events 6000 --devices 2
-  round_trip "job_$form" --form "$form" --events 6000 --ranks 11 --layers 3
+  round_trip "job_$form" --form "$form" --events 6000 --ranks 11 --layers 3 --kept-per-op 2
 done
 
 # The check can fail.
