@@ -76,7 +76,8 @@ class decompressor : public byte_stream {
     auto const from_last = _last_bytes.copy(space.data(), space.size());
     _last_bytes.erase(0, from_last);
     auto const filled = buffer.size() - space.size() + from_last;
-    if ((_given += filled) > model::limits::most_expanded(stored_bytes())) {
+    _given += filled;
+    if (_given > model::limits::most_expanded(stored_bytes())) {
       model::limits::expansion.refuse("if it is a trace, decompress it first");
     }
     return filled;
@@ -100,19 +101,22 @@ class decompressor : public byte_stream {
     _damage = std::move(why);
   }
 
+  /// False if `_pending` holds none.
+  bool find_next_member() {
+    if (_pending.empty()) end();
+    // Tapes pad with zeros, and shells add a line's end.
+    _pending.remove_prefix(
+        std::min(_pending.find_first_not_of(std::string_view{"\0\r\n", 3}), _pending.size()));
+    if (_pending.size() >= 4 && !is_compressed(_pending)) {
+      end({"damaged: something else follows the " + _format + " data"});
+    }
+    return !_has_ended && !_pending.empty();
+  }
+
   void advance(std::span<char>& space) {
     if (_pending.empty()) _pending = _blocks.next();
     bool const input_ended = _pending.empty();
-    if (_between_members) {
-      if (input_ended) return end();
-      // Tapes pad with zeros, and shells add a line's end.
-      _pending.remove_prefix(
-          std::min(_pending.find_first_not_of(std::string_view{"\0\r\n", 3}), _pending.size()));
-      if (_pending.empty()) return;
-      if (_pending.size() >= 4 && !is_compressed(_pending)) {
-        return end({"damaged: something else follows the " + _format + " data"});
-      }
-    }
+    if (_between_members && !find_next_member()) return;
     auto const space_before = space.size();
     auto const outcome = decode(_pending, space);
     _between_members = outcome == progress::member_ended;

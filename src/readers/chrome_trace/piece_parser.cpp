@@ -123,9 +123,12 @@ bool piece_parser::parse_quickly(std::string_view array, batch* events) {
   return _parser.for_each_object(array, "args", checked_adder(events, is_sure)) && is_sure;
 }
 
-bool piece_parser::parses_as_it_is(std::string_view event) {
+int piece_parser::settle_repair(std::string_view event, std::size_t mended_start) {
+  // A flaw that is never read counts nowhere, whichever piece its event falls into.
   _alone.assign("[").append(event).append("]").append(json::padding, ' ');
-  return parse_quickly(std::string_view{_alone}.substr(0, event.size() + 2), nullptr);
+  if (!parse_quickly(std::string_view{_alone}.substr(0, event.size() + 2), nullptr)) return 1;
+  _mended.replace(mended_start, npos, event);
+  return 0;
 }
 
 piece_result piece_parser::parse(std::string& text, batch& events) {
@@ -164,13 +167,8 @@ piece_result piece_parser::parse_mending(std::string_view text, batch& events) {
         text.front() == '{' ? json::repair_value(text, _mended) : json::repair_outcome::broken;
     if (outcome == json::repair_outcome::unfinished) break;
     if (json::succeeded(outcome)) {
-      // A flaw that is never read counts nowhere, whichever piece its event falls into.
-      if (std::string_view const raw{start, text.data()}; outcome == json::repair_outcome::mended) {
-        if (parses_as_it_is(raw)) {
-          _mended.replace(mended_start, npos, raw);
-        } else {
-          ++result.mended;
-        }
+      if (outcome == json::repair_outcome::mended) {
+        result.mended += settle_repair({start, text.data()}, mended_start);
       }
       _mended += ',';
     } else {

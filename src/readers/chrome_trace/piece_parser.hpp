@@ -28,7 +28,8 @@ class piece_parser {
  private:
   bool parse_by_layouts(std::string_view list, batch& events);
   bool parse_quickly(std::string_view array, batch* events);
-  bool parses_as_it_is(std::string_view event);
+  /// Undoes the latest repair if `event` parses without it. Returns how many repairs stand.
+  int settle_repair(std::string_view event, std::size_t mended_start);
   piece_result parse_mending(std::string_view text, batch& events);
 
   json::layout_parser _layouts{"args"};
