@@ -42,7 +42,7 @@ std::string snapshot_json() {
   script.alloc(1000, "init main");
   script.forget_history();
   for (int step = 1; step <= 3; ++step) {
-    auto const kept = script.alloc(100 * step, "forward main");
+    auto const kept = script.alloc(std::int64_t{100} * step, "forward main");
     script.free(script.alloc(50, "backward main"));
     if (step < 3) script.free(kept);
   }

@@ -134,7 +134,7 @@ TEST(fast_paths, an_event_is_the_same_with_and_without_room_to_look_ahead) {
       }
     }
     auto const bytes = mutated(whole, "\x22\x08\x04\x20\x80\x01", random);
-    auto const roomy = bytes + whole + whole;
+    auto const roomy = std::string{bytes}.append(whole).append(whole);
     auto const general = decoded(fields, bytes, bytes);
     refused += general.empty() ? 1 : 0;
     ASSERT_EQ(decoded(fields, std::string_view{roomy}.substr(0, bytes.size()), roomy), general)

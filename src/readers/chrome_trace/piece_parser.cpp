@@ -127,7 +127,7 @@ int piece_parser::settle_repair(std::string_view event, std::size_t mended_start
   // A flaw that is never read counts nowhere, whichever piece its event falls into.
   _alone.assign("[").append(event).append("]").append(json::padding, ' ');
   if (!parse_quickly(std::string_view{_alone}.substr(0, event.size() + 2), nullptr)) return 1;
-  _mended.replace(mended_start, npos, event);
+  _mended.erase(mended_start).append(event);
   return 0;
 }
 

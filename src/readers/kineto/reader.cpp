@@ -54,7 +54,10 @@ class event_batch final : public chrome_trace::batch {
     } else if (kind) {
       auto const begin = nanoseconds(next.time);
       auto const duration = nanoseconds(next.duration);
-      if (!begin || !duration) return _problems.add(model::problem::invalid_span);
+      if (!begin || !duration) {
+        _problems.add(model::problem::invalid_span);
+        return;
+      }
       _spans.push_back({thread, *begin, *begin + *duration, *kind, next.name,
                         json::find(next.args, "Call stack")});
     }

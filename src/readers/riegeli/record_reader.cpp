@@ -41,7 +41,8 @@ void record_reader::decode(chunk const& simple, std::uint64_t limit) {
     _values = decode_buffer(compression, rest.substr(split), std::min(limit, simple.decoded_bytes),
                             _values_room);
   }
-  if ((_decoded_bytes += _values.size()) > allowed) model::limits::expansion.refuse();
+  _decoded_bytes += _values.size();
+  if (_decoded_bytes > allowed) model::limits::expansion.refuse();
   if (simple.is_whole &&
       (_values.size() != std::min(limit, simple.decoded_bytes) || !sizes_add_up(_sizes, simple))) {
     throw input_error{"damaged: a Riegeli chunk does not hold the records that its header states"};
