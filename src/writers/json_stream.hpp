@@ -4,6 +4,7 @@
 
 #include <cmath>
 #include <concepts>
+#include <cstdint>
 #include <iterator>
 #include <optional>
 #include <ostream>

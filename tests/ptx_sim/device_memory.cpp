@@ -13,7 +13,11 @@
 namespace ptx_sim {
 namespace {
 
+#ifdef __SANITIZE_THREAD__
+constexpr std::size_t arena_bytes = std::size_t{1} << 38U;  // It leaves a program few addresses.
+#else
 constexpr std::size_t arena_bytes = std::size_t{1} << 42U;
+#endif
 constexpr std::size_t alignment = 256;
 /// The unused addresses on each side of an allocation, where an overrun is recognised as one.
 constexpr std::size_t gap_bytes = std::size_t{1} << 16U;
