@@ -14,6 +14,7 @@ dependencies:
   - cli11
   - fmt
   - isa-l
+  - libiconv
   - libprotobuf=3.21
   - protozero
   - simdjson

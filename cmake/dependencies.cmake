@@ -33,6 +33,7 @@ function(memprof_find target package header)
 endfunction()
 
 find_package(Threads REQUIRED)
+find_package(Iconv REQUIRED)  # Part of glibc, but conda puts GNU libiconv in front of it.
 memprof_find_package(TBB libtbb-dev)
 memprof_find_package(fmt libfmt-dev)
 memprof_find_package(CLI11 libcli11-dev)

@@ -23,7 +23,7 @@ add_library(memprof_io STATIC
   io/spilling_store.cpp
   io/system_memory.cpp
   io/utf16.cpp)
-target_link_libraries(memprof_io PUBLIC memprof_model TBB::tbb PRIVATE isal zstd)
+target_link_libraries(memprof_io PUBLIC memprof_model TBB::tbb PRIVATE Iconv::Iconv isal zstd)
 
 add_library(memprof_engine STATIC
   engine/answer_builder.cpp

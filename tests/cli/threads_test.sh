@@ -45,7 +45,7 @@ same_with_threads export job --to folded
 "$program" pack job -o packs --threads 6 --quiet
 same_with_threads packs --format json
 for shard in 0 1 2; do "$program" job --shard "$shard/3" -o "part$shard.json" --quiet; done
-same_with_threads merge part?.json --format json
+"$program" merge part?.json --quiet >merged # It has no --threads.
 
 # Columns go to the disk, and a thread of its own evicts their pages.
 generate large --ranks 2 --events 900000
