@@ -179,6 +179,8 @@ class gzip_stream final : public decompressor {
     _state.next_out = reinterpret_cast<std::uint8_t*>(output.data());
     _state.avail_out = room;
     auto const status = isal_inflate(&_state);
+    // On some corrupt data ISA-L's count of the input that is left falls below 0.
+    if (_state.avail_in > input.size() || _state.avail_out > room) return progress::corrupt;
     input.remove_prefix(input.size() - _state.avail_in);
     output = output.subspan(room - _state.avail_out);
     if (status != ISAL_DECOMP_OK) return progress::corrupt;

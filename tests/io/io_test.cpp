@@ -40,6 +40,15 @@ TEST(input, every_way_of_compressing_gives_the_same_bytes) {
   }
 }
 
+// Without its guard, this trips an assertion of the sanitized build.
+TEST(input, gzip_that_makes_the_inflater_miscount_is_corrupt) {
+  auto const read = [] {
+    io::input_file file{data_path("fuzzed/input_count_wraps.gz")};
+    file.verify();
+  };
+  EXPECT_THAT(read, ::testing::ThrowsMessage<input_error>(HasSubstr("gzip data is corrupt")));
+}
+
 TEST(input, a_cut_stream_gives_a_prefix_and_says_that_it_is_cut) {
   auto const text = sample_text(20);
   for (auto const& stored : {gzip(text), zstd(text)}) {
