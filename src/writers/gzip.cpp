@@ -10,12 +10,12 @@
 namespace memprof::writers {
 
 gzip_stream::gzip_stream(std::ostream& out)
-    : _out{out}, _state{std::make_unique<isal_zstream>()}, _tables(ISAL_DEF_LVL2_DEFAULT) {
+    : _out{out}, _state{std::make_unique<isal_zstream>()}, _tables(ISAL_DEF_LVL3_DEFAULT) {
   isal_deflate_init(_state.get());
   _state->gzip_flag = IGZIP_GZIP;
-  _state->level = 2;
+  _state->level = 3;  // At 1 and 2, the bytes now and then depend on where `_state` lies.
   _state->level_buf = _tables.data();
-  _state->level_buf_size = ISAL_DEF_LVL2_DEFAULT;
+  _state->level_buf_size = ISAL_DEF_LVL3_DEFAULT;
 }
 
 gzip_stream::~gzip_stream() = default;
