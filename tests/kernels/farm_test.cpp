@@ -104,8 +104,9 @@ TEST_F(several_devices, pools_of_different_traces_share_launches) {
 TEST_F(several_devices, a_full_or_failing_device_leaves_its_work_to_the_others) {
   auto const training = occupy(1, 1000);
   auto& gpus = start();
-  ptx_sim::fail_call(30);
   for (int round = 0; round < 50 && notes.size() < 2; ++round) {
+    // Which call it hits depends on the threads, and a few can fail without harm.
+    if (!ptx_sim::failure_pending()) ptx_sim::fail_call(30);
     ASSERT_TRUE(agrees(gpus, 6));
     gpus.wait_until_started();
   }
