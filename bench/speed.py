@@ -20,9 +20,8 @@ from typing import Any
 
 import repeat
 from compare import measure
+from jobs import PROGRAM, ROOT
 
-ROOT = Path(__file__).resolve().parent.parent
-PROGRAM = ROOT / "build/bin/memprof-gpu"
 PACKAGES = ["xprof==2.24.4", "xprof-rs==0.1.3", "visualdl==2.5.3", "setuptools<80", "isal", "zlib-ng"]
 INFLATERS = ("isal.igzip", "zlib_ng.gzip_ng")
 MILLION = 1_000_000
