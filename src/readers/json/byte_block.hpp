@@ -10,8 +10,8 @@
 
 namespace memprof::readers::json {
 
-/// Bytes that are compared all at once. Every x86-64 has such vectors, and wider ones gain nothing
-/// on tokens as short as a trace's. Signed, so whatever is not ASCII is negative.
+/// Bytes that are compared all at once. Every x86-64 has such vectors, and most of a trace's tokens
+/// fit in one or two. Signed, so whatever is not ASCII is negative.
 using byte_block = signed char __attribute__((vector_size(16)));
 
 inline constexpr std::size_t block_bytes = sizeof(byte_block);
