@@ -3,10 +3,9 @@
 #include <algorithm>
 #include <map>
 #include <tuple>
-#include <unordered_map>
 
 #include "analysis/top_rows.hpp"
-#include "model/number_hash.hpp"
+#include "model/interning.hpp"
 
 namespace memprof::analysis {
 namespace {
@@ -16,24 +15,29 @@ using model::problem;
 /// A block that is live at the dump, but that the trace does not leave open, was live all along.
 void find_untouched(replayed_pool& replayed, engine::live_set const& at_end,
                     model::problem_counts& problems) {
-  std::unordered_map<std::uint64_t, std::int64_t, model::number_hash> open;
+  // An id for each open address, from 1 up, since the default record has 0.
+  model::record_table<std::array<std::uint64_t, 2>, std::uint32_t> ids;
+  auto const id_of = [&ids](std::uint64_t address) { return ids.intern({address, 1}); };
+  model::large_vector<std::int64_t> open_sizes(1);
   for (auto const begin : at_end.blocks) {
     auto const row = replayed.row(begin);
-    open.emplace(replayed.table().address[row], replayed.table().size[row]);
+    if (id_of(replayed.table().address[row]) == open_sizes.size()) {
+      open_sizes.push_back(replayed.table().size[row]);
+    }
   }
   std::int64_t confirmed = 0;
   for (auto const& segment : *replayed.pool->final_segments) {
     for (auto const& block : segment.blocks) {
       if (block.state == model::final_block::status::idle) continue;
-      auto const found = open.find(block.address);
-      if (found == open.end()) {
+      auto const id = id_of(block.address);
+      if (id >= open_sizes.size()) {
         replayed.untouched.push_back(&block);
-      } else if (std::exchange(found->second, -1) == block.requested) {
+      } else if (std::exchange(open_sizes[id], -1) == block.requested) {
         ++confirmed;
       }
     }
   }
-  problems.add(problem::absent_from_dump, std::ssize(open) - confirmed);
+  problems.add(problem::absent_from_dump, std::ssize(open_sizes) - 1 - confirmed);
 }
 
 void recover_start(replayed_pool& replayed, model::problem_counts& problems) {

@@ -52,7 +52,6 @@ void series_sorter::merge(std::size_t begin, std::size_t middle, std::size_t end
   auto const earlier = [keys = _unsorted](std::int64_t a, std::int64_t b) {
     return keys[static_cast<std::size_t>(a)] < keys[static_cast<std::size_t>(b)];
   };
-  _order.store().pace();  // A merge starts with a binary search.
   model::merge_halves(std::span{_order}.subspan(begin, end - begin), middle - begin, _scratch,
                       earlier);
 }

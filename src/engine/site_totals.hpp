@@ -15,7 +15,8 @@ class site_totals {
   void add(site_total const& part) {
     auto const key = std::uint64_t{part.group} << 32 | part.site;
     auto const fresh = static_cast<std::uint32_t>(_totals.size());
-    auto const id = _index.find_or_add(key * 0x9E3779B97F4A7C15 >> 32, fresh, [&](auto known) {
+    auto const hash = [key] { return key * 0x9E3779B97F4A7C15 >> 32; };
+    auto const id = _index.find_or_add(hash, fresh, [&](auto known) {
       return _totals[known].site == part.site && _totals[known].group == part.group;
     });
     if (id == fresh) {

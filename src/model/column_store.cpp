@@ -10,8 +10,6 @@
 namespace memprof::model {
 namespace {
 
-constexpr std::size_t huge_page = std::size_t{2} << 20;
-
 /// Large columns get mappings of their own, which grow without a copy and fault in huge pages.
 class main_memory final : public column_store {
  public:

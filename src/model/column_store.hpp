@@ -4,6 +4,8 @@
 
 namespace memprof::model {
 
+inline constexpr std::size_t huge_page = std::size_t{2} << 20;
+
 /// Where columns keep their bytes. Implementations are thread-safe.
 class column_store {
  public:

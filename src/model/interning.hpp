@@ -8,8 +8,8 @@
 #include <string>
 #include <string_view>
 #include <type_traits>
-#include <vector>
 
+#include "model/large_vector.hpp"
 #include "model/number_hash.hpp"
 
 namespace memprof::model {
@@ -18,8 +18,25 @@ namespace memprof::model {
 class id_index {
  public:
   /// The id for which `matches` holds; if there is none, registers and returns `fresh`.
+  template <typename Hash, typename Matches>
+  std::uint32_t find_or_add(Hash hash, std::uint32_t fresh, Matches matches) {
+    // Steps repeat, so values recur in the order of their ids. Guessing that saves two misses.
+    if (_guess < fresh && matches(_guess)) return _guess++;
+    auto const id = search(hash(), fresh, matches);
+    if (id >= ids_in_cache) _guess = id + 1;
+    return id;
+  }
+
+ private:
+  static constexpr std::uint32_t vacant = UINT32_MAX;
+  static constexpr std::uint32_t ids_in_cache = 4096;
+  struct slot {
+    std::uint32_t hash = 0;
+    std::uint32_t id = vacant;
+  };
+
   template <typename Matches>
-  std::uint32_t find_or_add(std::uint64_t full_hash, std::uint32_t fresh, Matches matches) {
+  std::uint32_t search(std::uint64_t full_hash, std::uint32_t fresh, Matches matches) {
     if (2 * std::size_t{fresh} >= _slots.size()) grow();
     auto const hash = static_cast<std::uint32_t>(full_hash * _scatter >> 32);
     auto const mask = _slots.size() - 1;
@@ -30,15 +47,8 @@ class id_index {
     }
   }
 
- private:
-  static constexpr std::uint32_t vacant = UINT32_MAX;
-  struct slot {
-    std::uint32_t hash = 0;
-    std::uint32_t id = vacant;
-  };
-
-  void grow() {
-    std::vector<slot> larger(2 * _slots.size());
+  [[gnu::noinline]] void grow() {
+    large_vector<slot> larger(2 * _slots.size());
     auto const mask = larger.size() - 1;
     for (auto const& entry : _slots) {
       if (entry.id == vacant) continue;
@@ -49,7 +59,8 @@ class id_index {
     _slots = std::move(larger);
   }
 
-  std::vector<slot> _slots = std::vector<slot>(16);
+  large_vector<slot> _slots = large_vector<slot>(16);
+  std::uint32_t _guess = vacant;
   std::uint64_t _scatter = number_hash{}(std::uint64_t{1}) | 1;
 };
 
@@ -62,7 +73,7 @@ class record_table {
 
   Id intern(Record const& record) {
     auto const id = _index.find_or_add(
-        XXH3_64bits(&record, sizeof record), size(),
+        [&] { return XXH3_64bits(&record, sizeof record); }, size(),
         [&](auto known) { return std::memcmp(&_records[known], &record, sizeof record) == 0; });
     if (id == size()) _records.push_back(record);
     return Id{id};
@@ -72,7 +83,7 @@ class record_table {
   std::uint32_t size() const { return static_cast<std::uint32_t>(_records.size()); }
 
  private:
-  std::vector<Record> _records;
+  large_vector<Record> _records;
   id_index _index;
 };
 
@@ -84,8 +95,8 @@ class string_table {
   string_table() { intern(""); }
 
   string_id intern(std::string_view text) {
-    auto const id = _index.find_or_add(XXH3_64bits(text.data(), text.size()), size(),
-                                       [&](auto known) { return _strings[known] == text; });
+    auto const id = _index.find_or_add([&] { return XXH3_64bits(text.data(), text.size()); },
+                                       size(), [&](auto known) { return _strings[known] == text; });
     if (id == size()) _strings.emplace_back(text);
     return string_id{id};
   }

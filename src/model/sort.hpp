@@ -13,6 +13,7 @@ namespace memprof::model {
 /// Stably merges the sorted parts of `values` before and from `middle`, neither of them empty.
 template <typename T, typename Less>
 void merge_halves(std::span<T> values, std::size_t middle, column<T>& scratch, Less less) {
+  scratch.store().pace();  // The binary search reads scattered rows.
   auto* right = values.data() + middle;
   auto* const end = values.data() + values.size();
   // Parts of a nearly ordered trace overlap only at their ends, and only the overlap moves.
@@ -37,12 +38,13 @@ void stable_sort(column<T>& values, Less less = {}, Key key = {}) {
   constexpr std::size_t run = std::size_t{1} << 15;
   for (std::size_t first = 0; first < values.size(); first += run) {
     values.store().pace();
-    std::stable_sort(part(first, run).data(), std::to_address(part(first, run).end()), before);
+    auto* const begin = values.begin() + first;
+    auto* const end = begin + part(first, run).size();
+    if (!std::is_sorted(begin, end, before)) std::stable_sort(begin, end, before);
   }
   column<T> scratch{values.store()};
   for (auto width = run; width < values.size(); width *= 2) {
     for (std::size_t first = 0; first + width < values.size(); first += 2 * width) {
-      values.store().pace();
       merge_halves(part(first, 2 * width), width, scratch, before);
     }
   }

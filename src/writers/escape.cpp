@@ -69,7 +69,13 @@ void append_utf8(std::string& out, std::string_view text) {
 
 void append_json_string(std::string& out, std::string_view text) {
   out += '"';
-  while (!text.empty()) {
+  auto const is_plain = [](char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; };
+  while (true) {
+    auto const plain =
+        static_cast<std::size_t>(std::ranges::find_if_not(text, is_plain) - text.begin());
+    out.append(text, 0, plain);
+    text.remove_prefix(plain);
+    if (text.empty()) break;
     auto const [code, bytes] = take_character(text);
     if (code == invalid || is_active(code)) {
       fmt::format_to(std::back_inserter(out), "\\u{:04x}",

@@ -26,7 +26,8 @@ class profile_writer {
 
  private:
   void integer(std::string_view name, std::integral auto value) {
-    _json.field(name, std::to_string(value));
+    fmt::format_int const digits{value};
+    _json.field(name, std::string_view{digits.data(), digits.size()});
   }
 
   void add(std::string_view name, auto const& message) {

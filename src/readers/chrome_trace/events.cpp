@@ -2,7 +2,7 @@
 
 #include <tbb/parallel_pipeline.h>
 
-#include <vector>
+#include <deque>
 
 #include "memprof/errors.hpp"
 #include "model/fuzzing.hpp"
@@ -70,11 +70,12 @@ class event_reader {
   event_reader(io::input_file& file, model::trace& trace)
       : _source{file}, _trace{trace}, _problems{trace.problems} {}
 
-  std::string read(std::function<std::unique_ptr<batch>()> const& make_batch) && {
+  std::string read(json::key_list arg_keys,
+                   std::function<std::unique_ptr<batch>()> const& make_batch) && {
     read_head();
     // Pieces leave the pipeline in the order they enter, so a ring of them is reused safely.
-    std::vector<piece> ring(pieces_in_flight());
-    for (auto& each : ring) each.events = make_batch();
+    std::deque<piece> ring;
+    while (ring.size() < pieces_in_flight()) ring.emplace_back(make_batch(), arg_keys);
     std::size_t started = 0;
     auto const cut_stage = [&](tbb::flow_control& control) {
       auto& next = ring[started++ % ring.size()];
@@ -102,6 +103,9 @@ class event_reader {
 
  private:
   struct piece {
+    piece(std::unique_ptr<batch> empty, json::key_list arg_keys)
+        : events{std::move(empty)}, parser{arg_keys} {}
+
     std::string text;
     std::unique_ptr<batch> events;
     piece_parser parser;
@@ -213,10 +217,10 @@ bool is_chrome_trace(std::string_view head) {
           head.find("\"distributedInfo\"") != npos);
 }
 
-std::string read_events(io::input_file& file,
+std::string read_events(io::input_file& file, json::key_list arg_keys,
                         std::function<std::unique_ptr<batch>()> const& make_batch,
                         model::trace& trace) {
-  return event_reader{file, trace}.read(make_batch);
+  return event_reader{file, trace}.read(arg_keys, make_batch);
 }
 
 }  // namespace memprof::readers::chrome_trace

@@ -36,40 +36,14 @@ std::size_t next_event_start(std::string_view text) {
   return at;
 }
 
-inline event event_of(std::span<json::member const> fields, std::span<json::member const> args) {
-  // Apart, since GCC clears a whole `event` with an instruction that is slow to start.
-  std::string_view phase;
-  std::string_view category;
-  std::string_view name;
-  std::string_view pid;
-  std::string_view tid;
-  std::string_view time;
-  std::string_view duration;
-  for (auto const& [key, value] : fields) {
-    if (key.size() == 2) {
-      if (key == "ph") phase = value;
-      if (key == "ts") time = value;
-    } else if (key.size() == 3) {
-      if (key == "cat") category = value;
-      if (key == "pid") pid = value;
-      if (key == "tid") tid = value;
-      if (key == "dur") duration = value;
-    } else if (key == "name") {
-      name = value;
-    }
-  }
-  return {phase, category, name, pid, tid, time, duration, fields, args};
-}
-
 bool leads_to_another_trace(std::string_view text) {
   return text.substr(0, text.find(phase_key)).find(events_key) != npos;
 }
 
 /// simdjson skips a nested value by its brackets alone. So it sees no depth, and after a bare quote
 /// it can run on through the events that follow.
-bool needs_a_closer_look(json::member const& member) {
+bool needs_a_closer_look(std::string_view text) {
   constexpr std::size_t least_event_bytes = 40;
-  auto const text = member.value;
   if (text.size() < least_event_bytes || text.front() == '"') return false;
   if (contains(text, phase_key)) return true;
   constexpr auto levels = static_cast<std::int64_t>(model::limits::nesting.most()) - 2;
@@ -86,18 +60,6 @@ bool has_a_bad_escape(std::string_view name) {
   return name.find('\\') != npos && json::repair_value(name, mended) != json::repair_outcome::valid;
 }
 
-/// Adds to `events`, unless that is null. Clears `is_sure` at an event that may need mending.
-auto checked_adder(batch* events, bool& is_sure) {
-  return [events, &is_sure](auto fields, auto args) {
-    is_sure = is_sure && std::ranges::none_of(fields, needs_a_closer_look) &&
-              std::ranges::none_of(args, needs_a_closer_look);
-    if (fields.empty()) return;
-    auto const next = event_of(fields, args);
-    is_sure = is_sure && !has_a_bad_escape(next.name);
-    if (events) events->add(next);
-  };
-}
-
 }  // namespace
 
 std::size_t last_event_start(std::string_view text) {
@@ -111,16 +73,33 @@ std::size_t last_event_start(std::string_view text) {
 }
 
 bool piece_parser::parse_by_layouts(std::string_view list, batch& events) {
-  bool is_sure = true;
   events.clear();
-  return _layouts.for_each_object(list, checked_adder(&events, is_sure)) && is_sure;
+  if (!json::is_utf8(list)) return false;
+  while (!list.empty() && json::is_space(list.back())) list.remove_suffix(1);
+  event const next{_layouts.picked()};
+  while (!list.empty()) {
+    if (!_layouts.take_object(list) ||
+        std::ranges::any_of(_layouts.containers(), needs_a_closer_look) ||
+        (_layouts.has_escapes() && has_a_bad_escape(next.name()))) {
+      return false;
+    }
+    events.add(next);
+  }
+  return true;
 }
 
 bool piece_parser::parse_quickly(std::string_view array, batch* events) {
   // simdjson does not look inside what it skips, so it could step over a hole of zeros.
   if (array.find('\0') != npos) return false;
   bool is_sure = true;
-  return _parser.for_each_object(array, "args", checked_adder(events, is_sure)) && is_sure;
+  auto const check_and_add = [&](auto fields, auto args) {
+    _wanted.pick(fields, args, _picked);
+    is_sure = is_sure && std::ranges::none_of(fields, needs_a_closer_look, &json::member::value) &&
+              std::ranges::none_of(args, needs_a_closer_look, &json::member::value) &&
+              !has_a_bad_escape(event{_picked}.name());
+    if (events) events->add(event{_picked});
+  };
+  return _parser.for_each_object(array, _wanted.opened, check_and_add) && is_sure;
 }
 
 int piece_parser::settle_repair(std::string_view event, std::size_t mended_start) {
@@ -181,10 +160,11 @@ piece_result piece_parser::parse_mending(std::string_view text, batch& events) {
   auto const length = _mended.size();
   _mended.append(json::padding, ' ');
   events.clear();
-  auto const add = [&events](auto fields, auto args) {
-    if (!fields.empty()) events.add(event_of(fields, args));
+  auto const add = [&](auto fields, auto args) {
+    _wanted.pick(fields, args, _picked);
+    events.add(event{_picked});
   };
-  if (!_parser.for_each_object(std::string_view{_mended}.substr(0, length), "args", add)) {
+  if (!_parser.for_each_object(std::string_view{_mended}.substr(0, length), _wanted.opened, add)) {
     ++result.skipped;
   }
   return result;

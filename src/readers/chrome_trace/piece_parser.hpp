@@ -21,6 +21,8 @@ struct piece_result {
 
 class piece_parser {
  public:
+  explicit piece_parser(json::key_list arg_keys) : _wanted{event::keys, "args", arg_keys} {}
+
   /// Refills `events` from `text`, which starts at the comma before an event. Both keep views of
   /// it.
   piece_result parse(std::string& text, batch& events);
@@ -32,7 +34,9 @@ class piece_parser {
   int settle_repair(std::string_view event, std::size_t mended_start);
   piece_result parse_mending(std::string_view text, batch& events);
 
-  json::layout_parser _layouts{"args"};
+  json::picks _wanted;
+  json::layout_parser _layouts{_wanted};
+  json::picked_values _picked;
   json::array_parser _parser;
   std::string _mended;
   std::string _alone;

@@ -3,13 +3,15 @@
 #include <array>
 #include <cstdint>
 #include <deque>
-#include <string>
+#include <span>
 #include <string_view>
 #include <vector>
 
-#include "readers/json/parser.hpp"
+#include "readers/json/picks.hpp"
 
 namespace memprof::readers::json {
+
+enum class instructions : std::uint8_t { best, portable };
 
 /// The fast way through objects that repeat a few layouts, as a trace's events do.
 ///
@@ -17,12 +19,17 @@ namespace memprof::readers::json {
 /// is parsed once, and from then on only compared, with those that have followed the joint before.
 class layout_parser {
  public:
-  /// The member `opened` has its own members listed, as by an `array_parser`.
-  explicit layout_parser(std::string opened) : _opened{std::move(opened)} {}
+  explicit layout_parser(picks wanted, instructions allowed = instructions::best);
 
-  /// Visits the objects of the padded `list`, each of which follows a comma, just as an
-  /// `array_parser` would. False, perhaps after some visits, at anything wrong or merely unusual.
-  bool for_each_object(std::string_view list, array_parser::visitor const& visit);
+  /// Takes a comma and an object from the front of `list`, which is valid UTF-8 and padded, and
+  /// finds what an `array_parser` would. False at anything wrong or merely unusual.
+  bool take_object(std::string_view& list);
+
+  // Of the latest object:
+  picked_values const& picked() const { return _picked; }
+  /// All values that are arrays or objects, picked or not.
+  std::span<std::string_view const> containers() const { return _containers; }
+  bool has_escapes() const { return _has_escapes; }
 
  private:
   enum class level : std::uint8_t { list, outer, inner };
@@ -31,24 +38,29 @@ class layout_parser {
     std::array<char, padding> bytes{};
     std::uint64_t compared = 0;  ///< A bit for each of them that counts.
     std::uint8_t length = 0;
-    std::uint8_t key_offset = 0;
-    std::uint8_t key_length = 0;
     level leads_to = level::list;
+    std::uint8_t slot = picks::unwanted;  ///< Of the value that follows.
+    std::uint32_t filled = 0;             ///< The slots up to that one.
     joint* first_successor = nullptr;
     joint* alternative = nullptr;
 
+    template <typename Blocks>
     bool matches(char const* at) const;
   };
 
+  template <typename Blocks>
+  bool take_object_with(std::string_view& list);
+  bool take_object_with_avx2(std::string_view& list);
   /// Null if there is no joint at `at`, or no room for it.
-  joint* find_or_learn(joint& before, char const* at);
   joint* learn(joint& before, char const* at);
-  bool parse(std::string_view text, level from, joint& found) const;
+  bool parse(std::string_view text, joint const& before, joint& found) const;
 
-  std::string _opened;
+  picks _wanted;
+  bool _uses_avx2 = false;
   std::deque<joint> _joints{1};  ///< The first stands before every object.
-  std::vector<member> _outer;
-  std::vector<member> _inner;
+  picked_values _picked;
+  std::vector<std::string_view> _containers;
+  bool _has_escapes = false;
 };
 
 }  // namespace memprof::readers::json

@@ -1,10 +1,11 @@
 #include "readers/json/tokens.hpp"
 
 #include <algorithm>
-#include <bit>
+#include <array>
 #include <charconv>
-#include <cstring>
 #include <utility>
+
+#include "readers/unaligned.hpp"
 
 namespace memprof::readers::json {
 namespace {
@@ -36,26 +37,69 @@ std::optional<std::int64_t> shifted(std::string_view digits, std::int64_t shift)
   return number;
 }
 
-constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
+constexpr std::uint64_t each_byte = 0x0101'0101'0101'0101;
 
-/// Appends the digits from `at` on to `number`, which wraps, and returns their end.
-inline char const* take_digits(char const* at, char const* end, std::uint64_t& number) {
-  static_assert(std::endian::native == std::endian::little);
-  constexpr std::uint64_t each = 0x0101'0101'0101'0101;
-  for (std::uint64_t eight = 0; end - at >= 8; at += 8) {
-    std::memcpy(&eight, at, 8);
-    eight ^= '0' * each;
-    if (((eight | (eight + 0x76 * each)) & 0x80 * each) != 0) break;  // One of them is over 9.
-    eight = (eight * 10 + (eight >> 8)) & 0x00FF'00FF'00FF'00FF;
-    eight = (eight * 100 + (eight >> 16)) & 0x0000'FFFF'0000'FFFF;
-    number = number * 100'000'000 + static_cast<std::uint32_t>(eight * 10'000 + (eight >> 32));
+/// Reads digits eight at a time. Whether they all were digits is asked only at the end.
+class digit_reader {
+ public:
+  bool is_valid() const { return (_over_nine & 0x80 * each_byte) == 0; }
+
+  /// From 1 to 19 of them.
+  [[gnu::always_inline]] std::uint64_t operator()(std::string_view digits) {
+    auto const* const at = digits.data();
+    auto const count = digits.size();
+    if (count < 4) {
+      return value_of(byte_at(at) | byte_at(at + count / 2) << count / 2 * 8 |
+                          byte_at(at + count - 1) << (count - 1) * 8,
+                      count);
+    }
+    if (count <= 8) {
+      return value_of(
+          number_at<std::uint32_t>(at) | std::uint64_t{number_at<std::uint32_t>(at + count - 4)}
+                                             << (count - 4) * 8,
+          count);
+    }
+    constexpr std::uint64_t shift = 100'000'000;
+    auto const word_at = number_at<std::uint64_t>;
+    auto const high = count <= 16 ? value_of(word_at(at), count - 8)
+                                  : value_of(word_at(at), count - 16) * shift +
+                                        value_of(word_at(at + count - 16), 8);
+    return high * shift + value_of(word_at(at + count - 8), 8);
   }
-  for (; at != end && is_digit(*at); ++at) number = number * 10 + static_cast<unsigned>(*at - '0');
-  return at;
+
+ private:
+  static std::uint64_t byte_at(char const* at) { return number_at<std::uint8_t>(at); }
+
+  /// The number that the first `count` bytes of `word` spell.
+  std::uint64_t value_of(std::uint64_t word, std::size_t count) {
+    word = (word ^ '0' * each_byte) << (64 - 8 * count);
+    _over_nine |= word | (word + 0x76 * each_byte);
+    word = (word * 10 + (word >> 8)) & 0x00FF'00FF'00FF'00FF;
+    word = (word * 100 + (word >> 16)) & 0x0000'FFFF'0000'FFFF;
+    return static_cast<std::uint32_t>(word * 10'000 + (word >> 32));
+  }
+
+  std::uint64_t _over_nine = 0;
+};
+
+}  // namespace
+
+std::int64_t plain_number(std::string_view text, int decimals) {
+  constexpr std::array<std::uint64_t, 4> scales{1, 10, 100, 1000};
+  auto const places = static_cast<std::size_t>(decimals);
+  if (places >= scales.size()) return -1;
+  digit_reader read;
+  std::uint64_t number = 0;
+  if (places > 0 && text.size() > places && text[text.size() - places - 1] == '.') {
+    number = read({text.end() - places, places});
+    text.remove_suffix(places + 1);
+  }
+  if (text.empty() || text.size() + places > 19) return -1;
+  number += read(text) * scales[places];
+  return read.is_valid() && number <= INT64_MAX ? static_cast<std::int64_t>(number) : -1;
 }
 
-[[gnu::noinline]] std::optional<std::int64_t> any_fixed_point(std::string_view value,
-                                                              int decimals) {
+std::optional<std::int64_t> any_fixed_point(std::string_view value, int decimals) {
   auto digits = unquoted(value);
   bool const negative = digits.starts_with('-');
   if (negative) digits.remove_prefix(1);
@@ -74,35 +118,13 @@ inline char const* take_digits(char const* at, char const* end, std::uint64_t& n
   return number && negative ? -*number : number;
 }
 
-}  // namespace
-
 std::string_view skip_space(std::string_view text) {
   if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
   while (!text.empty() && is_space(text.front())) text.remove_prefix(1);
   return text;
 }
 
-std::optional<std::int64_t> fixed_point(std::string_view value, int decimals) {
-  // Nearly every number is plain, and too short to wrap.
-  bool const negative = value.starts_with('-');
-  auto const* const first = value.data() + (negative ? 1 : 0);
-  auto const* const end = value.data() + value.size();
-  std::uint64_t number = 0;
-  auto const* const point = take_digits(first, end, number);
-  std::ptrdiff_t missing = decimals;
-  if (point != end) {
-    bool const is_plain = *point == '.' && take_digits(point + 1, end, number) == end;
-    missing = is_plain ? missing - (end - point - 1) : -1;
-  }
-  if (point == first || missing < 0 || point - first + decimals > 19) {
-    return any_fixed_point(value, decimals);
-  }
-  for (; missing > 0; --missing) number *= 10;
-  if (number > INT64_MAX) return std::nullopt;
-  return negative ? -static_cast<std::int64_t>(number) : static_cast<std::int64_t>(number);
-}
-
-std::optional<std::uint64_t> address(std::string_view value) {
+std::optional<std::uint64_t> any_address(std::string_view value) {
   auto const text = unquoted(value);
   if (text.starts_with("0x")) return parse_whole<std::uint64_t>(text.substr(2), 16);
   if (auto const bits = parse_whole<std::uint64_t>(text)) return bits;

@@ -12,6 +12,11 @@
 namespace memprof::readers::kineto {
 namespace {
 
+constexpr auto arg_keys =
+    std::to_array<std::string_view>({"Bytes", "Addr", "Device Type", "Device Id", "Total Allocated",
+                                     "Total Reserved", "Call stack"});
+consteval std::size_t key(std::string_view name) { return json::place_of(name, arg_keys); }
+
 std::optional<std::int64_t> bounded(std::optional<std::int64_t> number) {
   return number && *number > -model::magnitude_limit && *number < model::magnitude_limit
              ? number
@@ -42,24 +47,23 @@ class event_batch final : public chrome_trace::batch {
   }
 
   void add(chrome_trace::event const& next) override {
-    thread_key const thread{json::unquoted(next.pid), json::unquoted(next.tid)};
-    bool const failed = next.name == R"("[OutOfMemory]")";
-    auto const kind = next.phase == R"("X")" ? kind_of_span(next.category) : std::nullopt;
+    thread_key const thread{json::unquoted(next.pid()), json::unquoted(next.tid())};
+    bool const failed = next.name() == R"("[OutOfMemory]")";
+    auto const kind = next.phase() == R"("X")" ? kind_of_span(next.category()) : std::nullopt;
     // An annotation may be called `[memory]` too.
-    if ((failed || next.name == R"("[memory]")") &&
-        (!kind || !json::find(next.args, "Bytes").empty())) {
-      if (next.category != R"("gpu_user_annotation")" && !add_memory(next, thread, failed)) {
+    if ((failed || next.name() == R"("[memory]")") && (!kind || !next.arg(key("Bytes")).empty())) {
+      if (next.category() != R"("gpu_user_annotation")" && !add_memory(next, thread, failed)) {
         _problems.add(model::problem::invalid_event);
       }
     } else if (kind) {
-      auto const begin = nanoseconds(next.time);
-      auto const duration = nanoseconds(next.duration);
+      auto const begin = nanoseconds(next.time());
+      auto const duration = nanoseconds(next.duration());
       if (!begin || !duration) {
         _problems.add(model::problem::invalid_span);
         return;
       }
-      _spans.push_back({thread, *begin, *begin + *duration, *kind, next.name,
-                        json::find(next.args, "Call stack")});
+      _spans.push_back(
+          {thread, *begin, *begin + *duration, *kind, next.name(), next.arg(key("Call stack"))});
     }
   }
 
@@ -71,21 +75,19 @@ class event_batch final : public chrome_trace::batch {
 
  private:
   bool add_memory(chrome_trace::event const& next, thread_key thread, bool failed) {
-    auto const number = [&](std::string_view key) {
-      return bounded(json::integer(json::find(next.args, key)));
-    };
-    auto const time = nanoseconds(next.time);
-    auto const bytes = number("Bytes");
-    auto const type = number("Device Type");
-    auto const address = json::find(next.args, "Addr");
+    auto const number = [&](std::size_t index) { return bounded(json::integer(next.arg(index))); };
+    auto const time = nanoseconds(next.time());
+    auto const bytes = number(key("Bytes"));
+    auto const type = number(key("Device Type"));
+    auto const address = next.arg(key("Addr"));
     memory_record const event{thread,
                               time.value_or(0),
                               failed,
-                              {type.value_or(0), number("Device Id").value_or(-1)},
+                              {type.value_or(0), number(key("Device Id")).value_or(-1)},
                               bytes.value_or(0),
                               json::address(address),
-                              number("Total Allocated"),
-                              number("Total Reserved").value_or(0)};
+                              number(key("Total Allocated")),
+                              number(key("Total Reserved")).value_or(0)};
     if (!time || !bytes || !type || (!address.empty() && !event.address)) return false;
     if (*bytes != 0) _memory.push_back(event);  // Without a sign, it is neither kind of event.
     return true;
@@ -124,7 +126,7 @@ model::trace read(io::input_file& file, model::column_store& store) {
   model::trace trace;
   trace_builder builder{trace, store};
   auto const metadata = chrome_trace::read_events(
-      file, [&] { return std::make_unique<event_batch>(builder); }, trace);
+      file, arg_keys, [&] { return std::make_unique<event_batch>(builder); }, trace);
   std::move(builder).finish(metadata);
   return trace;
 }

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <charconv>
 #include <numeric>
-#include <tuple>
+#include <utility>
 
 #include "model/sort.hpp"
 #include "readers/chrome_trace/events.hpp"
@@ -21,8 +21,14 @@ constexpr std::int64_t tick_ns = 1000;
 /// In the order of Paddle's enumeration.
 constexpr auto memory_kinds =
     std::to_array<std::string_view>({"Allocate", "Free", "ReservedAllocate", "ReservedFree"});
-constexpr auto counter_keys = std::to_array<std::string_view>(
-    {"current_allocated", "current_reserved", "peak_allocated", "peak_reserved"});
+
+constexpr auto arg_keys = std::to_array<std::string_view>(
+    {"start_time", "end_time", "addr", "increase_bytes", "place", "current_allocated",
+     "current_reserved", "peak_allocated", "peak_reserved"});
+consteval std::size_t key(std::string_view name) { return json::place_of(name, arg_keys); }
+
+constexpr std::array counter_keys{key("current_allocated"), key("current_reserved"),
+                                  key("peak_allocated"), key("peak_reserved")};
 
 /// The number in `"4100(C++)"` or `"4100(Python)"`. A device's records have a bare number instead.
 std::optional<std::uint64_t> host_thread(std::string_view tid) {
@@ -40,8 +46,15 @@ std::optional<std::int64_t> nanoseconds(std::string_view microseconds) {
 /// Nanoseconds from `"12.345 us"`, through a double and cut off, as VisualDL does it.
 std::optional<std::int64_t> stated_time(std::string_view value) {
   auto const text = json::unquoted(value);
-  double microseconds = -1;
-  std::from_chars(text.data(), text.data() + text.size(), microseconds);
+  constexpr std::string_view unit = " us";
+  auto const exact_ns =
+      text.ends_with(unit) ? json::plain_number(text.substr(0, text.size() - unit.size()), 3) : -1;
+  // Of two exact doubles, the quotient is rounded just as the decimal would be.
+  double microseconds = static_cast<double>(exact_ns) / 1000;
+  if (exact_ns < 0 || exact_ns >= json::max_exact_double) {
+    microseconds = -1;
+    std::from_chars(text.data(), text.data() + text.size(), microseconds);
+  }
   if (microseconds >= 0 && microseconds < 1e15) {
     return static_cast<std::int64_t>(microseconds * 1000);
   }
@@ -115,21 +128,20 @@ class tree_builder {
     }
   }
 
-  model::column<item> items() const {
+  /// In file order: the spans, then the events that need a place.
+  void for_each_item(auto visit) const {
     auto const& recorded = _out.contents();
     auto const extents = _out.extents();
-    model::column<item> all{recorded.spans.store()};
-    for (auto const& span : recorded.spans) {
-      all.push_back({span.thread, extents[all.size()], extent{span.stated_begin, span.stated_end},
-                     all.size()});
+    for (std::size_t index = 0; index < extents.size(); ++index) {
+      auto const& span = recorded.spans[index];
+      visit(item{span.thread, extents[index], extent{span.stated_begin, span.stated_end}, index});
     }
     // Only a file that was filtered, reordered or damaged has any of these.
     for (std::size_t index = 0; index < recorded.events.size(); ++index) {
       auto const& event = recorded.events[index];
       if (event.span == tree::root || may_hold(extents[event.span], event.time_ns)) continue;
-      all.push_back({event.thread, {event.time_ns, event.time_ns}, {}, extents.size() + index});
+      visit(item{event.thread, {event.time_ns, event.time_ns}, {}, extents.size() + index});
     }
-    return all;
   }
 
   static bool may_hold(extent span, std::int64_t time) {
@@ -137,16 +149,25 @@ class tree_builder {
     return time >= span.begin && time <= span.end + float_error + tick_ns;
   }
 
+  static std::array<std::int64_t, 3> order_of(item const& each) {
+    return {each.when.begin, each.stated ? each.stated->begin : INT64_MAX, -each.when.end};
+  }
+
+  bool is_each_thread_in_order() const {
+    std::vector<std::array<std::int64_t, 3>> latest(_latest.size(), {INT64_MIN});
+    bool in_order = true;
+    for_each_item([&](item const& next) {
+      in_order = in_order && std::exchange(latest[next.thread], order_of(next)) <= order_of(next);
+    });
+    return in_order;
+  }
+
   /// Finds each span's parent.
   void nest() {
-    auto all = items();
-    model::stable_sort(all, {}, [](item const& each) {
-      return std::tuple{each.thread, each.when.begin, each.stated ? each.stated->begin : INT64_MAX,
-                        -each.when.end};
-    });
     auto& recorded = _out.contents();
-    std::vector<item> open;
-    for (auto const& next : all) {
+    std::vector<std::vector<item>> open_by_thread(_latest.size());
+    auto const place = [&](item const& next) {
+      auto& open = open_by_thread[next.thread];
       while (!open.empty() && !holds(open.back(), next)) open.pop_back();
       auto const parent = open.empty() ? tree::root : static_cast<std::uint32_t>(open.back().index);
       if (next.index < recorded.spans.size()) {
@@ -155,13 +176,20 @@ class tree_builder {
       } else {
         recorded.events[next.index - recorded.spans.size()].span = parent;
       }
+    };
+    if (is_each_thread_in_order()) {
+      for_each_item(place);
+      return;
     }
+    model::column<item> all{recorded.spans.store()};
+    for_each_item([&](item const& next) { all.push_back(next); });
+    model::stable_sort(all, {}, order_of);
+    std::ranges::for_each(all, place);
   }
 
   /// Rounding keeps the order of stated times, but in a long trace it merges them. `ts` and `dur`
   /// then decide; as either end may be a microsecond off, by the middle.
   static bool holds(item const& outer, item const& inner) {
-    if (outer.thread != inner.thread) return false;
     if (inner.stated && inner.stated->begin < outer.stated->end) return true;
     if (inner.stated && inner.stated->end > outer.stated->end) return false;
     return std::midpoint(inner.when.begin, inner.when.end) <= outer.when.end;
@@ -184,9 +212,9 @@ class event_batch final : public chrome_trace::batch {
   }
 
   void add(chrome_trace::event const& next) override {
-    if (next.phase == R"("X")") {
+    if (next.phase() == R"("X")") {
       add_span(next);
-    } else if (next.name == R"("[memory]")" && !add_memory(next)) {
+    } else if (next.name() == R"("[memory]")" && !add_memory(next)) {
       ++_invalid_events;
     }
   }
@@ -226,13 +254,13 @@ class event_batch final : public chrome_trace::batch {
   };
 
   void add_span(chrome_trace::event const& next) {
-    auto const type = json::unquoted(next.category);
-    if (!next.tid.starts_with('"') || type.ends_with("Runtime")) return;
-    auto const thread = host_thread(next.tid);
-    auto const begin = nanoseconds(next.time);
-    auto const duration = nanoseconds(next.duration);
-    auto const stated_begin = stated_time(json::find(next.args, "start_time"));
-    auto const stated_end = stated_time(json::find(next.args, "end_time"));
+    auto const type = json::unquoted(next.category());
+    if (!next.tid().starts_with('"') || type.ends_with("Runtime")) return;
+    auto const thread = host_thread(next.tid());
+    auto const begin = nanoseconds(next.time());
+    auto const duration = nanoseconds(next.duration());
+    auto const stated_begin = stated_time(next.arg(key("start_time")));
+    auto const stated_end = stated_time(next.arg(key("end_time")));
     if (!thread || !begin || !duration || *duration > latest_time_ns - *begin || !stated_begin ||
         !stated_end) {
       ++_invalid_spans;
@@ -242,24 +270,24 @@ class event_batch final : public chrome_trace::batch {
         {{.stated_begin = *stated_begin, .stated_end = *stated_end, .type = role_of(type)},
          {*begin, *begin + *duration},
          *thread,
-         next.name});
+         next.name()});
   }
 
   bool add_memory(chrome_trace::event const& next) {
-    auto const thread = host_thread(next.tid);
-    auto const time = nanoseconds(next.time);
-    auto const address = json::address(json::unquoted(json::find(next.args, "addr")));
-    auto const increase = json::integer(json::find(next.args, "increase_bytes"));
-    auto const place = json::find(next.args, "place");
+    auto const thread = host_thread(next.tid());
+    auto const time = nanoseconds(next.time());
+    auto const address = json::address(json::unquoted(next.arg(key("addr"))));
+    auto const increase = json::integer(next.arg(key("increase_bytes")));
+    auto const place = next.arg(key("place"));
     if (!thread || !time || !address || !increase || !place.starts_with('"')) return false;
     tree::event event{.time_ns = *time, .address = *address};
     for (std::size_t i = 0; i < counter_keys.size(); ++i) {
-      auto const counter = json::address(json::find(next.args, counter_keys[i]));
+      auto const counter = json::address(next.arg(counter_keys[i]));
       if (!counter) return false;
       event.counters[i] = *counter;
     }
     auto const kind =
-        std::ranges::find(memory_kinds, json::unquoted(next.category)) - memory_kinds.begin();
+        std::ranges::find(memory_kinds, json::unquoted(next.category())) - memory_kinds.begin();
     _events.push_back(
         {event, static_cast<std::uint64_t>(kind), *increase, *thread, place, _spans.size()});
     return true;
@@ -300,7 +328,7 @@ model::trace read_json(io::input_file& file, model::column_store& store) {
   recording out{store};
   tree_builder builder{out};
   auto const metadata = chrome_trace::read_events(
-      file, [&] { return std::make_unique<event_batch>(builder); }, out.trace());
+      file, arg_keys, [&] { return std::make_unique<event_batch>(builder); }, out.trace());
   read_capacities(metadata, out);
   builder.finish();
   return std::move(out).finish();

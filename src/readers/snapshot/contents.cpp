@@ -17,8 +17,7 @@ void become(value& target, kind type, auto payload) {
   target.payload = static_cast<std::int64_t>(payload);
 }
 
-template <typename T>
-void become_new(value& target, kind type, std::vector<T>& all, T record) {
+void become_new(value& target, kind type, auto& all, auto record) {
   become(target, type, all.size());
   all.push_back(std::move(record));
 }

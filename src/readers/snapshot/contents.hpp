@@ -4,6 +4,7 @@
 #include <map>
 #include <vector>
 
+#include "model/large_vector.hpp"
 #include "model/limits.hpp"
 #include "model/trace.hpp"
 #include "readers/snapshot/device_log.hpp"
@@ -74,9 +75,9 @@ class contents {
   std::array<std::pair<std::string_view, model::string_id>, 32> _recent_texts{};
   site_finder _sites;
   std::deque<device_log> _logs;
-  std::vector<std::vector<value>> _lists;
-  std::vector<model::final_block> _blocks;  ///< Also the entries of old files' histories.
-  std::vector<device_segment> _segments;
+  model::large_vector<std::vector<value>> _lists;
+  model::large_vector<model::final_block> _blocks;  ///< Also the entries of old files' histories.
+  model::large_vector<device_segment> _segments;
   std::vector<annotation> _annotations;
   std::vector<root> _roots;
   std::vector<long_stack> _long_stacks;

@@ -3,16 +3,15 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <bit>
 #include <cstring>
 
 #include "io/read_ahead.hpp"
 #include "model/limits.hpp"
+#include "readers/snapshot/known_stacks.hpp"
+#include "readers/unaligned.hpp"
 
 namespace memprof::readers::snapshot {
 namespace {
-
-static_assert(std::endian::native == std::endian::little);
 
 enum class opcode : std::uint8_t {
   zero = 0,  ///< Not one; it is what fills a file after a crash.
@@ -64,14 +63,10 @@ enum class opcode : std::uint8_t {
 /// GLOBAL, STACK_GLOBAL, REDUCE, BUILD, INST, OBJ, NEWOBJ(_EX), EXT1 to EXT4, and PERSID in both
 /// forms.
 constexpr std::string_view code_opcodes = "c\x93Rbio\x81\x92\x82\x83\x84PQ";
+/// An empty container, MEMOIZE and MARK.
+constexpr std::string_view open_dict = "}\x94(";
+constexpr std::string_view open_list = "]\x94(";
 constexpr auto cut_cause = "truncated: the pickle stops before its end";
-
-template <typename T>
-T number_at(char const* bytes) {
-  T number{};
-  std::memcpy(&number, bytes, sizeof number);
-  return number;
-}
 
 class decoder {
  public:
@@ -79,8 +74,9 @@ class decoder {
 
   void run(model::trace& trace) {
     try {
-      while (step()) {
-      }
+      do {
+        take_usual_values();
+      } while (step());
     } catch (malformed const& failure) {
       trace.end_early({_received - std::ssize(_unread), failure.what()});
       return;
@@ -142,70 +138,86 @@ class decoder {
   void push_ignored(std::string_view /*bytes*/) { _stack.push(kind::other); }
 
   void put(std::size_t slot) {
-    if (!_stack.memoize(slot) || _stacks.size() == 1) return;
-    _runs = {};  // The same bytes may now mean other frames.
-    _stacks.assign(1, {});
-    _latest = 0;
+    if (_stack.memoize(slot)) _known_stacks.forget();  // The same bytes may now mean other frames.
   }
 
-  /// An event's keys and most of its values are fetched from the memo, or are short numbers. This
-  /// takes a row of those with its state in registers, and leaves all else to `step`.
-  void take_plain_values() {
-    constexpr std::size_t most = 32;
-    constexpr std::size_t longest = 10;
-    if (_unread.size() < most * longest) return;
-    auto const* at = _unread.data();
-    _stack.push_several(most, [&at, memo = _stack.memo()](value& next) {
-      auto const code = static_cast<opcode>(*at);
-      if (code == opcode::get4 || code == opcode::get1) {
-        std::size_t const slot = code == opcode::get4 ? number_at<std::uint32_t>(at + 1)
-                                                      : number_at<std::uint8_t>(at + 1);
-        if (!memo.has(slot)) return false;
-        next = memo[slot];
-        at += code == opcode::get4 ? 5 : 2;
-        return true;
-      }
-      auto const integer = [&](std::int64_t number, int length) {
-        next = {.type = kind::integer, .payload = number};
-        at += length;
-        return true;
-      };
-      if (code == opcode::long1 && at[1] >= 1 && at[1] <= 8) {
-        auto const unused = 64 - 8 * at[1];
-        return integer(number_at<std::int64_t>(at + 2) << unused >> unused, 2 + at[1]);
-      }
-      if (code == opcode::int4) return integer(number_at<std::int32_t>(at + 1), 5);
-      if (code == opcode::int1) return integer(number_at<std::uint8_t>(at + 1), 2);
-      return code == opcode::int2 && integer(number_at<std::uint16_t>(at + 1), 3);
-    });
-    _unread.remove_prefix(static_cast<std::size_t>(at - _unread.data()));
-  }
-
-  /// Three quarters of all opcodes fetch a stack's frames from the memo, and the same few runs of
-  /// them recur. So a run is looked up by its bytes, and decoded only once.
-  bool take_stack() {
+  /// Takes the opcodes that a dict's items nearly always consist of, and leaves all else to `step`.
+  void take_usual_values() {
+    constexpr std::ptrdiff_t longest = 10;
     auto const* at = _unread.data();
     auto const* const end = at + _unread.size();
-    // Stacks come in the order they came in the step before, so a guess often saves the scan.
-    auto known = _stacks[_latest].successor;
-    if (auto const guess = _stacks[known].bytes; known != 0 && _unread.starts_with(guess)) {
-      at += guess.size();
-    } else {
-      while (end - at > 5 && (*at | 2) == static_cast<char>(opcode::get4)) {
-        at += *at == static_cast<char>(opcode::get1) ? 2 : 5;
-      }
-      if (at == _unread.data() || static_cast<opcode>(*at) != opcode::appends) return false;
-      ++at;
-      known = static_cast<std::uint32_t>(_runs.intern({_unread.data(), at}));
-      if (known == _stacks.size()) {
-        _stacks.push_back({_runs[model::string_id{known}], decode_run({_unread.data(), at - 1})});
-      }
-      _stacks[_latest].successor = known;
+    value_stack::burst values{_stack};
+    while (end - at >= longest && values.has_room()) {
+      auto const length = take_usual_value({at, end}, values);
+      if (length == 0) break;
+      at += length;
     }
-    _latest = known;
-    if (!_stacks[known].stack) return false;
-    _stack.fill_with_stack(*_stacks[known].stack);
     _unread = {at, end};
+  }
+
+  /// Returns how many of `bytes` it took.
+  [[gnu::always_inline]] std::size_t take_usual_value(std::string_view bytes,
+                                                      value_stack::burst& values) {
+    auto const* const at = bytes.data();
+    auto const code = static_cast<opcode>(*at);
+    auto const integer = [&](std::int64_t number, std::size_t length) {
+      values.push_integer(number);
+      return length;
+    };
+    if (code == opcode::get4) return values.recall(number_at<std::uint32_t>(at + 1)) ? 5 : 0;
+    std::size_t const first = number_at<std::uint8_t>(at + 1);
+    if (code == opcode::get1) return values.recall(first) ? 2 : 0;
+    if (code == opcode::long1 && first >= 1 && first <= 8) {
+      auto const unused = 64 - 8 * first;
+      return integer(number_at<std::int64_t>(at + 2) << unused >> unused, 2 + first);
+    }
+    if (code == opcode::int1) return integer(number_at<std::uint8_t>(at + 1), 2);
+    if (code == opcode::int2) return integer(number_at<std::uint16_t>(at + 1), 3);
+    if (code == opcode::int4) return integer(number_at<std::int32_t>(at + 1), 5);
+    return take_usual_object(bytes, values);
+  }
+
+  /// Likewise, for one that is memoized as soon as it is made.
+  [[gnu::always_inline]] std::size_t take_usual_object(std::string_view bytes,
+                                                       value_stack::burst& values) {
+    if (bytes.starts_with(open_dict)) {
+      values.push_memoized(kind::empty_dict);
+      values.mark();
+      return open_dict.size();
+    }
+    if (bytes.starts_with(open_list)) {
+      auto const* const run = _known_stacks.guess(bytes.substr(open_list.size()));
+      if (!run) return 0;
+      values.push_memoized(kind::stack, static_cast<std::int64_t>(*run->stack));
+      return open_list.size() + run->bytes.size();
+    }
+    std::size_t const length = number_at<std::uint8_t>(&bytes[1]);
+    if (static_cast<opcode>(bytes[0]) != opcode::text1 || length + 2 >= bytes.size() ||
+        static_cast<opcode>(bytes[length + 2]) != opcode::memoize) {
+      return 0;
+    }
+    values.push_memoized_text({bytes.data() + 2, length});
+    return length + 3;
+  }
+
+  /// Fills the empty list on top, if all that comes up to its end is fetched from the memo.
+  bool take_stack() {
+    if (auto const* const run = _known_stacks.guess(_unread)) {
+      _stack.fill_with_stack(*run->stack);
+      _unread.remove_prefix(run->bytes.size());
+      return true;
+    }
+    auto const* at = _unread.data();
+    auto const* const end = at + _unread.size();
+    while (end - at > 5 && (*at | 2) == static_cast<char>(opcode::get4)) {
+      at += *at == static_cast<char>(opcode::get1) ? 2 : 5;
+    }
+    if (at == _unread.data() || static_cast<opcode>(*at) != opcode::appends) return false;
+    auto const stack = _known_stacks.find({_unread.data(), at + 1},
+                                          [&] { return decode_run({_unread.data(), at}); });
+    if (!stack) return false;
+    _stack.fill_with_stack(*stack);
+    _unread = {at + 1, end};
     return true;
   }
 
@@ -244,16 +256,11 @@ class decoder {
     switch (auto const code = opcode{take_number<std::uint8_t>()}) {
       case opcode::get1: _stack.recall(take_number<std::uint8_t>()); break;
       case opcode::get4: _stack.recall(take_number<std::uint32_t>()); break;
-      case opcode::memoize:
-        put(_stack.memo_size());
-        if (_stack.has_on_top(kind::text)) take_plain_values();
-        break;
+      case opcode::memoize: put(_stack.memo_size()); break;
       case opcode::put1: put(take_number<std::uint8_t>()); break;
       case opcode::put4: put(take_number<std::uint32_t>()); break;
       case opcode::mark:
-        if (_stack.has_on_top(kind::empty_list) && take_stack()) break;
-        _stack.mark();
-        take_plain_values();
+        if (!_stack.has_on_top(kind::empty_list) || !take_stack()) _stack.mark();
         break;
 
       case opcode::int1: _stack.push(kind::integer, take_number<std::uint8_t>()); break;
@@ -300,19 +307,11 @@ class decoder {
     return true;
   }
 
-  struct known_run {
-    std::string_view bytes;
-    std::optional<model::stack_id> stack;
-    std::uint32_t successor = 0;
-  };
-
   io::read_ahead _source;
   value_stack& _stack;
   std::string_view _unread;
   std::int64_t _received = 0;
-  model::string_table _runs;
-  std::vector<known_run> _stacks{1};  ///< By the run's id.
-  std::uint32_t _latest = 0;
+  known_stacks _known_stacks;
 };
 
 }  // namespace

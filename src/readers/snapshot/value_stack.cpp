@@ -20,12 +20,7 @@ void value_stack::fail(std::string_view cause) {
   throw malformed{"damaged: " + std::string{cause}};
 }
 
-void value_stack::mark() {
-  model::limits::nesting.enforce(_marks.size() + 1);
-  _marks.push_back(_values.size());
-}
-
-std::size_t value_stack::take_items(std::size_t count, std::size_t beneath) {
+inline std::size_t value_stack::take_items(std::size_t count, std::size_t beneath) {
   if (count == to_mark) {
     if (_marks.empty()) fail("an operation finds no mark");
     count = _values.size() - _marks.back();
@@ -36,7 +31,7 @@ std::size_t value_stack::take_items(std::size_t count, std::size_t beneath) {
   return _values.size() - count;
 }
 
-value* value_stack::list_of_event() {
+inline value* value_stack::list_of_event() {
   auto const event = _values.size() - 1;
   if (event == 0 ||
       (_values[event - 1].type != kind::empty_list && _values[event - 1].type != kind::log)) {
@@ -47,6 +42,8 @@ value* value_stack::list_of_event() {
   }
   return &_values[event - 1];
 }
+
+void value_stack::pop(std::size_t count) { _values.resize(take_items(count, 0)); }
 
 void value_stack::set_items(std::size_t count) {
   auto const first = take_items(count, 1);

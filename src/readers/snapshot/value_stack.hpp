@@ -23,7 +23,7 @@ class value_stack {
     _values.push_back({.type = type, .payload = payload});
   }
   void push_text(std::string_view bytes) { _values.push_back(_contents.text(bytes)); }
-  void mark();
+  void mark() { mark_at(_values.size()); }
 
   value& top() {
     if (_values.empty()) [[unlikely]] {
@@ -37,7 +37,7 @@ class value_stack {
   void set_items(std::size_t count);
   void append(std::size_t count);
   void make_tuple(std::size_t count);
-  void pop(std::size_t count) { _values.resize(take_items(count, 0)); }
+  void pop(std::size_t count);
 
   bool has_on_top(kind type) const {
     return !_values.empty() && _values[_values.size() - 1].type == type;
@@ -60,35 +60,70 @@ class value_stack {
     return false;
   }
 
-  /// The memo, until the next operation.
-  struct memo_view {
-    std::span<std::int64_t const> packed;
-
-    bool has(std::size_t slot) const { return slot < packed.size(); }
-    value operator[](std::size_t slot) const {
-      return {static_cast<kind>(packed[slot] & 0xFF), static_cast<std::uint32_t>(slot),
-              packed[slot] >> 8};
-    }
-  };
-  memo_view memo() const { return {_memo}; }
-
   void recall(std::size_t slot) {
-    if (!memo().has(slot)) [[unlikely]] {
+    if (slot >= _memo.size()) [[unlikely]] {
       fail("it refers to a value that was never stored");
     }
-    _values.push_back(memo()[slot]);
+    _values.push_back(unpack(_memo[slot], slot));
   }
 
-  /// Pushes what `next(value&)` writes, until it returns false or has given `most` values.
-  template <typename Next>
-  void push_several(std::size_t most, Next next) {
-    auto const first = _values.size();
-    _values.resize(first + most);
-    auto* const room = &_values[first];
-    std::size_t count = 0;
-    while (count < most && next(room[count])) ++count;
-    _values.resize(first + count);
-  }
+  /// Pushes values in a row, with its state in registers. Nothing else may use the stack meanwhile.
+  class burst {
+   public:
+    explicit burst(value_stack& stack) : _stack{stack}, _slots{stack._memo.size()} {
+      model::limits::objects.enforce(_slots);
+      auto const height = stack._values.size();
+      _memo = with_room(stack._memo);
+      _next = with_room(stack._values) + height;
+      _end = _next + most;
+    }
+    burst(burst const&) = delete;
+    burst& operator=(burst const&) = delete;
+    ~burst() {
+      _stack._values.resize(height());
+      _stack._memo.resize(_slots);
+    }
+
+    bool has_room() const { return _next != _end; }
+    void mark() { _stack.mark_at(height()); }
+    void push_integer(std::int64_t number) {
+      *_next++ = {.type = kind::integer, .payload = number};
+    }
+    void push_memoized_text(std::string_view bytes) {
+      push_memoized(kind::text, _stack._contents.text(bytes).payload);
+    }
+
+    void push_memoized(kind type, std::int64_t payload = 0) {
+      value const item{type, static_cast<std::uint32_t>(_slots), payload};
+      _memo[_slots++] = pack(item);
+      *_next++ = item;
+    }
+
+    /// False if the slot is not in use.
+    bool recall(std::size_t slot) {
+      if (slot >= _slots) return false;
+      *_next++ = unpack(_memo[slot], slot);
+      return true;
+    }
+
+   private:
+    static constexpr std::size_t most = 64;
+
+    template <typename T>
+    static T* with_room(model::column<T>& values) {
+      values.resize(values.size() + most);
+      values.resize(values.size() - most);
+      return values.data();
+    }
+
+    std::size_t height() const { return static_cast<std::size_t>(_next - _stack._values.data()); }
+
+    value_stack& _stack;
+    std::size_t _slots;
+    std::int64_t* _memo;
+    value* _next;
+    value* _end;
+  };
 
   /// The top value of a whole file.
   value result();
@@ -102,6 +137,14 @@ class value_stack {
   value* list_of_event();
   bool memoize_anywhere(std::size_t slot);
 
+  void mark_at(std::size_t height) {
+    model::limits::nesting.enforce(_marks.size() + 1);
+    _marks.push_back(height);
+  }
+
+  static value unpack(std::int64_t packed, std::size_t slot) {
+    return {static_cast<kind>(packed & 0xFF), static_cast<std::uint32_t>(slot), packed >> 8};
+  }
   static std::int64_t pack(value const& item) {
     return item.payload << 8 | static_cast<std::int64_t>(item.type);
   }

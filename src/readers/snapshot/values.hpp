@@ -122,7 +122,7 @@ inline constexpr auto spellings = std::to_array<std::string_view>({"",
                                                                    "START"});
 static_assert(spellings.size() == static_cast<std::size_t>(word::start) + 1);
 
-constexpr word word_of(value text) {
+constexpr word word_of(value const& text) {
   return text.type == kind::text && text.index() < spellings.size()
              ? static_cast<word>(text.payload)
              : word::none;
@@ -132,15 +132,17 @@ constexpr word word_of(value text) {
 class fields {
  public:
   /// `items` alternates keys and values.
-  explicit fields(std::span<value const> items) : _items{items} {
+  explicit fields(std::span<value const> items) {
     for (std::size_t i = 0; i + 1 < items.size(); i += 2) {
-      _places[static_cast<std::size_t>(word_of(items[i]))] = static_cast<std::uint32_t>(i + 1);
+      auto const key = static_cast<std::size_t>(word_of(items[i]));
+      _values[key] = &items[i + 1];
+      _present |= std::uint64_t{1} << key;
     }
   }
 
-  bool has(word key) const { return _places[static_cast<std::size_t>(key)] != 0; }
+  bool has(word key) const { return (_present >> static_cast<int>(key) & 1) != 0; }
   value operator[](word key) const {
-    return has(key) ? _items[_places[static_cast<std::size_t>(key)]] : value{};
+    return has(key) ? *_values[static_cast<std::size_t>(key)] : value{};
   }
 
   std::optional<std::int64_t> integer(word key) const { return payload(key, kind::integer); }
@@ -153,8 +155,10 @@ class fields {
   }
 
  private:
-  std::span<value const> _items;
-  std::array<std::uint32_t, spellings.size()> _places{};
+  static_assert(spellings.size() <= 64);
+
+  std::uint64_t _present = 0;
+  std::array<value const*, spellings.size()> _values;  ///< Not cleared, which would cost more.
 };
 
 }  // namespace memprof::readers::snapshot

@@ -34,6 +34,9 @@ struct contents {
   std::int64_t invalid = 0;
 };
 
+constexpr auto arg_keys = std::to_array<std::string_view>({"name", "op", "snapshot"});
+consteval std::size_t key(std::string_view name) { return json::place_of(name, arg_keys); }
+
 std::optional<std::int64_t> if_bounded(std::optional<std::int64_t> number) {
   return number && *number >= 0 && *number < model::magnitude_limit ? number : std::nullopt;
 }
@@ -45,15 +48,16 @@ class event_batch final : public chrome_trace::batch {
   void clear() override { _events.clear(); }
 
   void add(chrome_trace::event const& next) override {
-    auto const phase = json::unquoted(next.phase);
-    auto const time = if_bounded(json::fixed_point(next.time, 3));
-    if (phase == "C" && next.category == R"("Memory")") {
-      for (auto const& series : next.args) _events.push_back({'C', time, next.name, series.value});
+    auto const phase = json::unquoted(next.phase());
+    auto const time = if_bounded(json::fixed_point(next.time(), 3));
+    if (phase == "C" && next.category() == R"("Memory")") {
+      // Its one argument is named after the allocator.
+      if (!next.other_arg().empty()) _events.push_back({'C', time, next.name(), next.other_arg()});
     } else if (phase == "X") {
-      _events.push_back({'X', time, json::find(next.args, "name"), json::find(next.args, "op")});
-    } else if (phase.size() == 1 && next.category == R"("Tensor")") {
-      _events.push_back({phase[0], time, next.name, json::find(next.args, "snapshot"),
-                         json::integer(json::find(next.fields, "id"))});
+      _events.push_back({'X', time, next.arg(key("name")), next.arg(key("op"))});
+    } else if (phase.size() == 1 && next.category() == R"("Tensor")") {
+      _events.push_back(
+          {phase[0], time, next.name(), next.arg(key("snapshot")), json::integer(next.id())});
     }
   }
 
@@ -191,7 +195,8 @@ bool recognises_chrome_timeline(std::string_view head) {
 model::trace read_chrome_timeline(io::input_file& file, model::column_store& store) {
   model::trace trace;
   contents all;
-  chrome_trace::read_events(file, [&] { return std::make_unique<event_batch>(all); }, trace);
+  chrome_trace::read_events(
+      file, arg_keys, [&] { return std::make_unique<event_batch>(all); }, trace);
   trace.problems.add(problem::invalid_event, all.invalid);
   model::limits::pools.enforce(all.counters.size());
   trace.graph.emplace();

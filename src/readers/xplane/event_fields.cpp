@@ -1,7 +1,8 @@
 #include "readers/xplane/event_fields.hpp"
 
 #include <bit>
-#include <cstring>
+
+#include "readers/unaligned.hpp"
 
 // The usual fields are taken apart a word at a time, with no branch on a number's length. The
 // rest, and all that is malformed, is left to protozero.
@@ -9,16 +10,10 @@
 namespace memprof::readers::xplane {
 namespace {
 
-static_assert(std::endian::native == std::endian::little);
-
 /// How far past an event's end the usual ways may read.
 constexpr std::ptrdiff_t look_ahead = 24;
 
-std::uint64_t word_at(char const* at) {
-  std::uint64_t word = 0;
-  std::memcpy(&word, at, sizeof word);
-  return word;
-}
+constexpr auto word_at = number_at<std::uint64_t>;
 
 struct varint {
   std::uint64_t value;
