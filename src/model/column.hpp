@@ -53,6 +53,12 @@ class column {
     _data[_size++] = value;
   }
 
+  /// For a record of many fields: filling it in place is faster than copying it there.
+  T& append_unset() {
+    resize(_size + 1);
+    return _data[_size - 1];
+  }
+
   void assign(std::size_t size, T value) {
     resize(size);
     std::ranges::fill(*this, value);
@@ -104,7 +110,7 @@ class optional_column {
     if (row < _values.size()) {
       _values[row] = value;
     } else if (value != _absent) {
-      while (_values.size() < row) _values.push_back(_absent);
+      if (_values.size() < row) pad_to(row);
       _values.push_back(value);
     }
   }
@@ -113,6 +119,10 @@ class optional_column {
   std::span<T const> stored() const { return _values; }
 
  private:
+  [[gnu::noinline]] void pad_to(std::size_t rows) {
+    while (_values.size() < rows) _values.push_back(_absent);
+  }
+
   column<T> _values;
   T _absent;
 };

@@ -2,8 +2,9 @@
 
 #include <xxhash.h>
 
+#include <array>
+#include <bit>
 #include <cstdint>
-#include <cstring>
 #include <deque>
 #include <string>
 #include <string_view>
@@ -19,7 +20,8 @@ class id_index {
  public:
   /// The id for which `matches` holds; if there is none, registers and returns `fresh`.
   template <typename Hash, typename Matches>
-  std::uint32_t find_or_add(Hash hash, std::uint32_t fresh, Matches matches) {
+  [[gnu::always_inline]] std::uint32_t find_or_add(Hash hash, std::uint32_t fresh,
+                                                   Matches matches) {
     // Steps repeat, so values recur in the order of their ids. Guessing that saves two misses.
     if (_guess < fresh && matches(_guess)) return _guess++;
     auto const id = search(hash(), fresh, matches);
@@ -36,7 +38,8 @@ class id_index {
   };
 
   template <typename Matches>
-  std::uint32_t search(std::uint64_t full_hash, std::uint32_t fresh, Matches matches) {
+  [[gnu::always_inline]] std::uint32_t search(std::uint64_t full_hash, std::uint32_t fresh,
+                                              Matches matches) {
     if (2 * std::size_t{fresh} >= _slots.size()) grow();
     auto const hash = static_cast<std::uint32_t>(full_hash * _scatter >> 32);
     auto const mask = _slots.size() - 1;
@@ -69,13 +72,27 @@ template <typename Record, typename Id>
   requires std::has_unique_object_representations_v<Record>
 class record_table {
  public:
-  record_table() { intern({}); }
+  record_table() {
+    for (std::uint64_t i = 0; i < _factors.size(); ++i) _factors[i] = number_hash{}(i + 2);
+    intern({});
+  }
 
-  Id intern(Record const& record) {
-    auto const id = _index.find_or_add(
-        [&] { return XXH3_64bits(&record, sizeof record); }, size(),
-        [&](auto known) { return std::memcmp(&_records[known], &record, sizeof record) == 0; });
-    if (id == size()) _records.push_back(record);
+  // Word by word, since a wider load of fields that were only just stored has to wait for them.
+  [[gnu::always_inline]] Id intern(Record const& record) {
+    auto const sought = std::bit_cast<words>(record);
+    auto const hash = [&] {
+      std::uint64_t sum = 0;
+      for (std::size_t i = 0; i < sought.size(); ++i) sum += sought[i] * _factors[i];
+      return sum ^ sum >> 32;
+    };
+    auto const matches = [&](std::uint32_t known) {
+      auto const stored = std::bit_cast<words>(_records[known]);
+      std::uint32_t difference = 0;
+      for (std::size_t i = 0; i < sought.size(); ++i) difference |= sought[i] ^ stored[i];
+      return difference == 0;
+    };
+    auto const id = _index.find_or_add(hash, size(), matches);
+    if (id == size()) _records.push_back(std::bit_cast<Record>(sought));
     return Id{id};
   }
 
@@ -83,6 +100,9 @@ class record_table {
   std::uint32_t size() const { return static_cast<std::uint32_t>(_records.size()); }
 
  private:
+  using words = std::array<std::uint32_t, sizeof(Record) / sizeof(std::uint32_t)>;
+
+  std::array<std::uint64_t, std::tuple_size_v<words>> _factors{};
   large_vector<Record> _records;
   id_index _index;
 };

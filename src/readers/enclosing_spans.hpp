@@ -18,7 +18,7 @@ class enclosing_spans {
   explicit enclosing_spans(model::column_store& store) : _spans{store} {}
 
   void add(std::int64_t begin, std::int64_t end, Label label) {
-    _spans.push_back({begin, end, label});
+    _spans.append_unset() = {begin, end, label};
     _budget.allow_for(1);
   }
 

@@ -123,8 +123,9 @@ void hash_pairing::pair(event_columns const& events, position first, pairing pai
 }
 
 void hash_pairing::list_open(model::column<block>& open) const {
-  for (auto const& slot : _table.slots()) {
-    if (slot.state > seen) open.push_back({slot.begin, slot.size, slot.site});
+  for (auto const& slot : _table.slots()) {  // Without a branch, which could not be predicted.
+    open.append_unset() = {slot.begin, slot.size, slot.site};
+    open.resize(open.size() - (slot.state > seen ? 0 : 1));
   }
   for (auto const& [address, beneath] : _buried) open.append(beneath);
 }

@@ -82,24 +82,8 @@ class digit_reader {
   std::uint64_t _over_nine = 0;
 };
 
-}  // namespace
-
-std::int64_t plain_number(std::string_view text, int decimals) {
-  constexpr std::array<std::uint64_t, 4> scales{1, 10, 100, 1000};
-  auto const places = static_cast<std::size_t>(decimals);
-  if (places >= scales.size()) return -1;
-  digit_reader read;
-  std::uint64_t number = 0;
-  if (places > 0 && text.size() > places && text[text.size() - places - 1] == '.') {
-    number = read({text.end() - places, places});
-    text.remove_suffix(places + 1);
-  }
-  if (text.empty() || text.size() + places > 19) return -1;
-  number += read(text) * scales[places];
-  return read.is_valid() && number <= INT64_MAX ? static_cast<std::int64_t>(number) : -1;
-}
-
-std::optional<std::int64_t> any_fixed_point(std::string_view value, int decimals) {
+[[gnu::noinline]] std::optional<std::int64_t> any_fixed_point(std::string_view value,
+                                                              int decimals) {
   auto digits = unquoted(value);
   bool const negative = digits.starts_with('-');
   if (negative) digits.remove_prefix(1);
@@ -118,13 +102,7 @@ std::optional<std::int64_t> any_fixed_point(std::string_view value, int decimals
   return number && negative ? -*number : number;
 }
 
-std::string_view skip_space(std::string_view text) {
-  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
-  while (!text.empty() && is_space(text.front())) text.remove_prefix(1);
-  return text;
-}
-
-std::optional<std::uint64_t> any_address(std::string_view value) {
+[[gnu::noinline]] std::optional<std::uint64_t> any_address(std::string_view value) {
   auto const text = unquoted(value);
   if (text.starts_with("0x")) return parse_whole<std::uint64_t>(text.substr(2), 16);
   if (auto const bits = parse_whole<std::uint64_t>(text)) return bits;
@@ -135,6 +113,46 @@ std::optional<std::uint64_t> any_address(std::string_view value) {
     number = rewritten;
   }
   return number ? std::optional{static_cast<std::uint64_t>(*number)} : std::nullopt;
+}
+
+}  // namespace
+
+std::int64_t plain_number(std::string_view text, int decimals) {
+  constexpr std::array<std::uint64_t, 4> scales{1, 10, 100, 1000};
+  auto const places = static_cast<std::size_t>(decimals);
+  if (places >= scales.size()) return no_number;
+  digit_reader read;
+  std::uint64_t number = 0;
+  if (places > 0 && text.size() > places && text[text.size() - places - 1] == '.') {
+    number = read({text.end() - places, places});
+    text.remove_suffix(places + 1);
+  }
+  if (text.empty() || text.size() + places > 19) return no_number;
+  number += read(text) * scales[places];
+  return read.is_valid() && number <= INT64_MAX ? static_cast<std::int64_t>(number) : no_number;
+}
+
+std::int64_t scaled_number(std::string_view value, int decimals) {
+  bool const negative = value.starts_with('-');
+  auto const number = plain_number(value.substr(negative ? 1 : 0), decimals);
+  if (number == no_number) return any_fixed_point(value, decimals).value_or(no_number);
+  return negative ? -number : number;
+}
+
+bool read_address(std::string_view value, std::uint64_t& bits) {
+  if (auto const number = plain_number(unquoted(value), 0); number != no_number) {
+    bits = static_cast<std::uint64_t>(number);
+    return true;
+  }
+  auto const found = any_address(value);
+  bits = found.value_or(0);
+  return found.has_value();
+}
+
+std::string_view skip_space(std::string_view text) {
+  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
+  while (!text.empty() && is_space(text.front())) text.remove_prefix(1);
+  return text;
 }
 
 }  // namespace memprof::readers::json

@@ -21,35 +21,30 @@ constexpr std::string_view unquoted(std::string_view value) {
   return value.size() >= 2 && value.front() == '"' ? value.substr(1, value.size() - 2) : value;
 }
 
-/// The fast way to `fixed_point` for mere digits, with no point or with exactly `decimals` after
-/// it. For all else it gives -1.
-std::int64_t plain_number(std::string_view text, int decimals);
-
-// The general ways to the two functions below.
-std::optional<std::int64_t> any_fixed_point(std::string_view value, int decimals);
-std::optional<std::uint64_t> any_address(std::string_view value);
+/// Takes the place of an empty `optional` on hot paths, where GCC copies those slowly.
+inline constexpr std::int64_t no_number = INT64_MIN;
 
 /// A number, quoted or not, times 10^`decimals`, with further digits cut off.
-/// Empty if it is something else, or does not fit.
+/// `no_number` if it is something else, or does not fit.
+std::int64_t scaled_number(std::string_view value, int decimals);
+
+/// The same for mere digits, with no point or with exactly `decimals` after it, and only for those.
+std::int64_t plain_number(std::string_view text, int decimals);
+
 inline std::optional<std::int64_t> fixed_point(std::string_view value, int decimals) {
-  bool const negative = value.starts_with('-');
-  auto const number = plain_number(value.substr(negative ? 1 : 0), decimals);
-  if (number < 0) [[unlikely]] {
-    return any_fixed_point(value, decimals);
-  }
-  return negative ? -number : number;
+  auto const number = scaled_number(value, decimals);
+  return number == no_number ? std::nullopt : std::optional{number};
 }
 
 /// A whole number, quoted or not.
 inline std::optional<std::int64_t> integer(std::string_view value) { return fixed_point(value, 0); }
 
-/// 64 bits written signed, unsigned or in hexadecimal, quoted or not.
+/// 64 bits written signed, unsigned or in hexadecimal, quoted or not. False if they are not.
+bool read_address(std::string_view value, std::uint64_t& bits);
+
 inline std::optional<std::uint64_t> address(std::string_view value) {
-  auto const number = plain_number(unquoted(value), 0);
-  if (number < 0) [[unlikely]] {
-    return any_address(value);
-  }
-  return static_cast<std::uint64_t>(number);
+  std::uint64_t bits = 0;
+  return read_address(value, bits) ? std::optional{bits} : std::nullopt;
 }
 
 }  // namespace memprof::readers::json

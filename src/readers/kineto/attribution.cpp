@@ -110,8 +110,8 @@ void attribution::assign(model::event_table& table) {
     table.site[row] = _trace.names.sites.intern(_threads[table.thread[row]].around(
         time, [this](auto outer, auto const& span) { return enter(outer, span); }));
     auto const step =
-        _steps.around(time, [](auto /*outer*/, std::int64_t number) { return number; });
-    table.step.set(row, step.value_or(model::no_step));
+        _steps.around(time, [](auto /*outer*/, std::int64_t number) { return in_step{number}; });
+    table.step.set(row, step.number);
   }
 }
 

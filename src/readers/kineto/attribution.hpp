@@ -28,6 +28,10 @@ class attribution {
     model::stack_id call_stack{};
   };
 
+  struct in_step {
+    std::int64_t number = model::no_step;
+  };
+
   model::frame_id frame_of(std::string_view name, span_kind kind);
   model::stack_id stack_of(std::string_view call_stack);
   model::site enter(model::site outer, span_type const& span);
@@ -40,7 +44,7 @@ class attribution {
   std::vector<model::frame_id> _python_frames;
   std::unordered_map<model::string_id, model::stack_id> _call_stacks;
   std::vector<enclosing_spans<span_type, model::site>> _threads;
-  enclosing_spans<std::int64_t, std::optional<std::int64_t>> _steps;
+  enclosing_spans<std::int64_t, in_step> _steps;
 };
 
 }  // namespace memprof::readers::kineto

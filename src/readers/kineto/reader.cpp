@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <vector>
 
 #include "readers/chrome_trace/events.hpp"
 #include "readers/json/repair.hpp"
@@ -17,14 +16,18 @@ constexpr auto arg_keys =
                                      "Total Reserved", "Call stack"});
 consteval std::size_t key(std::string_view name) { return json::place_of(name, arg_keys); }
 
-std::optional<std::int64_t> bounded(std::optional<std::int64_t> number) {
-  return number && *number > -model::magnitude_limit && *number < model::magnitude_limit
-             ? number
-             : std::nullopt;
+using json::no_number;
+
+/// `absent` if the value is no number, or too large.
+std::int64_t bounded(std::string_view value, int decimals, std::int64_t absent = no_number) {
+  auto const number = json::scaled_number(value, decimals);
+  return number > -model::magnitude_limit && number < model::magnitude_limit ? number : absent;
 }
 
-std::optional<std::int64_t> nanoseconds(std::string_view microseconds) {
-  return bounded(json::fixed_point(microseconds, 3));
+std::int64_t nanoseconds(std::string_view microseconds) { return bounded(microseconds, 3); }
+
+thread_key thread_of(chrome_trace::event const& next) {
+  return {json::unquoted(next.pid()), json::unquoted(next.tid())};
 }
 
 std::optional<span_kind> kind_of_span(std::string_view category) {
@@ -41,29 +44,28 @@ class event_batch final : public chrome_trace::batch {
   explicit event_batch(trace_builder& builder) : _builder{builder} {}
 
   void clear() override {
-    _spans.clear();
-    _memory.clear();
+    _spans.resize(0);
+    _memory.resize(0);
     _problems = {};
   }
 
   void add(chrome_trace::event const& next) override {
-    thread_key const thread{json::unquoted(next.pid()), json::unquoted(next.tid())};
     bool const failed = next.name() == R"("[OutOfMemory]")";
     auto const kind = next.phase() == R"("X")" ? kind_of_span(next.category()) : std::nullopt;
     // An annotation may be called `[memory]` too.
     if ((failed || next.name() == R"("[memory]")") && (!kind || !next.arg(key("Bytes")).empty())) {
-      if (next.category() != R"("gpu_user_annotation")" && !add_memory(next, thread, failed)) {
+      if (next.category() != R"("gpu_user_annotation")" && !add_memory(next, failed)) {
         _problems.add(model::problem::invalid_event);
       }
     } else if (kind) {
       auto const begin = nanoseconds(next.time());
       auto const duration = nanoseconds(next.duration());
-      if (!begin || !duration) {
+      if (begin == no_number || duration == no_number) {
         _problems.add(model::problem::invalid_span);
         return;
       }
-      _spans.push_back(
-          {thread, *begin, *begin + *duration, *kind, next.name(), next.arg(key("Call stack"))});
+      _spans.append_unset() = {thread_of(next), begin,       begin + duration,
+                               *kind,           next.name(), next.arg(key("Call stack"))};
     }
   }
 
@@ -74,28 +76,36 @@ class event_batch final : public chrome_trace::batch {
   }
 
  private:
-  bool add_memory(chrome_trace::event const& next, thread_key thread, bool failed) {
-    auto const number = [&](std::size_t index) { return bounded(json::integer(next.arg(index))); };
+  bool add_memory(chrome_trace::event const& next, bool failed) {
     auto const time = nanoseconds(next.time());
-    auto const bytes = number(key("Bytes"));
-    auto const type = number(key("Device Type"));
-    auto const address = next.arg(key("Addr"));
-    memory_record const event{thread,
-                              time.value_or(0),
-                              failed,
-                              {type.value_or(0), number(key("Device Id")).value_or(-1)},
-                              bytes.value_or(0),
-                              json::address(address),
-                              number(key("Total Allocated")),
-                              number(key("Total Reserved")).value_or(0)};
-    if (!time || !bytes || !type || (!address.empty() && !event.address)) return false;
-    if (*bytes != 0) _memory.push_back(event);  // Without a sign, it is neither kind of event.
+    auto const bytes = bounded(next.arg(key("Bytes")), 0);
+    auto const type = bounded(next.arg(key("Device Type")), 0);
+    auto const written_address = next.arg(key("Addr"));
+    std::uint64_t address = 0;
+    if (time == no_number || bytes == no_number || type == no_number ||
+        (!written_address.empty() && !json::read_address(written_address, address))) {
+      return false;
+    }
+    if (bytes == 0) return true;  // Without a sign, it is neither kind of event.
+    auto const allocated = bounded(next.arg(key("Total Allocated")), 0);
+    auto const reserved = bounded(next.arg(key("Total Reserved")), 0, 0);
+    auto const index = bounded(next.arg(key("Device Id")), 0, -1);
+    _memory.append_unset() = {.thread = thread_of(next),
+                              .time = time,
+                              .failed = failed,
+                              .device = {type, index},
+                              .bytes = bytes,
+                              .address = address,
+                              .total_allocated = allocated == no_number ? 0 : allocated,
+                              .total_reserved = reserved,
+                              .has_address = !written_address.empty(),
+                              .has_total_allocated = allocated != no_number};
     return true;
   }
 
   trace_builder& _builder;
-  std::vector<span_record> _spans;
-  std::vector<memory_record> _memory;
+  model::column<span_record> _spans;
+  model::column<memory_record> _memory;
   model::problem_counts _problems;
 };
 

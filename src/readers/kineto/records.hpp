@@ -1,9 +1,8 @@
 #pragma once
 
+#include <compare>
 #include <cstdint>
-#include <optional>
 #include <string_view>
-#include <utility>
 
 // What is kept of Kineto's events. Text is still JSON, and times are nanoseconds.
 
@@ -25,8 +24,12 @@ struct span_record {
   std::string_view call_stack;  ///< Only in old files.
 };
 
-/// A device type and an index.
-using device_key = std::pair<std::int64_t, std::int64_t>;
+struct device_key {
+  std::int64_t type = 0;
+  std::int64_t index = 0;
+
+  auto operator<=>(device_key const&) const = default;
+};
 
 struct memory_record {
   thread_key thread;
@@ -34,9 +37,11 @@ struct memory_record {
   bool failed = false;
   device_key device;
   std::int64_t bytes = 0;
-  std::optional<std::uint64_t> address;
-  std::optional<std::int64_t> total_allocated;
+  std::uint64_t address = 0;
+  std::int64_t total_allocated = 0;
   std::int64_t total_reserved = 0;
+  bool has_address = false;
+  bool has_total_allocated = false;
 };
 
 }  // namespace memprof::readers::kineto

@@ -43,12 +43,12 @@ std::uint32_t trace_builder::thread_of(thread_key thread) {
 }
 
 model::pool& trace_builder::pool_of(device_key device) {
-  if (device.first == cpu_type || device.second < 0) device.second = -1;
+  if (device.type == cpu_type || device.index < 0) device.index = -1;
   if (auto const known = _pools.find(device); known != _pools.end()) return known->second;
   model::limits::pools.enforce(_pools.size() + 1);
   auto& pool = _pools.try_emplace(device, device_name(device), _store).first->second;
   pool.sizes =
-      device.first == cpu_type ? model::size_meaning::requested : model::size_meaning::whole_blocks;
+      device.type == cpu_type ? model::size_meaning::requested : model::size_meaning::whole_blocks;
   pool.allocated.has_counter = true;
   return pool;
 }
@@ -57,7 +57,7 @@ void trace_builder::add(memory_record const& event) {
   auto& pool = pool_of(event.device);
   model::event row{.kind = event.bytes > 0 ? model::event_kind::alloc : model::event_kind::free,
                    .time = event.time,
-                   .address = event.address.value_or(0),
+                   .address = event.address,
                    .size = std::abs(event.bytes),
                    .position = _position++,
                    .thread = thread_of(event.thread)};
@@ -71,9 +71,9 @@ void trace_builder::add(memory_record const& event) {
   }
   auto& table = pool.allocated;
   pool.stats.reserved.set(table.append(row), event.total_reserved);
-  table.counter.push_back(event.total_allocated.value_or(0));
-  table.has_counter = table.has_counter && event.total_allocated.has_value();
-  table.has_addresses = table.has_addresses && event.address.has_value();
+  table.counter.push_back(event.total_allocated);
+  table.has_counter = table.has_counter && event.has_total_allocated;
+  table.has_addresses = table.has_addresses && event.has_address;
 }
 
 void trace_builder::read_metadata(std::string_view metadata) {
@@ -89,7 +89,7 @@ void trace_builder::read_metadata(std::string_view metadata) {
     auto const index = json::integer(json::find(properties, "id"));
     auto const capacity = json::integer(json::find(properties, "totalGlobalMem"));
     for (auto& [key, pool] : _pools) {
-      if (key.second >= 0 && key.second == index && capacity > 0) pool.capacity = capacity;
+      if (key.index >= 0 && key.index == index && capacity > 0) pool.capacity = capacity;
     }
   }
 }

@@ -31,20 +31,33 @@ constexpr std::array counter_keys{key("current_allocated"), key("current_reserve
                                   key("peak_allocated"), key("peak_reserved")};
 
 /// The number in `"4100(C++)"` or `"4100(Python)"`. A device's records have a bare number instead.
-std::optional<std::uint64_t> host_thread(std::string_view tid) {
-  if (!tid.starts_with('"')) return std::nullopt;
-  std::uint64_t id = 0;
-  auto const parsed = std::from_chars(tid.data() + 1, tid.data() + tid.size(), id);
-  return parsed.ec == std::errc{} ? std::optional{id} : std::nullopt;
+class host_thread {
+ public:
+  /// False if `tid` has none.
+  bool read(std::string_view tid) {
+    if (tid == _latest) return _is_valid;
+    _latest = tid;
+    _is_valid =
+        tid.starts_with('"') && std::from_chars(tid.begin() + 1, tid.end(), _id).ec == std::errc{};
+    return _is_valid;
+  }
+
+  std::uint64_t id() const { return _id; }
+
+ private:
+  std::string _latest;
+  std::uint64_t _id = 0;
+  bool _is_valid = false;
+};
+
+/// Negative if the value is no possible time.
+std::int64_t nanoseconds(std::string_view microseconds) {
+  auto const ns = json::scaled_number(microseconds, 3);
+  return ns <= latest_time_ns ? ns : -1;
 }
 
-std::optional<std::int64_t> nanoseconds(std::string_view microseconds) {
-  auto const ns = json::fixed_point(microseconds, 3);
-  return ns && *ns >= 0 && *ns <= latest_time_ns ? ns : std::nullopt;
-}
-
-/// Nanoseconds from `"12.345 us"`, through a double and cut off, as VisualDL does it.
-std::optional<std::int64_t> stated_time(std::string_view value) {
+/// Nanoseconds from `"12.345 us"`, through a double and cut off, as VisualDL does it; or else -1.
+std::int64_t stated_time(std::string_view value) {
   auto const text = json::unquoted(value);
   constexpr std::string_view unit = " us";
   auto const exact_ns =
@@ -55,10 +68,8 @@ std::optional<std::int64_t> stated_time(std::string_view value) {
     microseconds = -1;
     std::from_chars(text.data(), text.data() + text.size(), microseconds);
   }
-  if (microseconds >= 0 && microseconds < 1e15) {
-    return static_cast<std::int64_t>(microseconds * 1000);
-  }
-  return std::nullopt;
+  return microseconds >= 0 && microseconds < 1e15 ? static_cast<std::int64_t>(microseconds * 1000)
+                                                  : -1;
 }
 
 /// `conv2d` from `conv2d[12.345 us]`.
@@ -72,10 +83,12 @@ class tree_builder {
  public:
   explicit tree_builder(recording& out) : _out{out} { _out.contents().from_json = true; }
 
-  void add_span(tree::span span, extent when, std::uint64_t thread, std::string_view name) {
-    span.thread = enter(thread);
-    span.name = intern(name, without_duration);
-    _latest[span.thread] = _out.add_span(span, when);
+  void add_span(tree::span const& span, extent when, std::uint64_t thread, std::string_view name) {
+    auto const index = _out.add_span(span, when);
+    auto& added = _out.contents().spans[index];
+    added.thread = enter(thread);
+    added.name = intern(name, without_duration);
+    _latest[added.thread] = index;
   }
 
   void add_event(tree::event event, std::uint64_t kind, std::int64_t increase, std::uint64_t thread,
@@ -97,9 +110,10 @@ class tree_builder {
   /// A span, or a memory event that is not where the order of the file puts it.
   struct item {
     std::uint32_t thread;
+    bool is_span;
     extent when;
-    std::optional<extent> stated;
-    std::size_t index;  ///< The events' follow those of the spans.
+    extent stated;
+    std::size_t index;
   };
 
   std::uint32_t enter(std::uint64_t thread) {
@@ -134,13 +148,13 @@ class tree_builder {
     auto const extents = _out.extents();
     for (std::size_t index = 0; index < extents.size(); ++index) {
       auto const& span = recorded.spans[index];
-      visit(item{span.thread, extents[index], extent{span.stated_begin, span.stated_end}, index});
+      visit(item{span.thread, true, extents[index], {span.stated_begin, span.stated_end}, index});
     }
     // Only a file that was filtered, reordered or damaged has any of these.
     for (std::size_t index = 0; index < recorded.events.size(); ++index) {
       auto const& event = recorded.events[index];
       if (event.span == tree::root || may_hold(extents[event.span], event.time_ns)) continue;
-      visit(item{event.thread, {event.time_ns, event.time_ns}, {}, extents.size() + index});
+      visit(item{event.thread, false, {event.time_ns, event.time_ns}, {}, index});
     }
   }
 
@@ -149,49 +163,48 @@ class tree_builder {
     return time >= span.begin && time <= span.end + float_error + tick_ns;
   }
 
-  static std::array<std::int64_t, 3> order_of(item const& each) {
-    return {each.when.begin, each.stated ? each.stated->begin : INT64_MAX, -each.when.end};
-  }
-
-  bool is_each_thread_in_order() const {
-    std::vector<std::array<std::int64_t, 3>> latest(_latest.size(), {INT64_MIN});
-    bool in_order = true;
-    for_each_item([&](item const& next) {
-      in_order = in_order && std::exchange(latest[next.thread], order_of(next)) <= order_of(next);
-    });
-    return in_order;
+  static bool comes_before(item const& a, item const& b) {
+    if (a.thread != b.thread) return a.thread < b.thread;
+    if (a.when.begin != b.when.begin) return a.when.begin < b.when.begin;
+    auto const stated_begin = [](item const& each) {
+      return each.is_span ? each.stated.begin : INT64_MAX;
+    };
+    return std::pair{stated_begin(a), b.when.end} < std::pair{stated_begin(b), a.when.end};
   }
 
   /// Finds each span's parent.
   void nest() {
     auto& recorded = _out.contents();
-    std::vector<std::vector<item>> open_by_thread(_latest.size());
-    auto const place = [&](item const& next) {
-      auto& open = open_by_thread[next.thread];
-      while (!open.empty() && !holds(open.back(), next)) open.pop_back();
-      auto const parent = open.empty() ? tree::root : static_cast<std::uint32_t>(open.back().index);
-      if (next.index < recorded.spans.size()) {
+    // Grouped by thread, they are nearly in order.
+    auto& store = recorded.spans.store();
+    std::vector<std::size_t> ends(_latest.size());
+    for_each_item([&](item const& next) { ++ends[next.thread]; });
+    model::column<item> all{store};
+    all.resize(std::reduce(ends.begin(), ends.end()));
+    std::exclusive_scan(ends.begin(), ends.end(), ends.begin(), std::size_t{0});
+    for_each_item([&](item const& next) { all[ends[next.thread]++] = next; });
+    model::stable_sort(all, comes_before);
+
+    std::vector<item const*> open;
+    for (auto const& next : all) {
+      while (!open.empty() && !holds(*open.back(), next)) open.pop_back();
+      auto const parent =
+          open.empty() ? tree::root : static_cast<std::uint32_t>(open.back()->index);
+      if (next.is_span) {
         recorded.spans[next.index].parent = parent;
-        open.push_back(next);
+        open.push_back(&next);
       } else {
-        recorded.events[next.index - recorded.spans.size()].span = parent;
+        recorded.events[next.index].span = parent;
       }
-    };
-    if (is_each_thread_in_order()) {
-      for_each_item(place);
-      return;
     }
-    model::column<item> all{recorded.spans.store()};
-    for_each_item([&](item const& next) { all.push_back(next); });
-    model::stable_sort(all, {}, order_of);
-    std::ranges::for_each(all, place);
   }
 
   /// Rounding keeps the order of stated times, but in a long trace it merges them. `ts` and `dur`
   /// then decide; as either end may be a microsecond off, by the middle.
   static bool holds(item const& outer, item const& inner) {
-    if (inner.stated && inner.stated->begin < outer.stated->end) return true;
-    if (inner.stated && inner.stated->end > outer.stated->end) return false;
+    if (outer.thread != inner.thread) return false;
+    if (inner.is_span && inner.stated.begin < outer.stated.end) return true;
+    if (inner.is_span && inner.stated.end > outer.stated.end) return false;
     return std::midpoint(inner.when.begin, inner.when.end) <= outer.when.end;
   }
 
@@ -206,8 +219,8 @@ class event_batch final : public chrome_trace::batch {
   explicit event_batch(tree_builder& builder) : _builder{builder} {}
 
   void clear() override {
-    _spans.clear();
-    _events.clear();
+    _spans.resize(0);
+    _events.resize(0);
     _invalid_events = _invalid_spans = 0;
   }
 
@@ -256,46 +269,44 @@ class event_batch final : public chrome_trace::batch {
   void add_span(chrome_trace::event const& next) {
     auto const type = json::unquoted(next.category());
     if (!next.tid().starts_with('"') || type.ends_with("Runtime")) return;
-    auto const thread = host_thread(next.tid());
     auto const begin = nanoseconds(next.time());
     auto const duration = nanoseconds(next.duration());
     auto const stated_begin = stated_time(next.arg(key("start_time")));
     auto const stated_end = stated_time(next.arg(key("end_time")));
-    if (!thread || !begin || !duration || *duration > latest_time_ns - *begin || !stated_begin ||
-        !stated_end) {
+    if (!_thread.read(next.tid()) || std::min({begin, duration, stated_begin, stated_end}) < 0 ||
+        duration > latest_time_ns - begin) {
       ++_invalid_spans;
       return;
     }
-    _spans.push_back(
-        {{.stated_begin = *stated_begin, .stated_end = *stated_end, .type = role_of(type)},
-         {*begin, *begin + *duration},
-         *thread,
-         next.name()});
+    auto const role = role_of(type);
+    _spans.append_unset() = {{.stated_begin = stated_begin, .stated_end = stated_end, .type = role},
+                             {begin, begin + duration},
+                             _thread.id(),
+                             next.name()};
   }
 
   bool add_memory(chrome_trace::event const& next) {
-    auto const thread = host_thread(next.tid());
-    auto const time = nanoseconds(next.time());
-    auto const address = json::address(json::unquoted(next.arg(key("addr"))));
-    auto const increase = json::integer(next.arg(key("increase_bytes")));
-    auto const place = next.arg(key("place"));
-    if (!thread || !time || !address || !increase || !place.starts_with('"')) return false;
-    tree::event event{.time_ns = *time, .address = *address};
+    auto& [event, kind, increase, thread, place, spans_before] = _events.append_unset();
+    event = {.time_ns = nanoseconds(next.time())};
+    increase = json::scaled_number(next.arg(key("increase_bytes")), 0);
+    place = next.arg(key("place"));
+    bool is_valid = _thread.read(next.tid()) && event.time_ns >= 0 && increase != json::no_number &&
+                    place.starts_with('"') &&
+                    json::read_address(json::unquoted(next.arg(key("addr"))), event.address);
     for (std::size_t i = 0; i < counter_keys.size(); ++i) {
-      auto const counter = json::address(next.arg(counter_keys[i]));
-      if (!counter) return false;
-      event.counters[i] = *counter;
+      is_valid = is_valid && json::read_address(next.arg(counter_keys[i]), event.counters[i]);
     }
-    auto const kind =
-        std::ranges::find(memory_kinds, json::unquoted(next.category())) - memory_kinds.begin();
-    _events.push_back(
-        {event, static_cast<std::uint64_t>(kind), *increase, *thread, place, _spans.size()});
-    return true;
+    kind = json::index_in(memory_kinds, json::unquoted(next.category()));
+    thread = _thread.id();
+    spans_before = _spans.size();
+    if (!is_valid) _events.resize(_events.size() - 1);
+    return is_valid;
   }
 
   tree_builder& _builder;
-  std::vector<span_record> _spans;
-  std::vector<memory_record> _events;
+  host_thread _thread;
+  model::column<span_record> _spans;
+  model::column<memory_record> _events;
   std::int64_t _invalid_events = 0;
   std::int64_t _invalid_spans = 0;
 };

@@ -2,7 +2,6 @@
 
 #include <array>
 #include <cstdint>
-#include <optional>
 #include <string_view>
 
 #include "readers/xplane/schema.hpp"
@@ -24,6 +23,7 @@ class event_fields {
   std::int64_t duration() const { return static_cast<std::int64_t>(_numbers[2]); }
 
   bool has(stat_role role) const { return (_present >> index(role) & 1) != 0; }
+  std::uint32_t present() const { return _present; }
   bool has_any_from(stat_role role) const { return _present >> index(role) != 0; }
   bool comes_after(stat_role role, stat_role other) const {
     return !has(other) || _stats[index(role)].end > _stats[index(other)].end;
@@ -41,9 +41,6 @@ class event_fields {
   std::int64_t operator[](stat_role role) const {
     bool const is_integer = type(role) == key::stat_int64 || type(role) == key::stat_uint64;
     return is_integer ? static_cast<std::int64_t>(bits(role)) : 0;
-  }
-  std::optional<std::int64_t> find(stat_role role) const {
-    return has(role) ? std::optional{(*this)[role]} : std::nullopt;
   }
 
  private:

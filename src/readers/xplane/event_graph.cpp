@@ -3,6 +3,7 @@
 #include <tbb/parallel_invoke.h>
 
 #include <algorithm>
+#include <bit>
 #include <functional>
 #include <numeric>
 #include <span>
@@ -22,6 +23,11 @@ void for_each_run(std::span<T> items, Key key, Visit visit) {
     visit(std::span<T>{begin, end});
     begin = end;
   }
+}
+
+/// Of two that start together, the longer comes first.
+bool starts_before(model::span const& a, model::span const& b) {
+  return std::pair{a.begin, b.end} < std::pair{b.begin, a.end};
 }
 
 }  // namespace
@@ -69,22 +75,56 @@ class event_graph::adjacency {
 
 node_id event_graph::add(model::span const& span, event_role role, link_details const& links,
                          node_id parent, model::string_id function) {
-  model::limits::objects.enforce(_spans.size() + 1);
+  model::limits::objects.enforce(_parents.size() + 1);
   _budget.allow_for(1);
-  auto const node = static_cast<node_id>(_spans.size());
-  _spans.push_back(span);
-  _levels.push_back(links.root_level);
-  _functions.push_back(function);
-  if (parent != no_node) _edges.push_back({parent, node});
-  if (links.produces) _producers.push_back({*links.produces, node});
-  if (links.consumes) _consumers.push_back({*links.consumes, node});
-  if (links.root_level > 0) _markers.push_back({node, links.run});
-  if (links.run && role == event_role::input_pipeline) _input_runs.insert(*links.run);
-  if (links.run && links.iteration) {
-    if (role == event_role::executor) _executors.push_back({{*links.run, *links.iteration}, node});
-    if (role == event_role::iterator) _iterators.push_back({{*links.run, *links.iteration}, node});
+  auto const node = static_cast<node_id>(_parents.size());
+  _parents.push_back(parent);
+  _is_kept.push_back(role != event_role::other || links.root_level > 0);
+  keep(parent);
+  _functions.set(node, function);
+  if (links.stats.produces()) _producers.append_unset() = {links.produced, node};
+  if (links.stats.consumes()) _consumers.append_unset() = {links.consumed, node};
+  if (links.stats.produces() && links.stats.consumes()) keep(node);
+  if (!_is_kept[node]) return node;
+
+  root const as_root{node,
+                     links.stats.has(stat_role::run_id),
+                     {links.run, links.iteration},
+                     links.root_level,
+                     span};
+  if (links.root_level > 0) _markers.push_back(as_root);
+  if (as_root.has_run && role == event_role::input_pipeline) _input_runs.insert(links.run);
+  if (as_root.has_run && links.stats.has(stat_role::iteration)) {
+    if (role == event_role::executor) _executors.push_back(as_root);
+    if (role == event_role::iterator) _iterators.push_back({as_root.key, node});
   }
   return node;
+}
+
+/// Thread pools give each task a context whose consumer leads nowhere. A Bloom filter of the
+/// others saves sorting those.
+void event_graph::drop_idle_contexts() {
+  auto const is_kept = [this](keyed_node const& each) { return _is_kept[each.node]; };
+  auto const wanted = static_cast<std::size_t>(std::ranges::count_if(_consumers, is_kept));
+  model::column<std::uint32_t> filter{_store};
+  filter.assign(std::bit_ceil(wanted), 0);
+  auto const place_of = [&, hash = model::number_hash{}](context key) {
+    auto const mixed = hash(hash(key.first) + static_cast<std::uint64_t>(key.second));
+    return std::pair{&filter[mixed >> 24 & (filter.size() - 1)], 1U << (mixed >> 59)};
+  };
+  for (auto const& consumer : _consumers) {
+    if (!is_kept(consumer)) continue;
+    auto const [word, bit] = place_of(consumer.key);
+    *word |= bit;
+  }
+  auto const drop_from = [&](model::column<keyed_node>& nodes) {
+    auto const dropped = std::ranges::remove_if(nodes, [&](keyed_node const& each) {
+      auto const [word, bit] = place_of(each.key);
+      return (*word & bit) == 0;
+    });
+    nodes.resize(nodes.size() - dropped.size());
+  };
+  tbb::parallel_invoke([&] { drop_from(_producers); }, [&] { drop_from(_consumers); });
 }
 
 void event_graph::link_contexts() {
@@ -99,6 +139,7 @@ void event_graph::link_contexts() {
     std::span const consumers{first, next};
     if (producers.size() >= too_common && consumers.size() >= too_common) return;
     for (auto const& producer : producers) {
+      keep(producer.node);
       for (auto const& consumer : consumers) _edges.push_back({producer.node, consumer.node});
     }
   });
@@ -106,90 +147,105 @@ void event_graph::link_contexts() {
 
 void event_graph::link_iterators() {
   for (auto const& iterator : _iterators) {
-    auto const executors = std::ranges::equal_range(_executors, iterator.key, {}, &keyed_node::key);
+    auto const executors = std::ranges::equal_range(_executors, iterator.key, {}, &root::key);
     if (!executors.empty()) _edges.push_back({executors.back().node, iterator.node});
   }
 }
 
-bool event_graph::starts_before(node_id a, node_id b) const {
-  // Of two that start together, the longer comes first.
-  return std::pair{_spans[a].begin, _spans[b].end} < std::pair{_spans[b].begin, _spans[a].end};
+void event_graph::link_nested() {
+  for (node_id node = 0; node < _parents.size(); ++node) {
+    if (_is_kept[node] && _parents[node] != no_node) _edges.push_back({_parents[node], node});
+  }
 }
 
-std::vector<node_id> event_graph::link_loop_iterations() {
-  auto const earlier = [this](node_id a, node_id b) { return starts_before(a, b); };
-  std::vector<node_id> roots;
-  auto const run_of = [](keyed_node const& executor) { return executor.key.first; };
+std::vector<event_graph::root const*> event_graph::link_loop_iterations() {
+  std::vector<root const*> roots;
+  auto const run_of = [](root const& executor) { return executor.key.first; };
   for_each_run(std::span{_executors}, run_of, [&](auto run) {
     bool const loops = run.front().key.second != 0 || run.back().key.second != 0;
     if (!loops || _input_runs.contains(run_of(run.front()))) return;
-    for_each_run(run, std::mem_fn(&keyed_node::key), [&](auto iteration) {
-      auto const root = std::ranges::min(iteration, earlier, &keyed_node::node).node;
-      roots.push_back(root);
+    for_each_run(run, std::mem_fn(&root::key), [&](auto iteration) {
+      auto const& first = *std::ranges::min_element(iteration, starts_before, &root::span);
+      roots.push_back(&first);
       for (auto const& other : iteration) {
-        if (other.node != root) _edges.push_back({root, other.node});
+        if (other.node != first.node) _edges.push_back({first.node, other.node});
       }
     });
   });
-  std::ranges::stable_sort(roots, earlier);
+  std::ranges::stable_sort(roots, starts_before, &root::span);
   return roots;
 }
 
-std::vector<node_id> event_graph::marked_roots() const {
-  std::vector<node_id> roots;
-  for (auto const& [node, run] : _markers) {
-    if (!run || !_input_runs.contains(*run)) roots.push_back(node);
+std::vector<event_graph::root const*> event_graph::marked_roots() const {
+  std::vector<root const*> roots;
+  for (auto const& marker : _markers) {
+    if (!marker.has_run || !_input_runs.contains(marker.key.first)) roots.push_back(&marker);
   }
-  std::ranges::stable_sort(roots, [this](node_id a, node_id b) {
-    return _levels[a] != _levels[b] ? _levels[a] > _levels[b] : starts_before(a, b);
+  std::ranges::stable_sort(roots, [](root const* a, root const* b) {
+    return a->level != b->level ? a->level > b->level : starts_before(a->span, b->span);
   });
   return roots;
 }
 
-bool event_graph::has_ancestor_of_its_level(node_id root, adjacency const& parents) {
+bool event_graph::has_ancestor_of_its_level(root const& marker, adjacency const& parents) {
   bool found = false;
-  std::unordered_set<node_id> seen{root};
-  parents.walk(root, [&](node_id ancestor) {
+  std::unordered_set<node_id> seen{marker.node};
+  parents.walk(marker.node, [&](node_id ancestor) {
     _budget.spend(1);
     if (found || !seen.insert(ancestor).second) return false;
-    found = _levels[ancestor] == _levels[root];
+    auto const marks = std::ranges::equal_range(_markers, ancestor, {}, &root::node);
+    found = !marks.empty() && marks.front().level == marker.level;
     return true;
   });
   return found;
 }
 
-inheritance event_graph::resolve(std::vector<model::thread> const& threads, bool number_steps) && {
-  for (auto& span : _spans) {
-    span.begin += threads[span.thread].origin;
-    span.end += threads[span.thread].origin;
+model::column<model::string_id> event_graph::spread_functions(adjacency const& children) const {
+  model::column<model::string_id> functions{_store};
+  if (_functions.empty()) return functions;
+  functions.assign(_parents.size(), model::string_id::empty);
+  std::ranges::copy(_functions.stored(), functions.begin());
+  for (node_id node = 0; node < _parents.size(); ++node) {
+    if (_functions[node] != model::string_id::empty) {
+      children.spread(node, functions, model::string_id::empty);
+    }
   }
-  model::stable_sort(_executors, {}, &keyed_node::key);
-  link_contexts();
+  return functions;
+}
+
+inheritance event_graph::resolve(std::vector<model::thread> const& threads, bool number_steps) && {
+  for (auto* const roots : {&_executors, &_markers}) {
+    for (auto& each : *roots) {
+      each.span.begin += threads[each.span.thread].origin;
+      each.span.end += threads[each.span.thread].origin;
+    }
+  }
+  tbb::parallel_invoke([this] { model::stable_sort(_executors, {}, &root::key); },
+                       [this] {
+                         drop_idle_contexts();
+                         link_contexts();
+                       });
+  _producers = model::column<keyed_node>{_store};
+  _consumers = model::column<keyed_node>{_store};
   link_iterators();
+  link_nested();
   // If there are loops, their iterations are the only steps.
-  auto roots = number_steps ? link_loop_iterations() : std::vector<node_id>{};
+  auto roots = number_steps ? link_loop_iterations() : std::vector<root const*>{};
   bool const by_markers = number_steps && roots.empty();
   if (by_markers) roots = marked_roots();
 
-  adjacency const children{_spans.size(), _edges, &edge::parent, &edge::child};
-  adjacency const parents{_spans.size(), _edges, &edge::child, &edge::parent};
-  inheritance result{
-      model::column<std::int64_t>{_store}, model::column<model::string_id>{_store}, {}};
-  result.steps.assign(_spans.size(), model::no_step);
-  result.functions.append(_functions);
-  for (auto const root : roots) {
-    bool const numbered = result.steps[root] != model::no_step;
-    if (by_markers && (numbered || has_ancestor_of_its_level(root, parents))) continue;
-    auto const step = std::ssize(result.step_roots);
-    result.step_roots.emplace_back(_spans[root]).step = step;
+  adjacency const children{_parents.size(), _edges, &edge::parent, &edge::child};
+  adjacency const parents{_parents.size(), _edges, &edge::child, &edge::parent};
+  inheritance result{model::column<std::uint32_t>{_store}, spread_functions(children), {}};
+  result.steps.assign(_parents.size(), inheritance::no_step);
+  for (auto const* const start : roots) {
+    bool const numbered = result.steps[start->node] != inheritance::no_step;
+    if (by_markers && (numbered || has_ancestor_of_its_level(*start, parents))) continue;
+    auto const step = static_cast<std::uint32_t>(result.step_roots.size());
+    result.step_roots.emplace_back(start->span).step = step;
     if (numbered) continue;  // An inner loop's iteration uses up its number all the same.
-    result.steps[root] = step;
-    children.spread(root, result.steps, model::no_step);
-  }
-  for (node_id node = 0; node < _spans.size(); ++node) {
-    if (_functions[node] != model::string_id::empty) {
-      children.spread(node, result.functions, model::string_id::empty);
-    }
+    result.steps[start->node] = step;
+    children.spread(start->node, result.steps, inheritance::no_step);
   }
   return result;
 }

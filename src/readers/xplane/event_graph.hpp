@@ -14,10 +14,12 @@ namespace memprof::readers::xplane {
 using node_id = std::uint32_t;
 inline constexpr node_id no_node = UINT32_MAX;
 
-/// What each node inherits from its ancestors, across threads.
+/// What each node that was kept inherits from its ancestors, across threads.
 struct inheritance {
-  model::column<std::int64_t> steps;
-  model::column<model::string_id> functions;
+  static constexpr std::uint32_t no_step = UINT32_MAX;
+
+  model::column<std::uint32_t> steps;
+  model::column<model::string_id> functions;  ///< Empty if no node has one.
   std::vector<model::span> step_roots;
 };
 
@@ -34,6 +36,11 @@ class event_graph {
   node_id add(model::span const& span, event_role role, link_details const& links, node_id parent,
               model::string_id function);
 
+  /// Says that the node's inheritance is wanted. Most are leaves that nobody asks about.
+  void keep(node_id node) {
+    if (node != no_node) _is_kept[node] = true;
+  }
+
   inheritance resolve(std::vector<model::thread> const& threads, bool number_steps) &&;
 
  private:
@@ -41,9 +48,13 @@ class event_graph {
     context key;
     node_id node;
   };
-  struct marker {
+  /// A node that may start a step.
+  struct root {
     node_id node;
-    std::optional<std::int64_t> run;
+    bool has_run;
+    context key;  ///< Its run and its iteration.
+    std::int64_t level;
+    model::span span;
   };
   struct edge {
     node_id parent;
@@ -51,23 +62,25 @@ class event_graph {
   };
   class adjacency;
 
+  void drop_idle_contexts();
   void link_contexts();
   void link_iterators();
-  std::vector<node_id> link_loop_iterations();
-  bool starts_before(node_id a, node_id b) const;
-  std::vector<node_id> marked_roots() const;
-  bool has_ancestor_of_its_level(node_id root, adjacency const& parents);
+  void link_nested();
+  std::vector<root const*> link_loop_iterations();
+  std::vector<root const*> marked_roots() const;
+  bool has_ancestor_of_its_level(root const& marker, adjacency const& parents);
+  model::column<model::string_id> spread_functions(adjacency const& children) const;
 
   model::column_store& _store;
-  model::column<model::span> _spans{_store};
-  model::column<std::int64_t> _levels{_store};
-  model::column<model::string_id> _functions{_store};
+  model::column<node_id> _parents{_store};  ///< On the same thread.
+  model::column<bool> _is_kept{_store};
+  model::optional_column<model::string_id> _functions{_store};
   model::column<edge> _edges{_store};
   model::column<keyed_node> _producers{_store};
   model::column<keyed_node> _consumers{_store};
-  model::column<keyed_node> _executors{_store};  ///< By run and iteration, as are `_iterators`.
-  model::column<keyed_node> _iterators{_store};
-  model::column<marker> _markers{_store};
+  model::column<keyed_node> _iterators{_store};  ///< By run and iteration.
+  model::column<root> _executors{_store};
+  model::column<root> _markers{_store};  ///< In the order of their nodes.
   std::unordered_set<std::int64_t, model::number_hash> _input_runs;
   model::rework_budget _budget;
 };

@@ -28,11 +28,12 @@ class event_decoder {
     };
     auto const type = _words.events[_fields.id()];
     auto const begin = bounded(_fields.offset());
-    auto& event = _piece.events.emplace_back();
+    auto& event = _piece.events.append_unset();
     event = {begin, begin + bounded(_fields.duration()), type.frame, type.role};
-    if (event.is_memory()) {
-      _piece.memory.push_back(memory());
-      if (!_fields.has_any_from(stat_role::producer_type)) return;
+    if (event.is_memory()) describe(_piece.memory.append_unset());
+    if (!_fields.has_any_from(stat_role::producer_type) &&
+        (event.is_memory() || event.role == event_role::other)) {
+      return;
     }
     event.is_async = _fields[stat_role::is_async] != 0;
     add_links(event);
@@ -50,47 +51,45 @@ class event_decoder {
     }
   }
 
-  std::optional<double> fragmentation() const {
+  double fragmentation() const {
     if (_fields.type(stat_role::fragmentation) == key::stat_double) {
       return std::bit_cast<double>(_fields.bits(stat_role::fragmentation));
     }
     // The profiler parses its stats from text, so a whole number comes out as an integer.
-    return _fields.find(stat_role::fragmentation);
+    return static_cast<double>(_fields[stat_role::fragmentation]);
   }
 
-  /// Every member is named, since clearing the whole first costs as much as filling it.
-  memory_details memory() const {
+  void describe(memory_details& details) const {
     std::uint8_t unusual =
         _fields[stat_role::fragmentation] != 0 ? bit(allocator_stat::fragmentation) : 0;
-    auto const number = [&](stat_role role, allocator_stat which) -> std::optional<std::int64_t> {
+    auto const number = [&](stat_role role, allocator_stat which) {
       if (_fields.type(role) == key::stat_int64) [[likely]] {
         return static_cast<std::int64_t>(_fields.bits(role));
       }
       if (_fields.has(role)) unusual |= bit(which);
-      return _fields.find(role);
+      return _fields[role];
     };
-    bool const is_named_by_index =
+    details.address =
+        static_cast<std::uint64_t>(number(stat_role::address, allocator_stat::address));
+    details.size = number(stat_role::size, allocator_stat::size);
+    details.requested = number(stat_role::requested, allocator_stat::requested);
+    details.counter = number(stat_role::counter, allocator_stat::counter);
+    details.stack_reserved = number(stat_role::stack_reserved, allocator_stat::stack_reserved);
+    details.available = number(stat_role::available, allocator_stat::available);
+    details.lifetime_peak = number(stat_role::lifetime_peak, allocator_stat::lifetime_peak);
+    details.fragmentation = fragmentation();
+    details.data_type = _fields[stat_role::data_type];
+    details.step = _fields[stat_role::step];
+    details.device_index = _fields[stat_role::device_index];
+    details.allocator = text_of(stat_role::allocator_name);
+    details.op = text_of(stat_role::op);
+    details.region = text_of(stat_role::region);
+    details.shape = text_of(stat_role::shape);
+    details.stats = {_fields.present()};
+    details.unusual_types = unusual;
+    details.is_named_by_index =
         _fields.has(stat_role::device_index) &&
         _fields.comes_after(stat_role::device_index, stat_role::allocator_name);
-    return {
-        .address = number(stat_role::address, allocator_stat::address),
-        .size = number(stat_role::size, allocator_stat::size).value_or(0),
-        .requested = number(stat_role::requested, allocator_stat::requested).value_or(0),
-        .counter = number(stat_role::counter, allocator_stat::counter),
-        .stack_reserved =
-            number(stat_role::stack_reserved, allocator_stat::stack_reserved).value_or(0),
-        .available = number(stat_role::available, allocator_stat::available),
-        .lifetime_peak =
-            number(stat_role::lifetime_peak, allocator_stat::lifetime_peak).value_or(0),
-        .fragmentation = fragmentation(),
-        .data_type = _fields.find(stat_role::data_type),
-        .step = _fields.find(stat_role::step),
-        .device_index = is_named_by_index ? _fields.find(stat_role::device_index) : std::nullopt,
-        .allocator = text_of(stat_role::allocator_name),
-        .op = text_of(stat_role::op),
-        .region = text_of(stat_role::region),
-        .shape = text_of(stat_role::shape),
-        .unusual_types = unusual};
   }
 
   std::int64_t root_level(event_role role) const {
@@ -101,25 +100,21 @@ class event_decoder {
   }
 
   void add_links(host_event& event) {
-    auto const has_both = [&](stat_role a, stat_role b) {
-      return _fields.has(a) && _fields.has(b);
-    };
-    bool const produces = has_both(stat_role::producer_type, stat_role::producer_id);
-    bool const consumes = has_both(stat_role::consumer_type, stat_role::consumer_id);
+    stat_set const stated{_fields.present()};
     bool const tied_to_run = event.role == event_role::executor ||
                              event.role == event_role::iterator ||
                              event.role == event_role::input_pipeline;
     auto const level = root_level(event.role);
-    event.has_links = produces || consumes || tied_to_run || level > 0;
+    event.has_links = stated.produces() || stated.consumes() || tied_to_run || level > 0;
     if (!event.has_links) return;
 
-    auto const context_if = [&](bool is_there, stat_role type, stat_role id) {
-      return is_there ? std::optional{context{_fields[type], _fields[id]}} : std::nullopt;
-    };
-    _piece.links.push_back({context_if(produces, stat_role::producer_type, stat_role::producer_id),
-                            context_if(consumes, stat_role::consumer_type, stat_role::consumer_id),
-                            _fields.find(stat_role::run_id), _fields.find(stat_role::iteration),
-                            level});
+    _piece.links.append_unset() = {
+        {_fields[stat_role::producer_type], _fields[stat_role::producer_id]},
+        {_fields[stat_role::consumer_type], _fields[stat_role::consumer_id]},
+        _fields[stat_role::run_id],
+        _fields[stat_role::iteration],
+        level,
+        stated};
   }
 
   line_piece& _piece;
@@ -133,10 +128,10 @@ void decode(line_piece& piece, vocabulary const& words) {
   piece.id.reset();
   piece.name.reset();
   piece.timestamp_ns.reset();
-  piece.events.clear();
-  piece.memory.clear();
-  piece.links.clear();
-  piece.launches.clear();
+  piece.events.resize(0);
+  piece.memory.resize(0);
+  piece.links.resize(0);
+  piece.launches.resize(0);
   event_decoder events{piece, words};
   for (protozero::pbf_reader fields{piece.bytes.data(), piece.bytes.size()}; fields.next();) {
     switch (fields.tag_and_type()) {

@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <optional>
 #include <string_view>
-#include <vector>
 
+#include "model/column.hpp"
 #include "readers/xplane/vocabulary.hpp"
 
 namespace memprof::readers::xplane {
@@ -15,23 +15,35 @@ struct text {
   model::string_id referenced{};
 };
 
+/// Which stats an event has.
+struct stat_set {
+  std::uint32_t bits = 0;
+
+  bool has(stat_role role) const { return (bits >> static_cast<int>(role) & 1) != 0; }
+  bool produces() const { return has(stat_role::producer_type) && has(stat_role::producer_id); }
+  bool consumes() const { return has(stat_role::consumer_type) && has(stat_role::consumer_id); }
+};
+
+/// A number that the event lacks is 0.
 struct memory_details {
-  std::optional<std::uint64_t> address;
+  std::uint64_t address = 0;
   std::int64_t size = 0;
   std::int64_t requested = 0;
-  std::optional<std::int64_t> counter;
+  std::int64_t counter = 0;
   std::int64_t stack_reserved = 0;
-  std::optional<std::int64_t> available;
+  std::int64_t available = 0;
   std::int64_t lifetime_peak = 0;
-  std::optional<double> fragmentation;
-  std::optional<std::int64_t> data_type;
-  std::optional<std::int64_t> step;
-  std::optional<std::int64_t> device_index;  ///< If set, it names the allocator.
+  double fragmentation = 0;
+  std::int64_t data_type = 0;
+  std::int64_t step = 0;
+  std::int64_t device_index = 0;
   text allocator;
   text op;
   text region;
   text shape;
+  stat_set stats;
   std::uint8_t unusual_types = 0;
+  bool is_named_by_index = false;
 };
 
 /// A type and an id, which tie the event that produces them to those that consume them.
@@ -44,11 +56,12 @@ struct context {
 
 /// What ties an event to others beyond nesting.
 struct link_details {
-  std::optional<context> produces;
-  std::optional<context> consumes;
-  std::optional<std::int64_t> run;
-  std::optional<std::int64_t> iteration;
+  context produced;
+  context consumed;
+  std::int64_t run = 0;
+  std::int64_t iteration = 0;
   std::int64_t root_level = 0;
+  stat_set stats;
 };
 
 /// Times are on the line's own clock.
@@ -79,13 +92,13 @@ struct line_piece {
   std::optional<std::int64_t> id;
   std::optional<std::string_view> name;
   std::optional<std::int64_t> timestamp_ns;
-  std::vector<host_event> events;
-  std::vector<memory_details> memory;
-  std::vector<link_details> links;
-  std::vector<launch> launches;
+  model::column<host_event> events;
+  model::column<memory_details> memory;
+  model::column<link_details> links;
+  model::column<launch> launches;
 };
 
-/// Fills `piece` from its `bytes`. Pieces are independent, and their vectors are reused.
+/// Fills `piece` from its `bytes`. Pieces are independent, and their columns are reused.
 /// @throws protozero::exception
 void decode(line_piece& piece, vocabulary const& words);
 

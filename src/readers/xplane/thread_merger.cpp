@@ -59,9 +59,9 @@ class thread_merger::line_merge {
   bool fill(line_piece& piece, std::vector<row_place>& rows) {
     constexpr std::size_t piece_events = 4096;
     piece.timestamp_ns = _timestamp_ns;
-    piece.events.clear();
-    piece.links.clear();
-    piece.launches.clear();
+    piece.events.resize(0);
+    piece.links.resize(0);
+    piece.launches.resize(0);
     rows.clear();
     while (!_waiting.empty() && piece.events.size() < piece_events) {
       auto const index = std::get<2>(_waiting.top());
@@ -102,13 +102,15 @@ class thread_merger::line_merge {
   }
 
   void take_event(stretch& from, line_piece& piece, std::vector<row_place>& rows) const {
-    auto const& event = piece.events.emplace_back(first_of(from));
+    auto const event = first_of(from);
+    piece.events.push_back(event);
     ++from.begin.event;
     if (event.is_memory()) rows.push_back(_source._rows[from.begin.row++]);
     if (event.has_links) piece.links.push_back(_source._links[from.begin.link++]);
     // An event has one launch at most, so none is left over. They need not stay together.
     if (from.begin.launch < from.end.launch) {
-      piece.launches.emplace_back(_source._launches[from.begin.launch++]).begin += delay_of(from);
+      auto const [begin, program_id] = _source._launches[from.begin.launch++];
+      piece.launches.push_back({begin + delay_of(from), program_id});
     }
   }
 

@@ -22,16 +22,20 @@ trace_builder::trace_builder(model::trace& target, model::column_store& store)
     : _trace{target}, _store{store}, _null_text{target.names.strings.intern("(null)")} {}
 
 std::span<row_place const> trace_builder::add_rows(line_piece const& piece) {
-  _added.clear();
+  _added.resize(piece.memory.size());
+  std::size_t index = 0;
   for (auto const& event : piece.events) {
-    if (event.is_memory()) _added.push_back(add_row(event, piece.memory[_added.size()]));
+    if (event.is_memory()) {
+      add_row(event, piece.memory[index], _added[index]);
+      ++index;
+    }
     ++_position;
   }
   return _added;
 }
 
 void trace_builder::nest(line_piece const& piece, std::span<row_place const> rows) {
-  if (std::exchange(_line, piece.line) != piece.line) _open.clear();
+  if (std::exchange(_line, piece.line) != piece.line) _open.resize(0);
   _trace.threads.resize(_line + 1);
   _timestamps_ns.resize(_line + 1);
   _has_memory.resize(_line + 1);
@@ -42,79 +46,70 @@ void trace_builder::nest(line_piece const& piece, std::span<row_place const> row
   auto const* row = rows.data();
   auto const* links = piece.links.data();
   for (auto const& event : piece.events) {
-    auto const span = enter(event, event.has_links ? links++ : nullptr);
-    if (event.is_memory()) place_row(*row++, event, span);
-    if (!event.is_async && (event.has_links || !event.is_memory())) _open.push_back(span);
+    enter(event, event.has_links ? links++ : nullptr);
+    if (event.is_memory()) place_row(*row++, event);
+    if (event.is_async || (event.is_memory() && !event.has_links)) _open.resize(_open.size() - 1);
   }
 }
 
-trace_builder::open_span trace_builder::enter(host_event const& event, link_details const* links) {
-  open_span span;
-  if (!event.is_async) {
-    while (!_open.empty() && (event.begin < _open.back().begin || event.end > _open.back().end)) {
-      _open.pop_back();
-    }
-    if (!_open.empty()) span = _open.back();
+inline void trace_builder::enter(host_event const& event, link_details const* links) {
+  static constexpr open_span nothing;
+  auto depth = _open.size();
+  while (!event.is_async && depth > 0 &&
+         (event.begin < _open[depth - 1].begin || event.end > _open[depth - 1].end)) {
+    --depth;
   }
+  _open.resize(depth + 1);
+  auto const& outer = event.is_async || depth == 0 ? nothing : _open[depth - 1];
+  auto& span = _open[depth];
   span.begin = event.begin;
   span.end = event.end;
+  span.frame = event.is_memory() ? outer.frame : event.frame;
+  span.function = event.role == event_role::jitted_function ? event.frame : outer.function;
+  span.runtime_span =
+      event.is_memory() || event.role == event_role::python_call ? outer.runtime_span : event.frame;
   span.stack = {};
-  if (!event.is_memory()) {
-    span.frame = event.frame;
-    if (event.role == event_role::jitted_function) span.function = event.frame;
-    if (event.role != event_role::python_call) span.runtime_span = event.frame;
-  }
-  if (links) {
-    span.node = _graph.add({name_of(event.frame), _line, event.begin, event.end}, event.role,
-                           *links, span.node, name_of(span.function));
-  }
-  return span;
+  span.node = links ? _graph.add({name_of(event.frame), _line, event.begin, event.end}, event.role,
+                                 *links, outer.node, name_of(span.function))
+                    : outer.node;
 }
 
-model::stack_id trace_builder::current_stack() {
-  auto known = _open.size();
+model::stack_id trace_builder::stack_of(std::size_t depth) {
+  auto known = depth;
   while (known > 0 && _open[known - 1].stack == model::stack_id::empty) --known;
   auto stack = known > 0 ? _open[known - 1].stack : model::stack_id::empty;
-  for (auto& span : std::span{_open}.subspan(known)) {
+  for (auto& span : std::span{_open}.first(depth).subspan(known)) {
     span.stack = stack = _trace.names.stacks.intern({span.frame, stack});
   }
   return stack;
 }
 
-model::site trace_builder::site_of(string_id op, host_event const& event, open_span const& around) {
-  model::site site{.stack = event.is_async ? model::stack_id::empty : current_stack()};
-  if (op != string_id::empty && op != _null_text) {
-    site.op = op;
-  } else if (around.function != frame_id::none) {
-    site.scope = name_of(around.function);
-  } else {
-    // The Python tracer gives no paths, so the user's frames cannot be told from JAX's own.
-    site.scope =
-        name_of(around.runtime_span != frame_id::none ? around.runtime_span : around.frame);
-  }
-  return site;
+string_id trace_builder::scope_of(open_span const& around) const {
+  if (around.function != frame_id::none) return name_of(around.function);
+  // The Python tracer gives no paths, so the user's frames cannot be told from JAX's own.
+  return name_of(around.runtime_span != frame_id::none ? around.runtime_span : around.frame);
 }
 
 string_id trace_builder::intern(text const& value) {
   return value.written.empty() ? value.referenced : _trace.names.strings.intern(value.written);
 }
 
-string_id trace_builder::type_name(std::optional<std::int64_t> type) {
-  if (!type) return string_id::empty;
-  auto const key = static_cast<std::uint64_t>(*type);
+string_id trace_builder::type_name(std::int64_t type) {
+  auto const key = static_cast<std::uint64_t>(type);
   if (_type_names[key] == string_id::empty) {
-    _type_names.set(key, _trace.names.strings.intern(data_type_name(*type)));
+    _type_names.set(key, _trace.names.strings.intern(data_type_name(type)));
   }
   return _type_names[key];
 }
 
 std::size_t trace_builder::pool_of(memory_details const& details) {
-  auto const name = details.device_index
-                        ? _trace.names.strings.intern(std::to_string(*details.device_index))
+  auto const name = details.is_named_by_index
+                        ? _trace.names.strings.intern(std::to_string(details.device_index))
                         : intern(details.allocator);
-  auto const [entry, is_new] = _pool_by_name.try_emplace(name, _trace.pools.size());
-  if (is_new) {
-    model::limits::pools.enforce(_pool_by_name.size());
+  auto const key = static_cast<std::uint64_t>(name);
+  if (_pool_by_name[key] == 0) [[unlikely]] {
+    model::limits::pools.enforce(_trace.pools.size() + 1);
+    _pool_by_name.set(key, static_cast<std::uint32_t>(_trace.pools.size() + 1));
     auto& table =
         _trace.pools.emplace_back(std::string{_trace.names.strings[name]}, _store).allocated;
     _trace.pools.back().stats.from_xplane = true;
@@ -122,16 +117,19 @@ std::size_t trace_builder::pool_of(memory_details const& details) {
     table.has_addresses = false;
     _nodes.emplace_back(_store);
   }
-  return entry->second;
+  return _pool_by_name[key] - 1;
 }
 
-row_place trace_builder::add_row(host_event const& event, memory_details const& details) {
-  auto const counter = details.counter.value_or(0);
-  auto const available = details.available.value_or(0);
+void trace_builder::add_row(host_event const& event, memory_details const& details,
+                            row_place& place) {
+  auto const counter = details.counter;
+  auto const available = details.available;
+  auto const stats = details.stats;
   if (details.size < 0 || !in_range(details.size) || !in_range(counter) || !in_range(available) ||
       !in_range(details.stack_reserved) || !in_range(event.begin)) [[unlikely]] {
     _trace.problems.add(model::problem::invalid_event);
-    return {};
+    place = {};
+    return;
   }
   auto const index = pool_of(details);
   auto& pool = _trace.pools[index];
@@ -140,40 +138,49 @@ row_place trace_builder::add_row(host_event const& event, memory_details const& 
   auto const row = table.append({
       .kind =
           event.role == event_role::allocation ? model::event_kind::alloc : model::event_kind::free,
-      .address = details.address.value_or(0),
+      .address = details.address,
       .size = details.size,
       .position = _position,
   });
   _nodes[index].push_back(no_node);
   table.counter.push_back(counter);
-  table.has_counter = table.has_counter && details.counter.has_value();
-  table.has_addresses = table.has_addresses || details.address.has_value();
+  table.has_counter = table.has_counter && stats.has(stat_role::counter);
+  table.has_addresses = table.has_addresses || stats.has(stat_role::address);
   table.requested.set(row, details.requested);
-  table.step.set(row, details.step.value_or(model::no_step));
+  table.step.set(row, stats.has(stat_role::step) ? details.step : model::no_step);
+  auto const type =
+      stats.has(stat_role::data_type) ? type_name(details.data_type) : string_id::empty;
   table.tensor.set(
-      row, _trace.names.tensors.intern(
-               {op, intern(details.region), type_name(details.data_type), intern(details.shape)}));
+      row, _trace.names.tensors.intern({op, intern(details.region), type, intern(details.shape)}));
   pool.stats.stack_reserved.set(row, details.stack_reserved);
   pool.stats.available.set(row, available);
   pool.stats.lifetime_peak.set(row, details.lifetime_peak);
-  pool.stats.fragmentation.set(row, details.fragmentation.value_or(0));
+  pool.stats.fragmentation.set(row, details.fragmentation);
   pool.stats.unusual_types.set(row, details.unusual_types);
-  pool.stats.has_fragmentation = pool.stats.has_fragmentation || details.fragmentation.has_value();
-  if (details.available && details.counter) {
+  pool.stats.has_fragmentation =
+      pool.stats.has_fragmentation || stats.has(stat_role::fragmentation);
+  if (stats.has(stat_role::available) && stats.has(stat_role::counter)) {
     pool.capacity =
         std::max(pool.capacity.value_or(0), counter + details.stack_reserved + available);
   }
-  return {row, static_cast<std::uint32_t>(index), op};
+  place = {row, static_cast<std::uint32_t>(index), op};
 }
 
-void trace_builder::place_row(row_place place, host_event const& event, open_span const& around) {
+void trace_builder::place_row(row_place const& place, host_event const& event) {
   if (place.pool == row_place::skipped) return;
   if (!in_range(event.begin)) model::limits::thread_duration.refuse();
   auto& table = _trace.pools[place.pool].allocated;
   table.time[place.row] = event.begin;
-  table.site[place.row] = _trace.names.sites.intern(site_of(place.op, event, around));
+  auto const& around = _open[_open.size() - 1];
+  auto const stack = event.is_async ? model::stack_id::empty : stack_of(_open.size() - 1);
+  bool const has_op = place.op != string_id::empty && place.op != _null_text;
+  table.site[place.row] =
+      _trace.names.sites.intern({.stack = stack,
+                                 .op = has_op ? place.op : string_id::empty,
+                                 .scope = has_op ? string_id::empty : scope_of(around)});
   table.thread.set(place.row, _line);
   _nodes[place.pool][place.row] = around.node;
+  _graph.keep(around.node);
 }
 
 void trace_builder::set_clocks() {
@@ -207,8 +214,8 @@ void trace_builder::finish(bool number_steps) && {
       table.time[row] += _trace.threads[table.thread[row]].origin;
       auto const node = _nodes[index][row];
       if (node == no_node) continue;
-      if (inherited.steps[node] != model::no_step) table.step.set(row, inherited.steps[node]);
-      if (inherited.functions[node] == string_id::empty) continue;
+      if (inherited.steps[node] != inheritance::no_step) table.step.set(row, inherited.steps[node]);
+      if (inherited.functions.empty() || inherited.functions[node] == string_id::empty) continue;
       // With several devices, JAX allocates on worker threads, away from the function's own span.
       auto site = _trace.names.sites[table.site[row]];
       if (site.op != string_id::empty || is_jitted_function(_trace.names.strings[site.scope])) {

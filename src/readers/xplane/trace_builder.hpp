@@ -2,7 +2,6 @@
 
 #include <cstdint>
 #include <span>
-#include <unordered_map>
 #include <vector>
 
 #include "model/trace.hpp"
@@ -47,14 +46,16 @@ class trace_builder {
     model::stack_id stack{};  ///< Interned when first needed.
   };
 
-  open_span enter(host_event const& event, link_details const* links);
-  row_place add_row(host_event const& event, memory_details const& details);
-  void place_row(row_place place, host_event const& event, open_span const& around);
-  model::site site_of(model::string_id op, host_event const& event, open_span const& around);
-  model::stack_id current_stack();
+  /// Leaves the spans that have ended, and opens one for the event.
+  void enter(host_event const& event, link_details const* links);
+  void add_row(host_event const& event, memory_details const& details, row_place& place);
+  void place_row(row_place const& place, host_event const& event);
+  model::string_id scope_of(open_span const& around) const;
+  /// Of the outermost `depth` open spans.
+  model::stack_id stack_of(std::size_t depth);
   std::size_t pool_of(memory_details const& details);
   model::string_id intern(text const& value);
-  model::string_id type_name(std::optional<std::int64_t> type);
+  model::string_id type_name(std::int64_t type);
   model::string_id name_of(model::frame_id frame) const { return _trace.names.frames[frame].name; }
   void set_clocks();
 
@@ -63,12 +64,12 @@ class trace_builder {
   model::string_id _null_text;
   std::uint32_t _line = 0;
   std::int64_t _position = 0;
-  std::vector<row_place> _added;
-  std::vector<open_span> _open;
+  model::column<row_place> _added;
+  model::column<open_span> _open;
   event_graph _graph{_store};
   std::vector<std::int64_t> _timestamps_ns;
   std::vector<bool> _has_memory;
-  std::unordered_map<model::string_id, std::size_t> _pool_by_name;
+  id_map<std::uint32_t> _pool_by_name;         ///< Its index plus 1.
   std::vector<model::column<node_id>> _nodes;  ///< For each pool and row, the nearest node around.
   id_map<model::string_id> _type_names;
 };
