@@ -1,11 +1,31 @@
 #include "engine/answer_builder.hpp"
 
 #include <algorithm>
+#include <bit>
 
 #include "engine/ordering.hpp"
+#include "model/highest.hpp"
 
 namespace memprof::engine {
 namespace {
+
+/// Through a bitmap, if that is no larger than the list.
+void sort_distinct(std::vector<position>& positions) {
+  auto const words =
+      static_cast<std::size_t>(std::max<position>(model::highest(positions), 0) / 64 + 1);
+  if (words > positions.size()) {
+    std::ranges::sort(positions);
+    return;
+  }
+  std::vector<std::uint64_t> bitmap(words);
+  for (auto const at : positions)
+    bitmap[static_cast<std::size_t>(at / 64)] |= std::uint64_t{1} << at % 64;
+  positions.clear();
+  for (position first = 0; auto bits : bitmap) {
+    for (; bits != 0; bits &= bits - 1) positions.push_back(first + std::countr_zero(bits));
+    first += 64;
+  }
+}
 
 position last_event_before(moment when, cut_finder const& find) {
   auto const events = find.order.events;
@@ -95,7 +115,7 @@ void answer_builder::add_box(std::size_t index, box part) {
 
 answer answer_builder::finish() && {
   for (auto& live : _live_sets) {
-    std::ranges::sort(live.blocks);
+    sort_distinct(live.blocks);
     _answer.live_sets.push_back(
         {live.after, std::move(live.totals).sorted(), std::move(live.blocks)});
   }

@@ -26,8 +26,10 @@ void* block_cache::resize(void* data, std::size_t old_bytes, std::size_t new_byt
   auto const to = block_size(new_bytes);
   if (from == to) return data;
   void* const reused = take(to);
-  if (!reused && to > 0 && (!is_middling(from) || !is_middling(to)))
+  // A mapping grows without a copy.
+  if (!reused && to > 0 && (from >= model::huge_page || !is_middling(from) || !is_middling(to))) {
     return model::memory_store().resize(data, from, to);
+  }
   void* const moved = reused ? reused : model::memory_store().resize(nullptr, 0, to);
   if (moved && data) std::memcpy(moved, data, std::min(old_bytes, new_bytes));
   give_back(data, from);

@@ -12,16 +12,9 @@ constexpr std::size_t block_bytes = model::is_fuzzing ? 512 : std::size_t{1} << 
 
 read_ahead::read_ahead(input_file& file) : _file{file} { start_reading(); }
 
-read_ahead::~read_ahead() {
-  try {
-    _reading.wait();
-  } catch (...) {  // NOLINT(bugprone-empty-catch): nobody wanted that block
-  }
-}
-
 void read_ahead::start_reading() {
   _next.resize(headroom + block_bytes);
-  _reading.run([this] { _next_bytes = _file.read(std::span{_next}.subspan(headroom)); });
+  _reading.start([this] { _next_bytes = _file.read(std::span{_next}.subspan(headroom)); });
 }
 
 std::string_view read_ahead::extend(std::string_view unread) {

@@ -1,10 +1,9 @@
 #pragma once
 
-#include <tbb/task_group.h>
-
 #include <string_view>
 
 #include "io/input_file.hpp"
+#include "io/side_task.hpp"
 
 namespace memprof::io {
 
@@ -13,9 +12,6 @@ namespace memprof::io {
 class read_ahead {
  public:
   explicit read_ahead(input_file& file);
-  read_ahead(read_ahead const&) = delete;
-  read_ahead& operator=(read_ahead const&) = delete;
-  ~read_ahead();
 
   /// `unread`, the end of the last window, followed by more bytes; by none only at the end.
   /// @throws input_error
@@ -28,7 +24,7 @@ class read_ahead {
   model::column<char> _window;
   model::column<char> _next;  ///< Room for the unread bytes, then a block.
   std::size_t _next_bytes = 0;
-  tbb::task_group _reading;
+  side_task _reading;
 };
 
 }  // namespace memprof::io

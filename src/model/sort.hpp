@@ -26,6 +26,22 @@ void merge_halves(std::span<T> values, std::size_t middle, column<T>& scratch, L
   }
 }
 
+/// An insertion sort that gives up once values have moved far. Either way it is stable.
+template <typename T, typename Less>
+bool sort_nearly_ordered(T* begin, T* end, Less less) {
+  std::ptrdiff_t allowed_moves = 1024;
+  for (auto* next = begin + 1; next < end; ++next, allowed_moves += 8) {
+    if (!less(*next, next[-1])) continue;
+    auto const value = *next;
+    auto* place = next;
+    for (; place != begin && less(value, place[-1]); --place) *place = place[-1];
+    *place = value;
+    allowed_moves -= next - place;
+    if (allowed_moves < 0) return false;
+  }
+  return true;
+}
+
 template <typename T, typename Less = std::ranges::less, typename Key = std::identity>
 void stable_sort(column<T>& values, Less less = {}, Key key = {}) {
   auto const before = [&](T const& a, T const& b) {
@@ -40,7 +56,7 @@ void stable_sort(column<T>& values, Less less = {}, Key key = {}) {
     values.store().pace();
     auto* const begin = values.begin() + first;
     auto* const end = begin + part(first, run).size();
-    if (!std::is_sorted(begin, end, before)) std::stable_sort(begin, end, before);
+    if (!sort_nearly_ordered(begin, end, before)) std::stable_sort(begin, end, before);
   }
   column<T> scratch{values.store()};
   for (auto width = run; width < values.size(); width *= 2) {

@@ -29,7 +29,7 @@ class address_table {
 
   /// Makes room for `count` more addresses. Slots stay in place until the next call.
   void reserve(std::size_t count) {
-    while (2 * (_used + count) > _slots.size()) grow();
+    while (8 * (_used + count) > 5 * _slots.size()) grow();
   }
 
   /// Then prefetching costs more than it saves. A caching allocator reuses few addresses.

@@ -55,6 +55,19 @@ bool layout_parser::joint::matches(char const* at) const {
   return (same & compared) == compared;
 }
 
+inline std::size_t layout_parser::joint::foresee(std::size_t measured) {
+  constexpr std::uint32_t steady = 8;
+  if (repeats < steady) {
+    repeats = (repeats + 1) * static_cast<std::uint32_t>(measured == value_length);
+  } else if (measured == value_length) [[likely]] {
+    // Read anew, or the compiler would return `measured`, and the next load would wait for that.
+    return *static_cast<std::size_t volatile*>(&value_length);
+  } else {
+    repeats = 0;
+  }
+  return value_length = measured;
+}
+
 bool layout_parser::parse(std::string_view text, joint const& before, joint& found) const {
   cursor next{text};
   auto now = before.leads_to;
@@ -131,6 +144,7 @@ bool layout_parser::take_object_with(std::string_view& list) {
       if (stop) _containers.emplace_back(at, stop);
     }
     if (!stop) return false;
+    stop = at + found->foresee(static_cast<std::size_t>(stop - at));
     _picked.values[found->slot] = {at, stop};
     at = stop;
   }

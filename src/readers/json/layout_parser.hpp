@@ -41,11 +41,14 @@ class layout_parser {
     level leads_to = level::list;
     std::uint8_t slot = picks::unwanted;  ///< Of the value that follows.
     std::uint32_t filled = 0;             ///< The slots up to that one.
+    std::size_t value_length = 0;
+    std::uint32_t repeats = 0;
     joint* first_successor = nullptr;
     joint* alternative = nullptr;
 
     template <typename Blocks>
     bool matches(char const* at) const;
+    std::size_t foresee(std::size_t measured);
   };
 
   template <typename Blocks>

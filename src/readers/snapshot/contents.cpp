@@ -80,7 +80,7 @@ void contents::log_event(value& list, fields const& event) {
     _trace.problems.add(model::problem::invalid_event);
     return;
   }
-  _logs[list.index()].add(event, site_of(event), _trace.problems);
+  _log_writer.add(_logs[list.index()], event, site_of(event));
 }
 
 std::int64_t contents::checked_size(std::optional<std::int64_t> size) {
@@ -93,7 +93,7 @@ std::int64_t contents::checked_size(std::optional<std::int64_t> size) {
 
 model::final_block contents::block_of(fields const& items) {
   model::final_block block{
-      .address = static_cast<std::uint64_t>(items.integer(word::address).value_or(0)),
+      .address = static_cast<std::uint64_t>(items.integer_or(word::address, 0)),
       .size = checked_size(items.integer(word::size))};
   auto const state = word_of(items[word::state]);
   if (state == word::inactive) return block;  // Its other fields are stale.
@@ -106,7 +106,7 @@ model::final_block contents::block_of(fields const& items) {
     block.site = _blocks[history[0].index()].site;
     block.requested = _blocks[history[0].index()].requested;
   }
-  if (auto const requested = items.integer(word::requested_size).value_or(0); requested != 0) {
+  if (auto const requested = items.integer_or(word::requested_size, 0); requested != 0) {
     block.requested = requested;
   }
   return block;
@@ -114,9 +114,9 @@ model::final_block contents::block_of(fields const& items) {
 
 contents::device_segment contents::segment_of(fields const& items) {
   model::final_segment segment{
-      .address = static_cast<std::uint64_t>(items.integer(word::address).value_or(0)),
+      .address = static_cast<std::uint64_t>(items.integer_or(word::address, 0)),
       .size = checked_size(items.integer(word::total_size)),
-      .stream = static_cast<std::uint64_t>(items.integer(word::stream).value_or(0)),
+      .stream = static_cast<std::uint64_t>(items.integer_or(word::stream, 0)),
       .in_private_pool = items.payload(word::segment_pool_id, kind::numbers) == 1,
       .is_expandable = items.integer(word::is_expandable) == 1,
       .blocks = {}};
@@ -135,7 +135,7 @@ contents::device_segment contents::segment_of(fields const& items) {
     if (block.address == 0) block.address = address;
     address += static_cast<std::uint64_t>(block.size);
   }
-  return {items.integer(word::device).value_or(0), std::move(segment)};
+  return {items.integer_or(word::device, 0), std::move(segment)};
 }
 
 void contents::fill_dict(value& dict, fields const& items) {
@@ -148,10 +148,9 @@ void contents::fill_dict(value& dict, fields const& items) {
   } else if (items.has(word::stage)) {
     become_new(dict, kind::annotation, _annotations,
                annotation{word_of(items[word::stage]) == word::start, items.text(word::name),
-                          items.integer(word::device).value_or(0),
-                          items.integer(word::time_us).value_or(0)});
+                          items.integer_or(word::device, 0), items.integer_or(word::time_us, 0)});
   } else if (items.has(word::filename) || items.has(word::name)) {
-    auto const line = items.integer(word::line).value_or(0);  // 2^64 - 1 stands for none.
+    auto const line = items.integer_or(word::line, 0);  // 2^64 - 1 stands for none.
     become(dict, kind::frame,
            _trace.names.frames.intern(
                {items.text(word::name), items.text(word::filename),
@@ -162,7 +161,7 @@ void contents::fill_dict(value& dict, fields const& items) {
     become_new(dict, kind::block, _blocks, block_of(items));
   } else if (items.has(word::real_size)) {
     become_new(dict, kind::history, _blocks,
-               model::final_block{.requested = items.integer(word::real_size).value_or(0),
+               model::final_block{.requested = items.integer_or(word::real_size, 0),
                                   .site = site_of(items)});
   } else if (dict.type == kind::empty_dict) {
     become(dict, kind::other, 0);
@@ -222,6 +221,7 @@ std::map<std::int64_t, device_log> contents::take_logs(value device_traces) {
 }
 
 void contents::finish(value top, bool is_whole) && {
+  _trace.problems += _log_writer.finish();
   auto const parts = top.type == kind::root
                          ? _roots[top.index()]
                          : root{.segments = top, .device_traces = {}, .annotations = {}};

@@ -8,6 +8,7 @@
 #include "model/limits.hpp"
 #include "model/trace.hpp"
 #include "readers/snapshot/device_log.hpp"
+#include "readers/snapshot/log_writer.hpp"
 #include "readers/snapshot/site_finder.hpp"
 #include "readers/snapshot/values.hpp"
 
@@ -83,6 +84,7 @@ class contents {
   std::vector<long_stack> _long_stacks;
   model::rework_budget _stack_budget;
   std::int64_t _size_budget = model::magnitude_limit;
+  log_writer _log_writer;
 };
 
 /// Gives each allocation the innermost annotation around it as its scope, and its profiler step.

@@ -34,31 +34,29 @@ void device_log::flush_request() {
   if (_request) append(_pool.awaiting_free, *std::exchange(_request, std::nullopt));
 }
 
-void device_log::add(fields const& event, model::site_id site, model::problem_counts& problems) {
+void device_log::add(entry const& event, model::problem_counts& problems) {
   auto const position = _position++;
-  auto const action = word_of(event[word::action]);
+  auto const action = event.action;
   auto const kind = kind_of(action);
   if (!kind) {
     if (action != word::annotate) problems.add(model::problem::unknown_action);
     return;
   }
-  auto const size = event.integer(word::size).value_or(-1);
-  auto const address = event.integer(word::addr);
+  auto const size = event.size;
   bool const is_notice = kind == event_kind::oom || kind == event_kind::mark;
-  if (!is_notice && (size < 0 || !address)) {
+  if (!is_notice && (size < 0 || !event.has_address)) {
     problems.add(model::problem::invalid_event);
     return;
   }
   // The list's order is the truth, even if the system clock was set back.
-  auto const time_us = event.integer(word::time_us).value_or(-1);
+  auto const time_us = event.time_us;
   if (time_us >= 0 && time_us < model::magnitude_limit / 1000) {
     _time = std::max(_time, time_us * 1000);
   } else {
     _has_all_times = false;
   }
-  row const next{{*kind, _time, static_cast<std::uint64_t>(address.value_or(0)),
-                  is_notice ? 0 : size, site, position},
-                 static_cast<std::uint64_t>(event.integer(word::stream).value_or(0))};
+  row const next{{*kind, _time, event.address, is_notice ? 0 : size, event.site, position},
+                 event.stream};
 
   // Nearly every free completes at once, and such a block never awaits anything.
   bool const completes_at_once =
@@ -75,7 +73,7 @@ void device_log::add(fields const& event, model::site_id site, model::problem_co
   } else if (is_notice) {
     auto const index = append(_pool.notices, next);
     _pool.notices.requested.set(index, size);
-    _pool.notices.device_free.set(index, event.integer(word::device_free).value_or(-1));
+    _pool.notices.device_free.set(index, event.device_free);
   } else {
     append(_pool.reserved, next);
   }

@@ -10,9 +10,32 @@ namespace memprof::readers::snapshot {
 /// Sorts one device's events into the series of its pool. Times are nanoseconds.
 class device_log {
  public:
+  /// What an event's dict says.
+  struct entry {
+    void read(fields const& event, model::site_id event_site) {
+      action = word_of(event[word::action]);
+      has_address = event[word::addr].type == kind::integer;
+      site = event_site;
+      address = static_cast<std::uint64_t>(event.integer_or(word::addr, 0));
+      stream = static_cast<std::uint64_t>(event.integer_or(word::stream, 0));
+      size = event.integer_or(word::size, -1);
+      time_us = event.integer_or(word::time_us, -1);
+      device_free = event.integer_or(word::device_free, -1);
+    }
+
+    word action;
+    bool has_address;
+    model::site_id site;
+    std::uint64_t address;
+    std::uint64_t stream;
+    std::int64_t size;
+    std::int64_t time_us;
+    std::int64_t device_free;
+  };
+
   explicit device_log(model::column_store& store) : _store{&store}, _pool{"", store} {}
 
-  void add(fields const& event, model::site_id site, model::problem_counts& problems);
+  void add(entry const& event, model::problem_counts& problems);
 
   bool has_all_times() const { return _has_all_times; }
 

@@ -143,11 +143,15 @@ class decoder {
 
   /// Takes the opcodes that a dict's items nearly always consist of, and leaves all else to `step`.
   void take_usual_values() {
-    constexpr std::ptrdiff_t longest = 10;
+    constexpr std::size_t longest_number = 10;
+    if (_unread.size() <= longest_number) return;
     auto const* at = _unread.data();
     auto const* const end = at + _unread.size();
+    // One bound serves both ends: no value takes fewer than two bytes.
+    auto const* const stop =
+        at + std::min(_unread.size() - longest_number, 2 * value_stack::burst::most);
     value_stack::burst values{_stack};
-    while (end - at >= longest && values.has_room()) {
+    while (at < stop) {
       auto const length = take_usual_value({at, end}, values);
       if (length == 0) break;
       at += length;

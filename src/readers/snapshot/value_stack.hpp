@@ -67,15 +67,17 @@ class value_stack {
     _values.push_back(unpack(_memo[slot], slot));
   }
 
-  /// Pushes values in a row, with its state in registers. Nothing else may use the stack meanwhile.
+  /// Pushes up to `most` values, with its state in registers. Nothing else may use the stack
+  /// meanwhile.
   class burst {
    public:
+    static constexpr std::size_t most = 1024;
+
     explicit burst(value_stack& stack) : _stack{stack}, _slots{stack._memo.size()} {
       model::limits::objects.enforce(_slots);
       auto const height = stack._values.size();
       _memo = with_room(stack._memo);
       _next = with_room(stack._values) + height;
-      _end = _next + most;
     }
     burst(burst const&) = delete;
     burst& operator=(burst const&) = delete;
@@ -84,7 +86,6 @@ class value_stack {
       _stack._memo.resize(_slots);
     }
 
-    bool has_room() const { return _next != _end; }
     void mark() { _stack.mark_at(height()); }
     void push_integer(std::int64_t number) {
       *_next++ = {.type = kind::integer, .payload = number};
@@ -107,8 +108,6 @@ class value_stack {
     }
 
    private:
-    static constexpr std::size_t most = 64;
-
     template <typename T>
     static T* with_room(model::column<T>& values) {
       values.resize(values.size() + most);
@@ -122,7 +121,6 @@ class value_stack {
     std::size_t _slots;
     std::int64_t* _memo;
     value* _next;
-    value* _end;
   };
 
   /// The top value of a whole file.

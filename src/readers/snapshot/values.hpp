@@ -146,6 +146,10 @@ class fields {
   }
 
   std::optional<std::int64_t> integer(word key) const { return payload(key, kind::integer); }
+  std::int64_t integer_or(word key, std::int64_t absent) const {
+    auto const found = (*this)[key];
+    return found.type == kind::integer ? found.payload : absent;
+  }
   std::optional<std::int64_t> payload(word key, kind type) const {
     auto const found = (*this)[key];
     return found.type == type ? std::optional{found.payload} : std::nullopt;
