@@ -60,6 +60,7 @@ add_library(memprof_readers STATIC
   readers/kineto/trace_builder.cpp
   readers/megengine/reader.cpp
   readers/paddle/json_reader.cpp
+  readers/paddle/nesting.cpp
   readers/paddle/protobuf_reader.cpp
   readers/paddle/recording.cpp
   readers/paddle/ties.cpp

@@ -9,6 +9,7 @@
 
 #include "io/decompress.hpp"
 #include "io/mapped_file.hpp"
+#include "io/side_task.hpp"
 #include "io/system_error.hpp"
 #include "io/utf16.hpp"
 #include "memprof/stop.hpp"
@@ -79,6 +80,27 @@ std::size_t input_file::read(std::span<char> buffer) {
   return filled;
 }
 
+void input_file::gather(model::column<char>& all) {
+  constexpr std::size_t longest_step = std::size_t{4} << 20;
+  constexpr std::size_t page = 4096;
+  std::size_t filled = 0;
+  for (auto step = head().size() + 1;; step = std::min(2 * step, longest_step)) {
+    all.resize(filled + 2 * step);
+    // Faults can cost as much as decompressing, so another thread takes those of the next step.
+    side_task faults;
+    if (step == longest_step) {
+      faults.start([next = std::span{all}.last(step)] {
+        for (std::size_t i = 0; i < next.size(); i += page) next[i] = 0;
+      });
+    }
+    auto const count = read(std::span{all}.subspan(filled, step));
+    faults.wait();
+    filled += count;
+    if (count < step) break;
+  }
+  all.resize(filled);
+}
+
 std::string_view input_file::whole_or_cut(model::column_store& store) {
   if (_regular && _is_plain) _whole = map_file(fileno(_file.get()), *_regular);
   _is_mapped = _whole != nullptr;
@@ -86,12 +108,7 @@ std::string_view input_file::whole_or_cut(model::column_store& store) {
 
   auto gathered = std::make_shared<gathered_bytes>(store);
   auto& all = gathered->all;
-  std::size_t filled = 0;
-  while (filled == all.size()) {
-    all.resize(std::max(head().size() + 1, 2 * filled));
-    filled += read(std::span{all}.subspan(filled));
-  }
-  all.resize(filled);
+  gather(all);
   if (model::is_fuzzing) {  // So that ASan sees any read past the end.
     model::column<char> exact{store};
     exact.append(all);

@@ -72,6 +72,7 @@ class input_file {
   };
 
   std::unique_ptr<byte_stream> open();
+  void gather(model::column<char>& all);
 
   std::string _path;
   byte_counter* _taken;

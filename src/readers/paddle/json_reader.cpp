@@ -1,11 +1,10 @@
 #include <algorithm>
 #include <charconv>
-#include <numeric>
-#include <utility>
+#include <functional>
 
-#include "model/sort.hpp"
 #include "readers/chrome_trace/events.hpp"
 #include "readers/json/tokens.hpp"
+#include "readers/paddle/nesting.hpp"
 #include "readers/paddle/reader.hpp"
 #include "readers/paddle/recording.hpp"
 
@@ -15,8 +14,6 @@ namespace {
 using model::problem;
 
 constexpr auto npos = std::string_view::npos;
-/// `ts` is rounded down to this.
-constexpr std::int64_t tick_ns = 1000;
 
 /// In the order of Paddle's enumeration.
 constexpr auto memory_kinds =
@@ -101,21 +98,7 @@ class tree_builder {
 
   void count(problem what, std::int64_t times) { _out.problems().add(what, times); }
 
-  void finish() {
-    set_origin();
-    nest();
-  }
-
  private:
-  /// A span, or a memory event that is not where the order of the file puts it.
-  struct item {
-    std::uint32_t thread;
-    bool is_span;
-    extent when;
-    extent stated;
-    std::size_t index;
-  };
-
   std::uint32_t enter(std::uint64_t thread) {
     if (_latest.empty() || thread != _thread_id) {
       _thread_id = thread;
@@ -128,84 +111,6 @@ class tree_builder {
   model::string_id intern(std::string_view value, auto shorten) {
     if (value.find('\\') == npos) return _out.intern(shorten(json::unquoted(value)));
     return _out.intern(shorten(std::string_view{json::text(value)}));
-  }
-
-  /// The last span that starts at 0 gives the origin. If none does, the earliest stands in.
-  void set_origin() {
-    auto& recorded = _out.contents();
-    auto earliest = INT64_MAX;
-    for (std::size_t index = 0; auto const& span : recorded.spans) {
-      auto const begin = _out.extents()[index++].begin;
-      if (span.type == tree::role::launch || span.stated_begin > earliest) continue;
-      earliest = span.stated_begin;
-      recorded.origin_ns = begin - earliest;
-    }
-  }
-
-  /// In file order: the spans, then the events that need a place.
-  void for_each_item(auto visit) const {
-    auto const& recorded = _out.contents();
-    auto const extents = _out.extents();
-    for (std::size_t index = 0; index < extents.size(); ++index) {
-      auto const& span = recorded.spans[index];
-      visit(item{span.thread, true, extents[index], {span.stated_begin, span.stated_end}, index});
-    }
-    // Only a file that was filtered, reordered or damaged has any of these.
-    for (std::size_t index = 0; index < recorded.events.size(); ++index) {
-      auto const& event = recorded.events[index];
-      if (event.span == tree::root || may_hold(extents[event.span], event.time_ns)) continue;
-      visit(item{event.thread, false, {event.time_ns, event.time_ns}, {}, index});
-    }
-  }
-
-  static bool may_hold(extent span, std::int64_t time) {
-    auto const float_error = (span.end - span.begin) >> 22;
-    return time >= span.begin && time <= span.end + float_error + tick_ns;
-  }
-
-  static bool comes_before(item const& a, item const& b) {
-    if (a.thread != b.thread) return a.thread < b.thread;
-    if (a.when.begin != b.when.begin) return a.when.begin < b.when.begin;
-    auto const stated_begin = [](item const& each) {
-      return each.is_span ? each.stated.begin : INT64_MAX;
-    };
-    return std::pair{stated_begin(a), b.when.end} < std::pair{stated_begin(b), a.when.end};
-  }
-
-  /// Finds each span's parent.
-  void nest() {
-    auto& recorded = _out.contents();
-    // Grouped by thread, they are nearly in order.
-    auto& store = recorded.spans.store();
-    std::vector<std::size_t> ends(_latest.size());
-    for_each_item([&](item const& next) { ++ends[next.thread]; });
-    model::column<item> all{store};
-    all.resize(std::reduce(ends.begin(), ends.end()));
-    std::exclusive_scan(ends.begin(), ends.end(), ends.begin(), std::size_t{0});
-    for_each_item([&](item const& next) { all[ends[next.thread]++] = next; });
-    model::stable_sort(all, comes_before);
-
-    std::vector<item const*> open;
-    for (auto const& next : all) {
-      while (!open.empty() && !holds(*open.back(), next)) open.pop_back();
-      auto const parent =
-          open.empty() ? tree::root : static_cast<std::uint32_t>(open.back()->index);
-      if (next.is_span) {
-        recorded.spans[next.index].parent = parent;
-        open.push_back(&next);
-      } else {
-        recorded.events[next.index].span = parent;
-      }
-    }
-  }
-
-  /// Rounding keeps the order of stated times, but in a long trace it merges them. `ts` and `dur`
-  /// then decide; as either end may be a microsecond off, by the middle.
-  static bool holds(item const& outer, item const& inner) {
-    if (outer.thread != inner.thread) return false;
-    if (inner.is_span && inner.stated.begin < outer.stated.end) return true;
-    if (inner.is_span && inner.stated.end > outer.stated.end) return false;
-    return std::midpoint(inner.when.begin, inner.when.end) <= outer.when.end;
   }
 
   recording& _out;
@@ -311,6 +216,19 @@ class event_batch final : public chrome_trace::batch {
   std::int64_t _invalid_spans = 0;
 };
 
+/// The last span that starts at 0 gives the origin. If none does, the earliest stands in.
+void set_origin(recording& out) {
+  auto& recorded = out.contents();
+  auto const extents = out.extents();
+  auto earliest = INT64_MAX;
+  for (std::size_t index = 0; index < extents.size(); ++index) {
+    auto const& span = recorded.spans[index];
+    if (span.type == tree::role::launch || span.stated_begin > earliest) continue;
+    earliest = span.stated_begin;
+    recorded.origin_ns = extents[index].begin - earliest;
+  }
+}
+
 void read_capacities(std::string const& metadata, recording& out) {
   for (auto const device :
        json::elements(json::find(json::members(metadata), "deviceProperties"))) {
@@ -341,8 +259,8 @@ model::trace read_json(io::input_file& file, model::column_store& store) {
   auto const metadata = chrome_trace::read_events(
       file, arg_keys, [&] { return std::make_unique<event_batch>(builder); }, out.trace());
   read_capacities(metadata, out);
-  builder.finish();
-  return std::move(out).finish();
+  set_origin(out);
+  return std::move(out).finish([&out] { nest(out.contents(), out.extents()); });
 }
 
 }  // namespace memprof::readers::paddle

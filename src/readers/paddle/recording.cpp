@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <charconv>
 
+#include "io/side_task.hpp"
 #include "model/limits.hpp"
 #include "readers/paddle/ties.hpp"
 
@@ -234,7 +235,9 @@ std::size_t recording::pool_of(string_id place) {
   return entry->second;
 }
 
-model::trace recording::finish() && {
+model::trace recording::finish(std::function<void()> const& nest) && {
+  io::side_task nesting;
+  nesting.start([&nest] { nest(); });
   set_base();
   add_steps();
 
@@ -259,6 +262,7 @@ model::trace recording::finish() && {
 
   auto const ranks =
       rank_ties(_tree, [=](string_id place) { return place == pinned ? cpu : place; });
+  nesting.wait();
   span_contexts contexts{_tree, _trace.names};
   for (std::size_t index = 0; index < _tree.events.size(); ++index) {
     auto const& event = _tree.events[index];

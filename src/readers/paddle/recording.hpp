@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <string>
 #include <unordered_map>
@@ -43,9 +44,10 @@ class recording {
   tree& contents() { return _tree; }
   std::span<extent const> extents() const { return _extents; }
 
-  /// Every span must have its parent by now, and every event its span.
+  /// `nest` gives every span its parent and every event its span, unless they have them already. It
+  /// runs beside other work, and may change nothing else.
   /// @throws input_error
-  model::trace finish() &&;
+  model::trace finish(std::function<void()> const& nest = [] {}) &&;
 
  private:
   void set_base();
