@@ -45,6 +45,7 @@ add_executable(host_tests
   job/viewers_test.cpp
   job/stop_test.cpp
   job/window_test.cpp
+  model/containers_test.cpp
   model/documented_test.cpp
   pack/answers.cpp
   pack/every_field.cpp

@@ -25,25 +25,56 @@ std::string mutated(std::string text, std::string_view likely, std::mt19937_64& 
   return text;
 }
 
-/// What a parser visits, as text; empty if it refuses.
-std::optional<std::string> visits_of(auto parse) {
+constexpr auto outer_keys = std::to_array<std::string_view>({"ph", "name", "ts", "dur"});
+constexpr auto inner_keys = std::to_array<std::string_view>({"dims", "shapes", "on", "Bytes"});
+constexpr json::picks wanted{outer_keys, "args", inner_keys};
+
+std::string listed(json::picked_values const& picked, std::vector<std::string_view> containers) {
+  std::string text;
+  for (std::size_t slot = 0; slot < json::picks::unwanted; ++slot)
+    text.append(picked[slot]) += '\n';
+  std::ranges::sort(containers);
+  for (auto const each : containers) text.append(each) += '\n';
+  return text;
+}
+
+// What each parser finds, as text; empty if it refuses.
+
+std::optional<std::string> by_layouts(json::layout_parser& parser, std::string_view list) {
+  if (!json::is_utf8(list)) return std::nullopt;
   std::string seen;
-  bool const accepted = parse([&](auto outer, auto inner) {
+  while (!list.empty()) {
+    if (!parser.take_object(list)) return std::nullopt;
+    seen += listed(parser.picked(), {parser.containers().begin(), parser.containers().end()});
+  }
+  return seen;
+}
+
+std::optional<std::string> by_simdjson(json::array_parser& parser, std::string_view array) {
+  std::string seen;
+  bool const accepted = parser.for_each_object(array, wanted.opened, [&](auto outer, auto inner) {
+    std::vector<std::string_view> containers;
     for (auto const members : {outer, inner}) {
-      for (auto const& [key, value] : members) seen.append(key).append("=").append(value) += '\n';
-      seen += "--\n";
+      for (auto const& [key, value] : members) {
+        if (value.starts_with('[') || value.starts_with('{')) containers.push_back(value);
+      }
     }
+    json::picked_values picked;
+    wanted.pick(outer, inner, picked);
+    seen += listed(picked, containers);
   });
   return accepted ? std::optional{seen} : std::nullopt;
 }
 
 TEST(fast_paths, layouts_accept_only_what_simdjson_reads_alike) {
   std::string const whole = R"(,
-  {"ph": "X", "name": "a \"b\" \\ é and more than a block", "ts": 1669783691491158.125,
+  {"ph": "X", "name": "a \"b\" \\ é and more than the widest block", "ts": 1669783691491158.125,
    "args": {"dims": [[1, 2], [], ["]", null]], "on": true, "args": []}, "dur": -6e-2},
   {"ph":"i","args":{},"a key that takes more than two blocks": ""} ,{},
+  {"args": {"shapes": {"X": [[8, 3]], "Y" : "}", "Z":1 }, "types": {}}, "ph": "X", "ph": "B"},
   {"args": {"Bytes": 1}, "args": {"Bytes": 2}})";
-  json::layout_parser layouts{"args"};
+  json::layout_parser best{wanted};
+  json::layout_parser portable{wanted, json::instructions::portable};
   json::array_parser general;
   std::mt19937_64 random{1};  // NOLINT(bugprone-random-generator-seed): to be repeatable
   int accepted = 0;
@@ -52,21 +83,32 @@ TEST(fast_paths, layouts_accept_only_what_simdjson_reads_alike) {
     auto text = round == 0 ? whole : mutated(whole, "\"\\{}[],: \n1e", random);
     auto const length = text.size();
     text.append("]").append(json::padding, ' ');
-    auto const fast = visits_of([&](auto visit) {
-      return layouts.for_each_object(std::string_view{text}.substr(0, length), visit);
-    });
+    auto const fast = by_layouts(best, std::string_view{text}.substr(0, length));
+    ASSERT_EQ(by_layouts(portable, std::string_view{text}.substr(0, length)), fast) << text;
     ASSERT_TRUE(fast || round > 0);
     if (!fast) continue;
     ++accepted;
     text[text.find(',')] = '[';
-    ASSERT_EQ(fast, visits_of([&](auto visit) {
-                return general.for_each_object(std::string_view{text}.substr(0, length + 1), "args",
-                                               visit);
-              }))
-        << text;
+    ASSERT_EQ(fast, by_simdjson(general, std::string_view{text}.substr(0, length + 1))) << text;
   }
   EXPECT_GT(accepted, rounds / 3);
   EXPECT_LT(accepted, rounds);
+}
+
+TEST(fast_paths, digits_of_every_count_are_read) {
+  std::string digits;
+  std::int64_t number = 0;
+  for (auto const digit : std::string_view{"9123456780987654321"}) {
+    digits += digit;
+    number = 10 * number + (digit - '0');
+    EXPECT_EQ(json::plain_number(digits, 0), number);
+    for (std::size_t at = 0; at < digits.size(); ++at) {
+      for (auto const other : {"/", ":", "\xB1"}) {
+        EXPECT_EQ(json::plain_number(std::string{digits}.replace(at, 1, other), 0),
+                  json::no_number);
+      }
+    }
+  }
 }
 
 TEST(fast_paths, a_bare_number_equals_the_quoted_one) {

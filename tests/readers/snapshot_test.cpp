@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
+#include <bit>
 #include <random>
 
 #include "tests/support/files.hpp"
@@ -14,7 +15,8 @@ using ::testing::HasSubstr;
 
 constexpr auto older = "unknown (allocated before the trace)";
 
-std::string event(std::string_view action, int address, int size, std::string_view frames = "") {
+std::string event(std::string_view action, std::int64_t address, std::int64_t size,
+                  std::string_view frames = "") {
   return fmt::format(R"({{"action":"{}","addr":{},"size":{},"frames":[{}]}})", action, address,
                      size, frames);
 }
@@ -77,6 +79,107 @@ TEST_F(snapshot, every_protocol_and_json_give_the_same_output) {
     EXPECT_TRUE(output(contents_of(data_path("snapshot/"s + name))) == expected) << name;
   }
   EXPECT_TRUE(output(zstd(training)) == expected);
+}
+
+/// Writes events as Python does: keys and frames once, and from then on as references.
+class event_pickle {
+ public:
+  event_pickle() {
+    text("device_traces");
+    bytes += "]\x94]\x94(";
+    _slots += 2;
+  }
+
+  void add(std::string_view action, std::int64_t address, std::int64_t size,
+           std::span<int const> functions) {
+    open('}');
+    shared("action"), shared(action);
+    shared("addr"), number(address);
+    shared("size"), number(size);
+    shared("compile_context"), text("N/A");
+    shared("frames"), open(']');
+    for (auto const function : functions) add_frame("f" + std::to_string(function));
+    bytes += "eu";
+  }
+
+  std::string bytes = "\x80\x04}";
+
+ private:
+  void open(char container) {
+    bytes += container + "\x94("s;
+    ++_slots;
+  }
+
+  void fixed(std::string_view opening, std::int64_t value, int width) {
+    bytes += opening;
+    for (int i = 0; i < width; ++i) bytes += static_cast<char>(value >> 8 * i);
+  }
+
+  void number(std::int64_t value) {
+    auto const width = static_cast<int>(std::bit_width(static_cast<std::uint64_t>(value))) / 8 + 1;
+    if (value < 1 << 16) {
+      value < 1 << 8 ? fixed("K", value, 1) : fixed("M", value, 2);
+    } else {
+      width <= 4 ? fixed("J", value, 4) : fixed("\x8a"s + static_cast<char>(width), value, width);
+    }
+  }
+
+  void text(std::string_view spelling) {
+    fixed("\x8c", std::ssize(spelling), 1);
+    bytes.append(spelling) += '\x94';
+    ++_slots;
+  }
+
+  /// False if `name` is new; it then stands for the next value.
+  bool recall(std::string_view name) {
+    auto const [entry, is_new] = _memo.emplace(name, _slots);
+    if (!is_new) entry->second < 256 ? fixed("h", entry->second, 1) : fixed("j", entry->second, 4);
+    return !is_new;
+  }
+
+  void shared(std::string_view spelling) {
+    if (!recall(spelling)) text(spelling);
+  }
+
+  void add_frame(std::string const& function) {
+    if (recall(function)) return;
+    open('}');
+    shared("filename"), shared("a.py");
+    shared("name"), text(function);
+    shared("line"), number(3);
+    bytes += 'u';
+  }
+
+  std::map<std::string, std::int64_t> _memo;
+  std::int64_t _slots = 0;
+};
+
+TEST_F(snapshot, a_long_pickle_of_recurring_stacks_equals_its_json) {
+  std::mt19937_64 random{4};  // NOLINT(bugprone-random-generator-seed): repeatable on purpose
+  event_pickle pickle;
+  std::string json = R"({"device_traces":[[)";
+  for (int i = 0; i < 20'000; ++i) {
+    auto const* const action = random() % 3 == 0 ? "free_completed" : "alloc";
+    auto const address = std::int64_t{1} << random() % 63;
+    auto const size = std::int64_t{1} << random() % 40;
+    // Mostly in turn, so that a guess is usually right.
+    int const place = random() % 8 == 0 ? static_cast<int>(random() % 5000) : i % 5000;
+    std::array const functions{place % 300, place / 300};
+    pickle.add(action, address, size, functions);
+    json += event(action, address, size,
+                  frame("a.py", "f" + std::to_string(functions[0])) + "," +
+                      frame("a.py", "f" + std::to_string(functions[1]))) +
+            ",";
+  }
+  json.back() = ']';
+  auto const output = [&](std::string const& bytes) {
+    auto const input = job_of(folder.write("t", bytes));
+    return written(blocks(input), output_format::csv) +
+           written(sites(input, {{grouping::stack}}), output_format::csv);
+  };
+  auto const expected = output(json + "]}");
+  EXPECT_THAT(expected, HasSubstr("a.py:3 f299"));
+  EXPECT_TRUE(output(pickle.bytes + "eas.") == expected);
 }
 
 TEST_F(snapshot, live_at_the_oom_is_the_state_then_not_at_the_dump) {
