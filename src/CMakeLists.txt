@@ -108,6 +108,7 @@ add_library(memprof_analysis STATIC
   analysis/events.cpp
   analysis/frames.cpp
   analysis/growth.cpp
+  analysis/history/heap.cpp
   analysis/history/history.cpp
   analysis/history/segments.cpp
   analysis/job_shape.cpp

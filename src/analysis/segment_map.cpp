@@ -68,6 +68,13 @@ void segment_map::vacate(std::uint64_t address) {
   add_hole(address, {freed.size, freed.traits});
 }
 
+bool segment_map::begins_segment(piece_map::const_iterator at) const {
+  if (at == _pieces.begin()) return true;
+  auto const& [address, before] = *std::prev(at);
+  return before.traits != at->second.traits ||
+         address + static_cast<std::uint64_t>(before.size) != at->first;
+}
+
 std::optional<segment_traits> segment_map::traits_at(std::uint64_t address) const {
   auto const at = holding(address);
   return at == _pieces.end() ? std::nullopt : std::optional{at->second.traits};

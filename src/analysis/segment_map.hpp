@@ -34,6 +34,8 @@ class segment_map {
   void vacate(std::uint64_t address);
 
   piece_map const& pieces() const { return _pieces; }
+  /// False if the piece carries on the segment of the one before it.
+  bool begins_segment(piece_map::const_iterator at) const;
   std::optional<segment_traits> traits_at(std::uint64_t address) const;
 
   /// The padded size of the block that begins at `address`, if one does.

@@ -4,6 +4,7 @@
 #include <map>
 #include <unordered_map>
 
+#include "analysis/history/heap.hpp"
 #include "analysis/history/segments.hpp"
 #include "analysis/layout_replay.hpp"
 #include "analysis/memory_states.hpp"
@@ -13,7 +14,6 @@ namespace memprof::analysis::history {
 namespace {
 
 using status = model::final_block::status;
-using listener = std::function<void(entry const&)>;
 
 entry entry_of(model::event_table const& table, std::size_t row, action what) {
   return {what,
@@ -28,95 +28,6 @@ entry entry_of(model::event_table const& table, std::size_t row, action what) {
 bool has_recorded_segments(model::pool const& pool) {
   return pool.final_segments && pool.allocated.has_addresses && !pool.allocated.addresses_are_keys;
 }
-
-/// Gives each block an address in a segment, and tells of its life.
-class heap {
- public:
-  explicit heap(listener const& tell) : _tell{tell} {}
-
-  /// A block without an address that it can keep gets a segment of its own.
-  /// Returns the address that it got.
-  std::uint64_t allocate(entry block, std::optional<std::uint64_t> address) {
-    if (address && *address < spare_addresses::first && !_live.contains(*address) &&
-        std::cmp_less(block.size, spare_addresses::first - *address)) {
-      block.address = *address;
-      _used.add(block.address, block.size);
-    } else {
-      block.address = _spare.take(block.size);
-      tell_of_segment(action::segment_alloc, block);
-    }
-    _tell(block);
-    _live[block.address] = {block.address, block.size, block.size, block.site, status::allocated};
-    return block.address;
-  }
-
-  /// `cause` gives the time, the site and the stream.
-  void request_free(std::uint64_t address, entry cause) {
-    auto& block = _live.at(address);
-    if (std::exchange(block.state, status::awaiting_free) == status::awaiting_free) return;
-    _tell({action::free_requested, cause.time, address, block.size, cause.site, {}, cause.stream});
-  }
-
-  void free(std::uint64_t address, entry cause) {
-    request_free(address, cause);
-    auto const size = _live.extract(address).mapped().size;
-    entry const freed{
-        action::free_completed, cause.time, address, size, cause.site, {}, cause.stream};
-    _tell(freed);
-    if (address < spare_addresses::first) return;
-    _spare.give_back(address, size);
-    tell_of_segment(action::segment_free, freed);
-  }
-
-  used_ranges const& used() const { return _used; }
-
-  std::vector<model::final_block> live_blocks() const {
-    std::vector<model::final_block> blocks;
-    blocks.reserve(_live.size());
-    for (auto const& [address, block] : _live) blocks.push_back(block);
-    std::ranges::sort(blocks, {}, &model::final_block::address);
-    return blocks;
-  }
-
- private:
-  void tell_of_segment(action what, entry block) {
-    block.what = what;
-    block.size = std::max<std::int64_t>(block.size, 1);
-    _tell(block);
-  }
-
-  listener const& _tell;
-  std::unordered_map<std::uint64_t, model::final_block, model::number_hash> _live;
-  used_ranges _used;
-  spare_addresses _spare;
-};
-
-/// Stand-ins for the blocks of a pool without addresses. They have no site, and only keep its
-/// level.
-class nameless_blocks {
- public:
-  explicit nameless_blocks(heap& blocks) : _heap{blocks} {}
-
-  void allocate(std::int64_t time, std::int64_t size) {
-    if (size == 0) return;
-    _by_size.emplace(size, _heap.allocate({.time = time, .size = size}, std::nullopt));
-  }
-
-  /// Takes the block that fits best, so that one of the same size is not split.
-  void free(std::int64_t time, std::int64_t size) {
-    while (size > 0 && !_by_size.empty()) {
-      auto const fit = _by_size.lower_bound(std::min(size, _by_size.rbegin()->first));
-      auto const newest = _by_size.extract(std::prev(_by_size.upper_bound(fit->first)));
-      _heap.free(newest.mapped(), {.time = time});
-      size -= newest.key();
-    }
-    if (size < 0) allocate(time, -size);
-  }
-
- private:
-  heap& _heap;
-  std::multimap<std::int64_t, std::uint64_t> _by_size;
-};
 
 class teller {
  public:

@@ -1,7 +1,6 @@
 #include "analysis/history/segments.hpp"
 
 #include <algorithm>
-#include <optional>
 #include <utility>
 
 namespace memprof::analysis::history {
@@ -65,10 +64,10 @@ std::vector<model::final_segment> used_ranges::segments() const {
 std::vector<model::final_segment> segments_of(
     segment_map const& map, std::map<std::uint64_t, std::uint64_t> const& streams) {
   std::vector<model::final_segment> segments;
-  std::optional<segment_traits> previous;
-  for (auto const& [address, piece] : map.pieces()) {
+  for (auto at = map.pieces().begin(); at != map.pieces().end(); ++at) {
+    auto const& [address, piece] = *at;
     auto const traits = piece.traits;
-    if (std::exchange(previous, traits) == traits && end_of(segments.back()) == address) {
+    if (!map.begins_segment(at)) {
       segments.back().size += piece.size;
       continue;
     }

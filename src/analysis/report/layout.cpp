@@ -39,14 +39,11 @@ class owners {
 
 std::vector<segment> segments_of(segment_map const& map, owners sites) {
   std::vector<segment> segments;
-  segment_traits current;
-  for (auto const& [address, part] : map.pieces()) {
-    bool const continues =
-        !segments.empty() && part.traits == current &&
-        segments.back().address + static_cast<std::uint64_t>(segments.back().bytes) == address;
-    if (!continues)
+  for (auto at = map.pieces().begin(); at != map.pieces().end(); ++at) {
+    auto const& [address, part] = *at;
+    if (map.begins_segment(at)) {
       segments.push_back({address, part.traits.is_private, part.traits.is_expandable});
-    current = part.traits;
+    }
     auto& home = segments.back();
     home.bytes += part.size;
     home.idle_bytes += part.requested ? 0 : part.size;
