@@ -60,7 +60,7 @@ void stages_on_cpu(benchmark::State& state) { replay_on(state, engine::cpu_backe
 /// What bounds pairing on a CPU: one prefetched visit to a random line of the table that a million
 /// live addresses need, and no other work.
 void scattered_updates(benchmark::State& state) {
-  constexpr unsigned line_bits = 21;
+  constexpr unsigned line_bits = 20;
   model::column<std::uint64_t> table;
   table.assign(std::size_t{8} << line_bits, 0);
   auto const line = [&](std::uint64_t i) {

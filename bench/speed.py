@@ -66,12 +66,13 @@ def cases(snapshot: Path | None) -> list[Case]:
 
 
 def drain(opener: Callable[..., Any], path: Path) -> tuple[float, int]:
+    """The seconds, and the MiB that the file takes in the page cache."""
     buffer = bytearray(256 << 10)
     start = time.perf_counter()
     with opener(path, "rb") as file:
         while file.readinto(buffer):
             pass
-    return time.perf_counter() - start, 0
+    return time.perf_counter() - start, path.stat().st_size >> 20
 
 
 def compress(plain: Path, target: Path) -> None:
@@ -149,14 +150,15 @@ def main() -> None:
     options = parser.parse_args()
     folder = options.folder.resolve()
     enter_environment(folder / "peers")
-    room_mib = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGESIZE") >> 21
+    room_mib = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGESIZE") * 0.85 / 2**20
     print("| Input | MB | Seconds | MiB | × reading | Gzipped | × inflating | Speed beside the peers |\n" + "|---" * 8 + "|")
     for case in cases(options.snapshot):
         if options.only not in case.name:
             continue
         usual = show_row(case, 1, list(case.peers), folder / "input")
         if not options.usual:
-            show_row(case, 10, [peer for peer in case.peers if 10 * usual[peer][1] < room_mib], folder / "input")
+            fitting = [peer for peer in case.peers if 10 * (usual[peer][1] + usual["read"][1]) < room_mib]
+            show_row(case, 10, fitting, folder / "input")
     if not options.only:
         show_others()
 

@@ -1,7 +1,6 @@
 #include "analysis/pool_replay.hpp"
 
 #include <algorithm>
-#include <map>
 #include <tuple>
 
 #include "analysis/top_rows.hpp"
@@ -76,22 +75,22 @@ std::optional<std::int64_t> replayed_pool::time_ns(engine::position at) const {
 
 std::vector<site_row> replayed_pool::breakdown(engine::live_set const& live,
                                                std::size_t top) const {
-  std::map<std::string, site_row> by_label;
-  auto unexplained = bytes(live.after.level);
-  for (auto const& total : live.totals) {
-    add_row(by_label[groups.label(total.site)], {{}, row_kind::site, total.bytes, total.blocks});
-    unexplained -= total.bytes;
-  }
-  for (auto const* block : untouched) {
-    if (block->site == 0) continue;
-    add_row(by_label[groups.label_of_site(block->site)], {{}, row_kind::site, block->requested, 1});
-    unexplained -= block->requested;
-  }
+  // Sites that differ only in frames that are not shown share a label, and so a row.
+  model::string_table labels;
   std::vector<site_row> rows;
-  rows.reserve(by_label.size() + 1);
-  for (auto const& [label, sum] : by_label) {
-    rows.push_back({label, sum.kind, sum.bytes, sum.blocks});
+  auto unexplained = bytes(live.after.level);
+  auto const count = [&](std::string label, std::int64_t size, std::int64_t blocks) {
+    auto const index = static_cast<std::size_t>(labels.intern(label));
+    rows.resize(labels.size());
+    rows[index].site = std::move(label);
+    add_row(rows[index], {{}, row_kind::site, size, blocks});
+    unexplained -= size;
+  };
+  for (auto const& total : live.totals) count(groups.label(total.site), total.bytes, total.blocks);
+  for (auto const* block : untouched) {
+    if (block->site != 0) count(groups.label_of_site(block->site), block->requested, 1);
   }
+  if (!rows.empty() && !rows.front().blocks) rows.erase(rows.begin());  // The empty label's.
   if (unexplained != 0) rows.push_back(unknown_origin(unexplained));
   std::ranges::sort(rows, [](site_row const& a, site_row const& b) {
     return std::tie(b.bytes, a.site, a.kind) < std::tie(a.bytes, b.site, b.kind);

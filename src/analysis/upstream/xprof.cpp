@@ -5,6 +5,7 @@
 #include <tuple>
 
 #include "analysis/pool_replay.hpp"
+#include "model/highest.hpp"
 
 namespace memprof::analysis::xprof {
 namespace {
@@ -147,12 +148,17 @@ class upstream_events {
   model::column<std::int64_t> _steps{_store};
 };
 
-void set_summary(allocator_profile& profile, upstream_events const& events, engine::point peak) {
-  auto const row = static_cast<std::size_t>(peak.at);
+/// From the last highest counter in file order. The peak's step comes from the last in time order,
+/// which may be another event.
+void set_summary(allocator_profile& profile, upstream_events const& events) {
+  auto const used = events.view().events.counter;
+  auto const highest = model::highest(used);
+  auto row = used.size() - 1;
+  while (used[row] != highest) --row;
   profile.peak = events.counters_at(row);
-  profile.peak.peak_in_use = peak.level;
+  profile.peak.peak_in_use = highest;
   profile.peak_time_ps = events.view().thread_time[row];
-  profile.capacity = peak.level + profile.peak.free_memory;
+  profile.capacity = highest + profile.peak.free_memory;
   profile.lifetime_peak = events.counters_at(events.last_row()).peak_in_use;
 }
 
@@ -220,10 +226,6 @@ std::vector<allocator_profile> memory_profile(subject const& asked, std::size_t 
     views.push_back(pools.emplace_back(asked, *pool, *profile.labels).view());
   }
 
-  // The summary comes from the last highest counter in file order, the peak's step from the last
-  // in time order. They may be different events.
-  auto const in_file_order =
-      asked.replay(views, {order_key::file, pairing::none, level_source::counter, tie::last}, {});
   auto const boxes = samples == 0
                          ? INT64_MAX
                          : static_cast<std::int64_t>(std::min<std::size_t>(samples, INT64_MAX));
@@ -233,7 +235,7 @@ std::vector<allocator_profile> memory_profile(subject const& asked, std::size_t 
   std::vector<std::int64_t> peak_steps;
   for (std::size_t i = 0; i < pools.size(); ++i) {
     pools[i].fill_steps(sorted[i].order);
-    set_summary(profiles[i], pools[i], in_file_order[i].peak);
+    set_summary(profiles[i], pools[i]);
     set_timeline(profiles[i], pools[i], sorted[i]);
     peak_steps.push_back(pools[i].step(sorted[i].order.row(sorted[i].peak.at)));
   }

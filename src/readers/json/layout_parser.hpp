@@ -48,6 +48,8 @@ class layout_parser {
 
     template <typename Blocks>
     bool matches(char const* at) const;
+    /// Returns `measured`, the length of its value. Once that has been steady, the processor can
+    /// go on to the next joint without waiting for the measurement.
     std::size_t foresee(std::size_t measured);
   };
 

@@ -147,7 +147,7 @@ class decoder {
     if (_unread.size() <= longest_number) return;
     auto const* at = _unread.data();
     auto const* const end = at + _unread.size();
-    // One bound serves both ends: no value takes fewer than two bytes.
+    // No value takes fewer than two bytes, so this also keeps the burst within its room.
     auto const* const stop =
         at + std::min(_unread.size() - longest_number, 2 * value_stack::burst::most);
     value_stack::burst values{_stack};

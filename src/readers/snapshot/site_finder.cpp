@@ -14,20 +14,31 @@ std::string_view member_of(std::string_view function, std::string_view scope) {
                                                                : std::string_view{};
 }
 
+std::string operator_in(std::string_view function) {
+  if (auto const aten = member_of(function, "at::_ops::"); !aten.empty()) {
+    return "aten::" + std::string{aten};
+  }
+  if (member_of(function, "torch::autograd::") == "AccumulateGrad") return "AccumulateGrad";
+  auto const node = member_of(function, "torch::autograd::generated::");
+  return std::string{node == "details" ? "" : node};
+}
+
 }  // namespace
+
+model::string_id site_finder::operator_of(model::frame_id frame) {
+  _operators.resize(_names.frames.size());
+  auto& known = _operators[static_cast<std::size_t>(frame)];
+  if (!known) known = _names.strings.intern(operator_in(_names.strings[_names.frames[frame].name]));
+  return *known;
+}
 
 model::site_id site_finder::find(model::stack_id stack) {
   model::site site{.stack = stack};
   for (auto rest = stack; rest != model::stack_id::empty; rest = _names.stacks[rest].rest) {
-    auto const function = _names.strings[_names.frames[_names.stacks[rest].innermost].name];
-    std::string op{member_of(function, "torch::autograd::generated::")};
-    if (auto const aten = member_of(function, "at::_ops::"); !aten.empty()) {
-      op = "aten::" + std::string{aten};
-    }
-    if (member_of(function, "torch::autograd::") == "AccumulateGrad") op = "AccumulateGrad";
-    if (op.empty() || op == "details") continue;
-    site.outer_op = _names.strings.intern(op);
-    if (site.op == model::string_id::empty) site.op = site.outer_op;
+    auto const op = operator_of(_names.stacks[rest].innermost);
+    if (op == model::string_id::empty) continue;
+    site.outer_op = op;
+    if (site.op == model::string_id::empty) site.op = op;
   }
   return _names.sites.intern(site);
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "model/symbols.hpp"
@@ -21,9 +22,11 @@ class site_finder {
 
  private:
   model::site_id find(model::stack_id stack);
+  model::string_id operator_of(model::frame_id frame);
 
   model::symbols& _names;
-  std::vector<model::site_id> _sites;
+  std::vector<model::site_id> _sites;                       ///< By stack.
+  std::vector<std::optional<model::string_id>> _operators;  ///< By frame.
 };
 
 }  // namespace memprof::readers::snapshot
