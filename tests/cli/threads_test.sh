@@ -26,7 +26,7 @@ same_with_threads() {
 
 mkdir forms
 for form in xplane snapshot kineto; do
-  generate "forms/$form" --form "$form" --events 30000 --devices 3
+  generate "forms/$form" --form "$form" --events 50000 --devices 3
   gzip -1 --keep "forms/$form"
   for file in "forms/$form" "forms/$form.gz"; do
     head -c "$(($(stat -c %s "$file") * 2 / 3))" "$file" >"$file.cut"

@@ -103,7 +103,7 @@ TEST(fast_paths, digits_of_every_count_are_read) {
     number = 10 * number + (digit - '0');
     EXPECT_EQ(json::plain_number(digits, 0), number);
     for (std::size_t at = 0; at < digits.size(); ++at) {
-      for (auto const other : {"/", ":", "\xB1"}) {
+      for (auto const* other : {"/", ":", "\xB1"}) {
         EXPECT_EQ(json::plain_number(std::string{digits}.replace(at, 1, other), 0),
                   json::no_number);
       }

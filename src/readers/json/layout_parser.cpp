@@ -57,14 +57,11 @@ bool layout_parser::joint::matches(char const* at) const {
 
 inline std::size_t layout_parser::joint::foresee(std::size_t measured) {
   constexpr std::uint32_t steady = 8;
-  if (repeats < steady) {
-    repeats = (repeats + 1) * static_cast<std::uint32_t>(measured == value_length);
-  } else if (measured == value_length) [[likely]] {
+  if (repeats >= steady && measured == value_length) [[likely]] {
     // Read anew, or the compiler would return `measured`, and the next load would wait for that.
     return *static_cast<std::size_t volatile*>(&value_length);
-  } else {
-    repeats = 0;
   }
+  repeats = (repeats + 1) * static_cast<std::uint32_t>(measured == value_length);
   return value_length = measured;
 }
 

@@ -260,7 +260,7 @@ model::trace read_json(io::input_file& file, model::column_store& store) {
       file, arg_keys, [&] { return std::make_unique<event_batch>(builder); }, out.trace());
   read_capacities(metadata, out);
   set_origin(out);
-  return std::move(out).finish([&out] { nest(out.contents(), out.extents()); });
+  return std::move(out).finish(nest);
 }
 
 }  // namespace memprof::readers::paddle

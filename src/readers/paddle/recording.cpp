@@ -235,9 +235,9 @@ std::size_t recording::pool_of(string_id place) {
   return entry->second;
 }
 
-model::trace recording::finish(std::function<void()> const& nest) && {
+model::trace recording::finish(nesting_rule nest) && {
   io::side_task nesting;
-  nesting.start([&nest] { nest(); });
+  if (nest) nesting.start([this, nest] { nest(_tree, _extents); });
   set_base();
   add_steps();
 

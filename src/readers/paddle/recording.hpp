@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <map>
 #include <string>
 #include <unordered_map>
@@ -44,10 +43,12 @@ class recording {
   tree& contents() { return _tree; }
   std::span<extent const> extents() const { return _extents; }
 
+  using nesting_rule = void (*)(tree&, std::span<extent const>);
+
   /// `nest` gives every span its parent and every event its span, unless they have them already. It
   /// runs beside other work, and may change nothing else.
   /// @throws input_error
-  model::trace finish(std::function<void()> const& nest = [] {}) &&;
+  model::trace finish(nesting_rule nest = nullptr) &&;
 
  private:
   void set_base();
