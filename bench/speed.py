@@ -150,7 +150,7 @@ def main() -> None:
     options = parser.parse_args()
     folder = options.folder.resolve()
     enter_environment(folder / "peers")
-    room_mib = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGESIZE") * 0.85 / 2**20
+    room_mib = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGESIZE") * 0.75 / 2**20
     print("| Input | MB | Seconds | MiB | × reading | Gzipped | × inflating | Speed beside the peers |\n" + "|---" * 8 + "|")
     for case in cases(options.snapshot):
         if options.only not in case.name:
