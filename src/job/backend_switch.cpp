@@ -30,14 +30,6 @@ gpu_farm& backend_switch::gpus() {
   return _gpus ? *_gpus : _gpus.emplace(_settings, !needs_cuda(), _store, _user);
 }
 
-void backend_switch::expect_bytes(std::uint64_t bytes) {
-  constexpr std::uint64_t least_bytes_per_event = 100;
-  if (_settings.backend == backend_choice::automatic &&
-      bytes / least_bytes_per_event >= _settings.gpu_min_events) {
-    gpus();
-  }
-}
-
 std::vector<engine::answer> backend_switch::replay(std::span<engine::series_view const> series,
                                                    engine::rules const& how,
                                                    engine::query const& wanted) {

@@ -15,9 +15,6 @@ class backend_switch {
   /// If the job needs CUDA, starts it in the background, so that parsing overlaps its start-up.
   backend_switch(job const& settings, model::column_store& store, notifier& user);
 
-  /// Does the same if files of this size in all probably hold enough events for `automatic`.
-  void expect_bytes(std::uint64_t bytes);
-
   /// @throws backend_error, verify_error
   std::vector<engine::answer> replay(std::span<engine::series_view const> series,
                                      engine::rules const& how, engine::query const& wanted);

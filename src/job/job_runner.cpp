@@ -46,10 +46,6 @@ job_runner::job_runner(job const& settings) : _settings{settings} {
   with_threads(settings.threads, [this] { _files = find_traces(_settings, _user); });
   if (!settings.ranks.listed.empty()) keep_listed_ranks();
   if (settings.part) _info.shards = keep_shard(_files, *settings.part);
-
-  std::uint64_t bytes = 0;
-  for (auto const& file : _files) bytes += file.bytes;
-  _backends.expect_bytes(bytes);
   if (settings.ranks.worst && _files.size() > 1) keep_worst();
 }
 
