@@ -7,7 +7,9 @@ target_link_libraries(bench_cases PUBLIC memprof_analysis memprof_readers mempro
 add_executable(memprof-bench)
 memprof_link_program(memprof-bench memprof_cuda_runtime bench_cases)
 if(MEMPROF_HAS_CUDA)
-  # Only for trying tools/gpu-kit without a GPU. Its CUDA times say nothing about hardware.
-  add_executable(memprof-bench-sim)
+  target_sources(bench_cases PRIVATE device_bench.cpp)
+  target_include_directories(bench_cases SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+  # On the interpreter, whose CUDA times say nothing about hardware. It can tell the host's share.
+  add_executable(memprof-bench-sim host_share_bench.cpp)
   memprof_link_program(memprof-bench-sim ptx_sim bench_cases)
 endif()

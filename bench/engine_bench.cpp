@@ -3,9 +3,9 @@
 #include <benchmark/benchmark.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <string>
 
+#include "bench/events.hpp"
 #include "engine/cpu/cpu_backend.hpp"
 #include "engine/workload.hpp"
 #include "kernels/cuda_backend.hpp"
@@ -14,15 +14,10 @@
 namespace memprof {
 namespace {
 
-std::size_t total_events() {
-  auto const* const wanted = std::getenv("MEMPROF_BENCH_EVENTS");
-  return wanted ? std::stoul(wanted) : engine::workload_shape{}.events;
-}
-
 /// Reports each stage as a counter, in nanoseconds for each event.
 void replay_on(benchmark::State& state, engine::backend const& device) {
   auto const pools = static_cast<std::size_t>(state.range(0));
-  engine::workload const generated{{.events = std::max<std::size_t>(total_events() / pools, 1),
+  engine::workload const generated{{.events = std::max<std::size_t>(bench_events() / pools, 1),
                                     .live_addresses = static_cast<std::size_t>(state.range(1))}};
   std::vector const series(pools, generated.view());
   engine::rules const how{.pairs = static_cast<engine::pairing>(state.range(2))};
@@ -38,21 +33,6 @@ void replay_on(benchmark::State& state, engine::backend const& device) {
     state.counters[std::string{engine::stage_names[stage]}] =
         1e9 * times.seconds(static_cast<engine::stage>(stage)) / static_cast<double>(events);
   }
-}
-
-void with_cuda(benchmark::State& state, auto run) {
-  try {
-    run();
-  } catch (backend_error const& failure) {
-    state.SkipWithError(failure.what());
-  }
-}
-
-/// Registered first: a process starts its context only once.
-void cuda_start_up(benchmark::State& state) {
-  with_cuda(state, [&] {
-    for ([[maybe_unused]] auto iteration : state) benchmark::DoNotOptimize(cuda::make_backend());
-  });
 }
 
 void stages_on_cpu(benchmark::State& state) { replay_on(state, engine::cpu_backend()); }
@@ -74,8 +54,10 @@ void scattered_updates(benchmark::State& state) {
   }
 }
 
-void stages_on_cuda(benchmark::State& state) {
-  with_cuda(state, [&] { replay_on(state, *cuda::make_backend()); });
+void stages_on_cuda(benchmark::State& state) try {
+  replay_on(state, *cuda::make_backend());
+} catch (backend_error const& failure) {
+  state.SkipWithError(failure.what());
 }
 
 void shapes(benchmark::internal::Benchmark* suite) {
@@ -91,7 +73,6 @@ void shapes(benchmark::internal::Benchmark* suite) {
       ->Unit(benchmark::kMillisecond);
 }
 
-BENCHMARK(cuda_start_up)->Iterations(1)->UseRealTime()->Unit(benchmark::kMillisecond);
 BENCHMARK(stages_on_cpu)->Apply(shapes);
 BENCHMARK(scattered_updates);
 BENCHMARK(stages_on_cuda)->Apply(shapes);

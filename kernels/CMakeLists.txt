@@ -6,9 +6,14 @@ if(NOT MEMPROF_HAS_CUDA)
 endif()
 
 add_library(memprof_kernels STATIC
+  architecture.cu
   boxes.cu
+  cards.cpp
   carry.cu
   cuda_backend.cpp
+  cuda_stages.cpp
+  device_order.cpp
+  devices.cpp
   live_bytes.cu
   live_set.cu
   order.cu
@@ -16,8 +21,8 @@ add_library(memprof_kernels STATIC
   radix_sort.cu
   sort_by_address.cu
   totals.cu
-  uploader.cpp)
-target_link_libraries(memprof_kernels PUBLIC memprof_options)
+  transfer.cpp)
+target_link_libraries(memprof_kernels PUBLIC memprof_options PRIVATE memprof_engine fmt::fmt ${CMAKE_DL_LIBS})
 # No kernel may spill on an H100. Whoever builds for another card or Toolkit is not held to that.
 if(MEMPROF_TESTS AND CMAKE_CUDA_ARCHITECTURES STREQUAL "90;75-virtual" AND CUDAToolkit_VERSION MATCHES "^13\\.0")
   target_compile_options(memprof_kernels PRIVATE

@@ -18,7 +18,7 @@ struct is_carried {
 carry make_carry(device_chunk const& chunk) {
   chunk_view const view{chunk};
   auto const kept = select_indices(chunk.row_count(), chunk.stream, is_carried{view});
-  carry next{{kept.count, chunk.stream}, {kept.count, chunk.stream}};
+  carry next{{kept.count, chunk.pairs, chunk.stream}, {kept.count, chunk.stream}};
   for_each_index(
       kept.count, chunk.stream,
       [view, selected = kept.indices.data(), kind = next.rows.kind.data(),

@@ -19,13 +19,34 @@ inline constexpr std::size_t max_rows = INT32_MAX;
 
 struct device_rows {
   device_rows() = default;
-  device_rows(std::size_t rows, cudaStream_t stream)
-      : kind{rows, stream}, address{rows, stream}, size{rows, stream}, site{rows, stream} {}
+  /// Has addresses only if `pairs` looks at them.
+  device_rows(std::size_t rows, engine::pairing pairs, stream_view stream)
+      : kind{rows, stream},
+        address{pairs == engine::pairing::none ? 0 : rows, stream},
+        size{rows, stream},
+        site{rows, stream} {}
+
+  void copy_front(device_rows const& source) {
+    kind.copy_front(source.kind);
+    address.copy_front(source.address);
+    size.copy_front(source.size);
+    site.copy_front(source.site);
+  }
 
   device_buffer<event_kind> kind;
   device_buffer<std::uint64_t> address;
   device_buffer<std::int64_t> size;
   device_buffer<site_id> site;
+};
+
+/// Whole series, end to end and in file order, from which chunks are gathered.
+struct held_series {
+  stream_view stream;
+  device_ranges series;
+  device_buffer<std::int64_t> keys;
+  device_buffer<std::uint32_t> order;  ///< By position, the row within the series.
+  device_rows rows;
+  device_buffer<std::int64_t> counter;  ///< Empty if no series has one.
 };
 
 /// What one chunk leaves to the next, as rows to put in front of it: an allocation for each open
@@ -42,7 +63,7 @@ struct segment_counter {
 
 /// A chunk and what the stages have made of it. Its rows are the carried ones, then its events.
 struct device_chunk {
-  cudaStream_t stream = nullptr;
+  stream_view stream;
   engine::pairing pairs{};
   position first = 0;
   bool last = true;

@@ -12,6 +12,10 @@ bool is_built() { return false; }
 
 std::vector<device_description> list_devices() { throw backend_error{reason}; }
 
+std::optional<int> find_idle_device(std::function<bool(int)> const& /*eligible*/) {
+  return std::nullopt;
+}
+
 std::unique_ptr<engine::backend> make_backend(int /*device*/) { throw backend_error{reason}; }
 
 }  // namespace memprof::cuda

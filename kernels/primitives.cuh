@@ -21,7 +21,7 @@ __global__ void __launch_bounds__(threads_per_block)
 
 /// Runs `body(i)` on the device for every i below `count`.
 template <typename Body>
-void for_each_index(std::size_t count, cudaStream_t stream, Body body) {
+void for_each_index(std::size_t count, stream_view stream, Body body) {
   if (count == 0) return;
   auto const blocks = static_cast<unsigned>((count + threads_per_block - 1) / threads_per_block);
   for_each_kernel<<<blocks, threads_per_block, 0, stream>>>(static_cast<std::uint32_t>(count),
@@ -37,7 +37,7 @@ auto sequence_of(Function function) {
 
 /// Calls a CUB algorithm twice, as it expects: to size its scratch memory, then to run.
 template <typename Algorithm>
-void run_cub(char const* doing, cudaStream_t stream, Algorithm algorithm) {
+void run_cub(char const* doing, stream_view stream, Algorithm algorithm) {
   std::size_t bytes = 0;
   check(algorithm(nullptr, bytes), doing);
   device_buffer<std::byte> const scratch{std::max<std::size_t>(bytes, 1), stream};

@@ -34,7 +34,7 @@ struct join_spreads {
   }
 };
 
-key_spread spread_of(std::int64_t const* keys, std::uint32_t count, cudaStream_t stream) {
+key_spread spread_of(std::int64_t const* keys, std::uint32_t count, stream_view stream) {
   device_buffer<key_spread> const spread{1, stream};
   run_cub("finding the bits that vary", stream, [&](void* scratch, std::size_t& bytes) {
     return cub::DeviceReduce::Reduce(scratch, bytes, sequence_of(spread_of_key{keys}),
@@ -59,7 +59,7 @@ struct narrowing {
 
 }  // namespace
 
-void sort_by_digits(sorted_indices& sorted, int bits, cudaStream_t stream) {
+void sort_by_digits(sorted_indices& sorted, int bits, stream_view stream) {
   if (bits == 0) return;
   auto const count = sorted.indices.size();
   device_buffer<std::uint32_t> spare_digits{count, stream};
@@ -74,7 +74,7 @@ void sort_by_digits(sorted_indices& sorted, int bits, cudaStream_t stream) {
   if (indices.Current() != sorted.indices.data()) sorted.indices = std::move(spare_indices);
 }
 
-sorted_indices stable_order(std::int64_t const* keys, std::uint32_t count, cudaStream_t stream) {
+sorted_indices stable_order(std::int64_t const* keys, std::uint32_t count, stream_view stream) {
   auto const spread = spread_of(keys, count, stream);
   narrowing const narrow{spread};
   int const bits = 64 - std::countl_zero(narrow(spread.highest));

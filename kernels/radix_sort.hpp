@@ -15,9 +15,9 @@ struct sorted_indices {
 
 /// The stable order of `count` keys, at least one. It sorts only the bits that tell them apart, and
 /// moves only 32 of those at a time: most addresses need no more.
-sorted_indices stable_order(std::int64_t const* keys, std::uint32_t count, cudaStream_t stream);
+sorted_indices stable_order(std::int64_t const* keys, std::uint32_t count, stream_view stream);
 
 /// Sorts again, stably, by the lowest `bits` of the digits that the caller has put there.
-void sort_by_digits(sorted_indices& sorted, int bits, cudaStream_t stream);
+void sort_by_digits(sorted_indices& sorted, int bits, stream_view stream);
 
 }  // namespace memprof::cuda

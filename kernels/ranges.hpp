@@ -9,8 +9,8 @@
 namespace memprof::cuda {
 
 /// How many of the sorted `values` are below `bound`.
-template <typename T>
-constexpr std::uint32_t count_below(T const* values, std::uint32_t count, T bound) {
+template <typename Values, typename T>
+constexpr std::uint32_t count_below(Values values, std::uint32_t count, T bound) {
   std::uint32_t low = 0;
   for (auto high = count; low < high;) {
     auto const middle = low + (high - low) / 2;
@@ -44,7 +44,7 @@ struct range_finder {
 class device_ranges {
  public:
   device_ranges() = default;
-  device_ranges(engine::edges edges, cudaStream_t stream)
+  device_ranges(engine::edges edges, stream_view stream)
       : _edges{edges.begin(), edges.end()}, _stored{with_signposts(), stream} {}
 
   engine::edges edges() const { return _edges; }

@@ -14,7 +14,7 @@ namespace memprof::cuda {
 /// would need no pieces, but with values this wide its look-back moves more than its input.
 template <typename T, typename ValueOf, typename Join>
 std::vector<T> reduce_ranges(char const* doing, engine::edges ranges, ValueOf value_of, Join join,
-                             T neutral, cudaStream_t stream) {
+                             T neutral, stream_view stream) {
   constexpr std::uint32_t longest_piece = 16384;
   std::vector<std::uint32_t> edges;
   for (std::size_t range = 0; range + 1 < ranges.size(); ++range) {

@@ -3,6 +3,7 @@
 #include <cuda_runtime_api.h>
 
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <span>
 #include <string>
@@ -36,7 +37,31 @@ struct destroy_with {
 
 using owned_stream = std::unique_ptr<CUstream_st, destroy_with<cudaStreamDestroy>>;
 using owned_event = std::unique_ptr<CUevent_st, destroy_with<cudaEventDestroy>>;
+using owned_pool = std::unique_ptr<CUmemPoolHandle_st, destroy_with<cudaMemPoolDestroy>>;
 using pinned_bytes = std::unique_ptr<std::byte, destroy_with<cudaFreeHost>>;
+
+/// A pool of our own: the device's default pool belongs to whatever framework shares the process.
+inline owned_pool make_pool(int device) {
+  cudaMemPoolProps properties{};
+  properties.allocType = cudaMemAllocationTypePinned;
+  properties.location = {cudaMemLocationTypeDevice, device};
+  cudaMemPool_t handle = nullptr;
+  check(cudaMemPoolCreate(&handle, &properties), "creating a memory pool");
+  owned_pool pool{handle};
+  // By default a pool gives its memory back at every synchronisation, and each stage has one.
+  std::uint64_t keep_all = UINT64_MAX;
+  check(cudaMemPoolSetAttribute(handle, cudaMemPoolAttrReleaseThreshold, &keep_all),
+        "configuring the memory pool");
+  return pool;
+}
+
+/// A stream, and the pool from which its work takes memory.
+struct stream_view {
+  operator cudaStream_t() const { return handle; }
+
+  cudaStream_t handle = nullptr;
+  cudaMemPool_t pool = nullptr;
+};
 
 inline void synchronize(cudaStream_t stream) {
   check(cudaStreamSynchronize(stream), "waiting for the device");
@@ -49,20 +74,22 @@ class device_buffer {
  public:
   device_buffer() = default;
 
-  device_buffer(std::size_t size, cudaStream_t stream) : _size{size}, _stream{stream} {
+  device_buffer(std::size_t size, stream_view stream) : _size{size}, _stream{stream} {
     if (size == 0) return;
     void* memory = nullptr;
-    check(cudaMallocAsync(&memory, size * sizeof(T), stream), "allocating device memory");
+    check(cudaMallocFromPoolAsync(&memory, size * sizeof(T), stream.pool, stream),
+          "allocating device memory");
     _data = static_cast<T*>(memory);
   }
 
-  /// A copy of a few values. Whole columns go through an `uploader`.
-  device_buffer(std::span<T const> values, cudaStream_t stream)
+  /// A copy of a few values. Whole columns go through a `transfer_channel`.
+  device_buffer(std::span<T const> values, stream_view stream)
       : device_buffer{values.size(), stream} {
     if (values.empty()) return;
     check(
         cudaMemcpyAsync(_data, values.data(), values.size_bytes(), cudaMemcpyHostToDevice, stream),
         "copying to the device");
+    synchronize(stream);  // CUDA may read `values` at any time until then.
   }
 
   device_buffer(device_buffer&& other) noexcept { *this = std::move(other); }
@@ -117,7 +144,7 @@ class device_buffer {
  private:
   T* _data = nullptr;
   std::size_t _size = 0;
-  cudaStream_t _stream = nullptr;
+  stream_view _stream;
 };
 
 }  // namespace memprof::cuda

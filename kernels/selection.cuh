@@ -16,7 +16,7 @@ class scratch_allocator {
  public:
   using value_type = char;
 
-  explicit scratch_allocator(cudaStream_t stream) : _stream{stream} {}
+  explicit scratch_allocator(stream_view stream) : _stream{stream} {}
 
   char* allocate(std::ptrdiff_t bytes) {
     return _buffers.emplace_back(static_cast<std::size_t>(bytes), _stream).data();
@@ -24,7 +24,7 @@ class scratch_allocator {
   void deallocate(char* /*memory*/, std::size_t /*bytes*/) {}
 
  private:
-  cudaStream_t _stream;
+  stream_view _stream;
   std::vector<device_buffer<char>> _buffers;
 };
 
@@ -36,7 +36,7 @@ struct selection {
 /// The indices below `count` that pass `test`, in order. The test has a kernel of its own, since
 /// Thrust's has no registers to spare for it.
 template <typename Test>
-selection select_indices(std::uint32_t count, cudaStream_t stream, Test test) {
+selection select_indices(std::uint32_t count, stream_view stream, Test test) {
   device_buffer<bool> const passes{count, stream};
   for_each_index(count, stream,
                  [test, out = passes.data()] __device__(std::uint32_t i) { out[i] = test(i); });
@@ -45,7 +45,7 @@ selection select_indices(std::uint32_t count, cudaStream_t stream, Test test) {
   thrust::counting_iterator<std::uint32_t> const all{0};
   try {
     auto const* const end =
-        thrust::copy_if(thrust::cuda::par_nosync(scratch).on(stream), all, all + count,
+        thrust::copy_if(thrust::cuda::par_nosync(scratch).on(stream.handle), all, all + count,
                         passes.data(), indices.data(), ::cuda::std::identity{});
     auto const kept = static_cast<std::uint32_t>(end - indices.data());
     return {std::move(indices), kept};

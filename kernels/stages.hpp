@@ -9,8 +9,16 @@
 namespace memprof::cuda {
 
 /// The stable order of each run of `keys`, as indices within the run.
-device_buffer<std::uint32_t> order_runs(device_buffer<std::int64_t> const& keys, engine::edges runs,
-                                        cudaStream_t stream);
+device_buffer<std::uint32_t> order_runs(device_buffer<std::int64_t> const& keys,
+                                        device_ranges const& runs, stream_view stream);
+/// For each time, how many keys of its series are below it.
+std::vector<std::uint32_t> count_earlier(held_series const& held,
+                                         std::span<engine::series_time const> times);
+/// `held.order` at each index.
+std::vector<std::uint32_t> read_order(held_series const& held,
+                                      std::span<std::uint32_t const> indices);
+/// Fills the chunk's events from `held`, in order, from index `first` on.
+void gather(held_series const& held, std::uint32_t first, device_chunk& chunk);
 
 void sort_by_address(device_chunk& chunk);
 

@@ -108,7 +108,7 @@ __global__ void __launch_bounds__(threads_per_block)
 class total_table {
  public:
   /// There must never be more than `most_totals` pairs of group and site.
-  total_table(std::size_t most_totals, cudaStream_t stream);
+  total_table(std::size_t most_totals, stream_view stream);
 
   /// Calls `source(i, add)` for every i below `count`; it calls `add(group, site, bytes)` for each
   /// block that it has.
@@ -125,7 +125,7 @@ class total_table {
 
  private:
   std::size_t _most_totals;
-  cudaStream_t _stream;
+  stream_view _stream;
   device_buffer<total_slot> _slots;
 };
 

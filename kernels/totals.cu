@@ -27,7 +27,7 @@ struct block_in_flow {
 
 }  // namespace
 
-total_table::total_table(std::size_t most_totals, cudaStream_t stream)
+total_table::total_table(std::size_t most_totals, stream_view stream)
     : _most_totals{most_totals}, _stream{stream} {
   if (most_totals > max_rows)
     throw device_memory_error{"too many totals for one chunk on the device"};

@@ -33,8 +33,11 @@ add_library(memprof_engine STATIC
   engine/cpu/hash_pairing.cpp
   engine/cpu/run_sorter.cpp
   engine/cuts.cpp
+  engine/host_order.cpp
+  engine/host_resources.cpp
   engine/ordering.cpp
   engine/replay.cpp
+  engine/series_plan.cpp
   engine/workload.cpp)
 target_link_libraries(memprof_engine PUBLIC memprof_model PRIVATE TBB::tbb)
 
@@ -206,10 +209,13 @@ add_library(memprof STATIC
   job/comparisons.cpp
   job/file_scheduler.cpp
   job/gpu_farm.cpp
+  job/gpu_worker.cpp
   job/growth.cpp
   job/hardware.cpp
+  job/idle_gpu.cpp
   job/job_files.cpp
   job/job_runner.cpp
+  job/lanes.cpp
   job/machine.cpp
   job/memory_budget.cpp
   job/merge.cpp

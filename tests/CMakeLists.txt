@@ -112,10 +112,12 @@ if(MEMPROF_HAS_CUDA)
   # The same objects twice: for tools/gpu-kit to run on a GPU, and for the interpreter.
   add_executable(cuda_tests)
   memprof_link_program(cuda_tests memprof_cuda_runtime cuda_test_cases engine_properties)
-  add_executable(cuda_tests-sim kernels/failure_test.cpp kernels/farm_test.cpp)
+  add_executable(cuda_tests-sim kernels/auto_test.cpp kernels/failure_test.cpp kernels/farm_test.cpp)
   if(NOT MEMPROF_SANITIZE)  # The counts are the same there, and take minutes.
     target_sources(cuda_tests-sim PRIVATE kernels/traffic_test.cpp)
   endif()
-  memprof_link_program(cuda_tests-sim ptx_sim cuda_test_cases engine_properties)
+  memprof_link_program(cuda_tests-sim ptx_sim cuda_test_cases engine_properties memprof_generator)
   add_test(NAME cuda_tests-sim COMMAND cuda_tests-sim)
+  add_test(NAME slow_start_test COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/kernels/slow_start_test.sh
+    $<TARGET_FILE:memprof-gpu-sim> $<TARGET_FILE:memprof-generate>)
 endif()

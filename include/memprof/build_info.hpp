@@ -8,4 +8,8 @@ namespace memprof {
 /// `cpu`, and `cuda` if it was built in. Unlike `devices`, this does not start the driver.
 std::vector<std::string_view> built_backends();
 
+/// True while a GPU that a finished query no longer needs is still starting. `exit` waits for that
+/// to end, so a program that is done may prefer `std::quick_exit`.
+bool is_starting_a_gpu();
+
 }  // namespace memprof

@@ -17,7 +17,7 @@
 namespace memprof {
 
 enum class backend_choice : std::uint8_t {
-  automatic,  ///< A GPU if there is one and the input repays its start-up; the CPU on any error.
+  automatic,  ///< The CPU, and for a long series also an idle GPU: the first answer counts.
   cpu,
   cuda,  ///< Never falls back.
 };
@@ -88,7 +88,7 @@ struct job {
   bool verify = false;                      ///< Run both back ends, and compare.
   std::size_t threads = 0;                  ///< 0: one for each core.
   std::size_t chunk_events = 0;             ///< 0: chosen by the back end.
-  std::size_t gpu_min_events = 20'000'000;  ///< Where `automatic` starts to use a GPU.
+  std::size_t gpu_min_events = 30'000'000;  ///< In one series, for `automatic` to try a GPU.
   std::int64_t memory_limit = 0;            ///< In bytes; 0 follows the machine or the cgroup.
   std::string temp_dir{};                   ///< Where columns go that exceed the limit.
   /// Told of fallbacks and skipped files. Both are called from any thread, one call at a time.

@@ -48,7 +48,7 @@ struct open_curve {
 open_curve allocated_curve(subject const& asked, timeline_options const& options) {
   large_events const kept{asked, options.min_bytes};
   auto const plan = boxes_for(kept.narrowed.pools.front()->allocated, options.samples);
-  auto const pools = replay_pools(kept.narrowed, {.boxes = plan});
+  auto const pools = replay_pools(kept.narrowed, {.boxes = plan, .order = true});
   auto const& replayed = pools.front();
   return {replayed.bytes(replayed.answer.window.start_level),
           outline(asked, replayed.table(), replayed.answer, plan, replayed.start_bytes)};

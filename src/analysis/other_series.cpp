@@ -75,7 +75,7 @@ std::vector<std::int64_t> earlier_peaks(subject const& asked, timeline_options o
 
 std::optional<reserved_levels> replay_reserved(subject const& asked, model::pool const& pool,
                                                engine::box_plan boxes) {
-  engine::query const wanted{.boxes = boxes, .window = asked.window};
+  engine::query const wanted{.boxes = boxes, .order = true, .window = asked.window};
   if (pool.stats.reserved.empty()) {
     series const reserved{&pool, &pool.reserved};
     auto answer = std::move(replay_series(asked, {&reserved, 1}, wanted).front());

@@ -22,29 +22,37 @@ std::vector<std::int64_t> timeline_of(replayed_pool const& replayed) {
   return highest;
 }
 
-/// The highest of a figure that is stated with each row, from the start of the window to its end.
-std::int64_t highest_stated(engine::answer const& answer, auto const& column) {
+/// The highest of a figure that is stated with some leading rows, from the start of the window to
+/// its end. Times tell which rows those are, so that the order of events is not needed.
+std::int64_t highest_stated(replayed_pool const& replayed, std::span<std::int64_t const> stated,
+                            engine::time_range window) {
+  if (window.is_everything()) return std::max<std::int64_t>(0, model::highest(stated));
   std::int64_t highest = 0;
-  for (auto at = std::max<engine::position>(answer.window.begin - 1, 0); at < answer.window.end;
-       ++at) {
-    highest = std::max(highest, column[answer.order.row(at)]);
+  if (auto const begin = replayed.answer.window.begin; begin > 0) {
+    auto const row = replayed.row(begin - 1);
+    if (row < stated.size()) highest = std::max(highest, stated[row]);
+  }
+  auto const& time = replayed.table().time;
+  for (std::size_t row = 0; row < stated.size(); ++row) {
+    if (window.contains(time[row])) highest = std::max(highest, stated[row]);
   }
   return highest;
 }
 
-std::int64_t counter_peak(replayed_pool const& replayed) {
+std::int64_t counter_peak(replayed_pool const& replayed, engine::time_range window) {
   auto const& answer = replayed.answer;
   if (answer.counts.counter_mismatches == 0) return answer.counter_start + answer.peak.level;
   return std::max(answer.window.begin == 0 ? answer.counter_start : 0,
-                  highest_stated(answer, replayed.table().counter));
+                  highest_stated(replayed, replayed.table().counter, window));
 }
 
-std::int64_t allocs_in_window(replayed_pool const& replayed) {
+std::int64_t allocs_in_window(replayed_pool const& replayed, engine::time_range window) {
   auto const& answer = replayed.answer;
   if (answer.window.events() == answer.order.events) return answer.counts.allocs;
+  auto const& table = replayed.table();
   std::int64_t allocs = 0;
-  for (auto at = answer.window.begin; at < answer.window.end; ++at) {
-    allocs += opens_block(replayed.table().kind[replayed.row(at)]) ? 1 : 0;
+  for (std::size_t row = 0; row < table.rows(); ++row) {
+    allocs += window.contains(table.time[row]) && opens_block(table.kind[row]) ? 1 : 0;
   }
   return allocs;
 }
@@ -57,16 +65,17 @@ std::int64_t count_ooms(model::event_table const& notices, engine::time_range wi
   return ooms;
 }
 
-void add_allocator_figures(replayed_pool const& replayed, pool_summary& summary) {
+void add_allocator_figures(replayed_pool const& replayed, engine::time_range window,
+                           pool_summary& summary) {
   auto const& stats = replayed.pool->stats;
   if (replayed.pool->plan) summary.plan_of = replayed.pool->plan->module;
   summary.capacity_bytes = replayed.pool->capacity;
-  if (replayed.table().has_counter) summary.counter_peak_bytes = counter_peak(replayed);
+  if (replayed.table().has_counter) summary.counter_peak_bytes = counter_peak(replayed, window);
   if (!stats.lifetime_peak.empty()) {
     summary.lifetime_peak_bytes = model::highest(stats.lifetime_peak.stored());
   }
   if (!stats.reserved.empty())
-    summary.peak_reserved_bytes = highest_stated(replayed.answer, stats.reserved);
+    summary.peak_reserved_bytes = highest_stated(replayed, stats.reserved.stored(), window);
   if (replayed.answer.peak.at < replayed.answer.window.begin) return;
   auto const row = replayed.row(replayed.answer.peak.at);
   summary.peak_modules = modules_behind(*replayed.trace, replayed.table(), row);
@@ -107,7 +116,7 @@ std::vector<pool_summary> summarize(subject const& asked, analyze_options const&
     auto const& answer = replayed.answer;
     auto& summary = summaries.emplace_back();
     summary.name = replayed.pool->name;
-    summary.allocs = allocs_in_window(replayed);
+    summary.allocs = allocs_in_window(replayed, asked.window);
     summary.frees = answer.window.events() - summary.allocs;
     summary.start_bytes = replayed.bytes(answer.window.start_level);
     summary.peak_bytes = replayed.bytes(answer.peak.level);
@@ -121,7 +130,7 @@ std::vector<pool_summary> summarize(subject const& asked, analyze_options const&
       summary.last_time_ns = replayed.time_ns(answer.window.end - 1);
       summary.timeline = timeline_of(replayed);
     }
-    add_allocator_figures(replayed, summary);
+    add_allocator_figures(replayed, asked.window, summary);
   }
   add_other_series(asked, summaries);
   return summaries;

@@ -10,7 +10,8 @@ std::vector<pool_timeline> sample_timelines(subject const& asked, timeline_optio
   auto const limit = options.samples == 0 ? std::size_t{INT64_MAX}
                                           : std::min<std::size_t>(options.samples, INT64_MAX);
   engine::query const wanted{
-      .boxes = {engine::box_plan::unit::events, static_cast<std::int64_t>(limit)}};
+      .boxes = {engine::box_plan::unit::events, static_cast<std::int64_t>(limit)},
+      .order = options.samples == 0};
   std::vector<pool_timeline> timelines;
   large_events const kept{asked, options.min_bytes};
   for (auto const& replayed : replay_pools(kept.narrowed, wanted)) {

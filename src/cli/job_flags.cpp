@@ -61,7 +61,7 @@ void add_engine_flags(flag_list& flags, job& input) {
                {{"auto", backend_choice::automatic},
                 {"cpu", backend_choice::cpu},
                 {"cuda", backend_choice::cuda}},
-               "Default: auto, which falls back to the CPU");
+               "Default: auto, which adds an idle GPU for long pools");
   flags.add("--devices", "LIST", "The GPUs to use, like 0,2-3; default: all",
             [&input](std::string const& text) {
               input.devices = text == "all" ? std::vector<number_range>{} : parse_ranges(text);
@@ -74,7 +74,8 @@ void add_engine_flags(flag_list& flags, job& input) {
             });
   flags.text("--temp-dir", "FOLDER", input.temp_dir, "For what exceeds the limit; default: TMPDIR");
   flags.count("--chunk-events", input.chunk_events, 1, "Events that a back end holds at once");
-  flags.count("--gpu-min-events", input.gpu_min_events, 0, "Where auto starts to use a GPU");
+  flags.count("--gpu-min-events", input.gpu_min_events, 0,
+              "Events in one pool for auto to try a GPU");
 }
 
 }  // namespace

@@ -1,8 +1,10 @@
 #include <array>
 #include <csignal>
+#include <cstdlib>
 #include <iostream>
 
 #include "cli/commands.hpp"
+#include "memprof/build_info.hpp"
 
 namespace memprof::cli {
 namespace {
@@ -28,24 +30,30 @@ exit_code fail(std::string_view message, exit_code code) {
   return code;
 }
 
-}  // namespace
-}  // namespace memprof::cli
-
-int main(int argc, char** argv) {
-  using namespace memprof::cli;
+exit_code run_and_report(int argc, char** argv) {
   try {
     std::signal(SIGXFSZ, SIG_IGN);  // Then a limit on file size is an error like a full disk.
     std::ios::sync_with_stdio(false);
     return run({argv + 1, argv + argc});
-  } catch (memprof::usage_error const& failure) {
+  } catch (usage_error const& failure) {
     return fail(std::string{failure.what()} + " (see --help)", bad_usage);
-  } catch (memprof::input_error const& failure) {
+  } catch (input_error const& failure) {
     return fail(failure.what(), bad_input);
-  } catch (memprof::verify_error const& failure) {
+  } catch (verify_error const& failure) {
     return fail(failure.what(), check_failed);
   } catch (std::bad_alloc const&) {
     return fail("this machine ran out of memory", run_failed);
   } catch (std::exception const& failure) {
     return fail(failure.what(), run_failed);
   }
+}
+
+}  // namespace
+}  // namespace memprof::cli
+
+int main(int argc, char** argv) {
+  auto const code = memprof::cli::run_and_report(argc, argv);
+  if (!memprof::is_starting_a_gpu()) return code;
+  std::cout.flush();
+  std::quick_exit(code);
 }

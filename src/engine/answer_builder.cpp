@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <bit>
 
-#include "engine/ordering.hpp"
 #include "model/highest.hpp"
 
 namespace memprof::engine {
@@ -27,59 +26,37 @@ void sort_distinct(std::vector<position>& positions) {
   }
 }
 
-position last_event_before(moment when, cut_finder const& find) {
-  auto const events = find.order.events;
-  switch (when.what) {
-    case moment::kind::after_events: return std::clamp<position>(when.value, 0, events) - 1;
-    case moment::kind::at_key: return find.events_until(when.value) - 1;
-    default: return no_position;
-  }
-}
-
 }  // namespace
 
-answer_builder::answer_builder(series_view const& series, ordering order, rules const& how,
+answer_builder::answer_builder(series_view const& series, series_plan plan, rules const& how,
                                query const& wanted, model::column_store& store)
-    : _series{&series}, _rules{&how} {
-  _answer.order = std::move(order);
-  cut_finder const find{_answer.order, clock_of(series, how.order), store};
+    : _series{&series},
+      _rules{&how},
+      _window_cuts{plan.window.begin - 1, plan.window.begin, plan.window.end},
+      _box_cuts{std::move(plan.box_cuts)},
+      _flow_cuts{std::move(plan.flow_cuts)} {
+  _answer.order = {plan.events, model::column<std::int64_t>{store}};
+  _answer.window = plan.window;
   _answer.partners = model::column<position>{store};
   _answer.levels = model::column<std::int64_t>{store};
-  for (auto const when : wanted.live_sets) {
-    _live_sets.push_back({.follows_peak = when.what == moment::kind::peak,
-                          .after = {.at = last_event_before(when, find)}});
+  for (std::size_t i = 0; auto const when : wanted.live_sets) {
+    _live_sets.push_back(
+        {.follows_peak = when.what == moment::kind::peak, .after = {.at = plan.moments[i++] - 1}});
   }
-  auto const events = static_cast<std::size_t>(_answer.order.events);
+  auto const events = static_cast<std::size_t>(plan.events);
   if (events == 0) return;
 
-  auto& window = _answer.window;
-  if (wanted.window.from != INT64_MIN) window.begin = find.events_before(wanted.window.from);
-  window.end = std::max(window.begin, find.events_until(wanted.window.until));
-  _window_cuts = {window.begin - 1, window.begin, window.end};
-  if (wanted.boxes.count > 0 && window.events() > 0) {
-    _box_cuts = find.box_cuts(window, wanted.boxes);
-    _answer.boxes.resize(_box_cuts.size() - 1);
-  }
-  if (wanted.flow_cuts) {
-    for (auto const time : *wanted.flow_cuts) {
-      _flow_cuts.push_back(find.events_before(time));
-    }
-  }
+  if (!_box_cuts.empty()) _answer.boxes.resize(_box_cuts.size() - 1);
   if (wanted.partners) _answer.partners.resize(events);
   if (wanted.levels) _answer.levels.resize(events);
 
   if (auto const& columns = series.events; !columns.counter.empty()) {
-    auto const row = _answer.order.row(0);
+    auto const row = plan.first_row;
     auto const as_free = how.pairs == pairing::none ? outcome::closed : outcome::closed_older;
     auto const first = opens_block(columns.kind[row]) ? outcome::opened : as_free;
     _answer.counter_start =
         columns.counter[row] - level_change(how.pairs, first, columns.size[row], 0);
   }
-}
-
-std::int64_t answer_builder::counter_before(position at) const {
-  auto const counter = _series->events.counter;
-  return at == 0 || counter.empty() ? _answer.counter_start : counter[order().row(at - 1)];
 }
 
 void answer_builder::begin_piece(chunk_tally const& counts) {

@@ -2,8 +2,7 @@
 
 #include <vector>
 
-#include "engine/cuts.hpp"
-#include "engine/replay.hpp"
+#include "engine/series_plan.hpp"
 #include "engine/site_totals.hpp"
 
 namespace memprof::engine {
@@ -19,12 +18,11 @@ struct open_live_set {
 /// One series' answer between chunks: the running sum, the best peak and the unfinished box.
 class answer_builder {
  public:
-  answer_builder(series_view const& series, ordering order, rules const& how, query const& wanted,
+  answer_builder(series_view const& series, series_plan plan, rules const& how, query const& wanted,
                  model::column_store& store);
 
   series_view const& series() const { return *_series; }
-  ordering const& order() const { return _answer.order; }
-  std::int64_t counter_before(position at) const;
+  std::int64_t counter_start() const { return _answer.counter_start; }
 
   /// Starts on the next piece, given its tally. Levels passed from here on are the
   /// back end's, whose sums start from 0 in each piece.
@@ -45,6 +43,7 @@ class answer_builder {
   std::span<position> partners() { return _answer.partners; }
   std::span<std::int64_t> levels() { return _answer.levels; }
 
+  /// All but the rows of its order.
   answer finish() &&;
 
  private:

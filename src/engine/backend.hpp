@@ -1,19 +1,29 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <stdexcept>
 #include <string_view>
 #include <vector>
 
+#include "engine/host_resources.hpp"
+#include "engine/ordered_series.hpp"
 #include "engine/records.hpp"
 #include "engine/rules.hpp"
 #include "engine/stage_times.hpp"
-#include "model/column_store.hpp"
 
 namespace memprof::engine {
 
-inline constexpr std::size_t max_chunk_events = std::size_t{1} << 30;
+/// How many events a back end takes at a time.
+struct event_limits {
+  std::size_t chunk = 0;  ///< Through the stages.
+  std::size_t held = 0;   ///< Into `stages::hold`. The host orders a longer series.
+};
+
+/// A back end counts the events that it has in 31 bits, beside those that it carries over.
+inline constexpr std::size_t max_events_at_once = std::size_t{1} << 30;
 
 /// The hot columns of some events, all of one length.
 struct event_columns {
@@ -24,6 +34,12 @@ struct event_columns {
   std::span<std::int64_t const> counter;  ///< May be empty.
 
   std::size_t rows() const { return kind.size(); }
+};
+
+/// A whole series in file order, and the times by which to sort it. Never empty.
+struct unsorted_series {
+  event_columns events;
+  std::span<std::int64_t const> keys;
 };
 
 /// Consecutive events of one series, in replay order. Never empty.
@@ -55,6 +71,13 @@ class stages {
   /// Sorts each run stably by key. `order` receives, run after run, indices within the run.
   virtual void order(std::span<std::span<std::int64_t const> const> runs,
                      std::span<std::uint32_t> order) = 0;
+
+  /// Takes whole series and sorts them where the stages run. The result loads their chunks in
+  /// place of `load`, and must not outlive this object. Only for a back end with a `held` limit.
+  virtual std::unique_ptr<ordered_series> hold(std::span<unsorted_series const> /*series*/,
+                                               rules const& /*how*/) {
+    throw std::logic_error{"this back end holds no series"};
+  }
 
   /// Takes a chunk, whose columns must stay in place until the next.
   virtual void load(chunk const& events, rules const& how) = 0;
@@ -100,12 +123,23 @@ class backend {
   virtual ~backend() = default;
 
   virtual std::string_view name() const = 0;
-  virtual std::size_t default_chunk_events() const = 0;
   /// True if series should share chunks; false if each should have a thread to itself.
   virtual bool batches_series() const = 0;
-  /// `store` is for host memory that grows with the input.
+  /// `host` must outlive the stages.
   /// @throws backend_error, as may every stage
-  virtual std::unique_ptr<stages> make_stages(model::column_store& store) const = 0;
+  virtual std::unique_ptr<stages> make_stages(host_resources const& host) const = 0;
+
+  /// Those `wanted`, with the back end's own in place of any that is 0.
+  event_limits limits(event_limits wanted = {}) const {
+    auto const own = own_limits();
+    auto const choose = [](std::size_t given, std::size_t usual) {
+      return std::min(given > 0 && usual > 0 ? given : usual, max_events_at_once);
+    };
+    return {choose(wanted.chunk, own.chunk), choose(wanted.held, own.held)};
+  }
+
+ private:
+  virtual event_limits own_limits() const = 0;
 };
 
 }  // namespace memprof::engine

@@ -1,33 +1,24 @@
 #include "engine/chunk_runner.hpp"
 
-#include <tbb/task_arena.h>
-#include <tbb/task_group.h>
-
 #include <algorithm>
+#include <array>
+
+#include "engine/chunking.hpp"
 
 namespace memprof::engine {
 
-void chunk_runner::run(std::span<piece const> pieces) {
-  _store.pace();
+void chunk_runner::run(std::span<piece> pieces) {
+  _host.pace();
+  for (auto& part : pieces) part.counter_before = counter_before(part);
   _pieces = pieces;
-  _events = std::size_t{pieces.back().offset} + pieces.back().length;
-  load();
-  auto const& part = pieces.back();
-  auto const& order = builder(part).order();
-  if (order.rows.empty() || part.end() == order.events) {
-    run_stages();
-    return;
-  }
-  // The chunks of a series take turns, so another core can only help by gathering the next one.
-  auto const length = std::min<position>(part.length, order.events - part.end());
-  piece const next{part.series, part.end(), static_cast<std::uint32_t>(length)};
-  tbb::this_task_arena::isolate([&] {
-    tbb::task_group helper;
-    helper.run([&] { _next_columns = columns_of(next, _gathered_next, next.length); });
-    run_stages();
-    helper.wait();
-  });
-  std::swap(_gathered, _gathered_next);
+  _ordered.with_chunk(pieces, [this] { run_stages(); });
+}
+
+std::int64_t chunk_runner::counter_before(piece const& part) {
+  auto const counter = builder(part).series().events.counter;
+  if (part.begin == 0 || counter.empty()) return builder(part).counter_start();
+  auto const row = _ordered.rows_at(std::array{series_position{part.series, part.begin - 1}});
+  return counter[static_cast<std::size_t>(row.front())];
 }
 
 void chunk_runner::run_stages() {
@@ -59,41 +50,6 @@ chunk_runner::tiling chunk_runner::tile(CutsOf cuts_of) const {
     }
   }
   return ranges;
-}
-
-event_columns chunk_runner::columns_of(piece const& part, gathered_columns& into,
-                                       std::size_t events) const {
-  auto const& rows = builder(part).order().rows;
-  auto const begin = static_cast<std::size_t>(part.begin);
-  auto const in_order = [&]<typename T>(std::span<T const> source, model::column<T>& buffer) {
-    if (source.empty()) return source;
-    if (rows.empty()) return source.subspan(begin, part.length);
-    buffer.resize(events);
-    auto const target = std::span{buffer}.subspan(part.offset, part.length);
-    std::ranges::transform(std::span{rows}.subspan(begin, part.length), target.begin(),
-                           [source](auto row) { return source[static_cast<std::size_t>(row)]; });
-    return std::span<T const>{target};
-  };
-  auto const& source = builder(part).series().events;
-  return {in_order(source.kind, into.kind), in_order(source.address, into.address),
-          in_order(source.size, into.size), in_order(source.site, into.site),
-          in_order(source.counter, into.counter)};
-}
-
-void chunk_runner::load() {
-  _segments.clear();
-  for (auto const& part : _pieces) {
-    auto const ready = std::exchange(_next_columns, std::nullopt);
-    _segments.push_back({ready ? *ready : columns_of(part, _gathered, _events),
-                         builder(part).counter_before(part.begin)});
-  }
-  _device.lap(stage::order);
-  auto const& final_piece = _pieces.back();
-  _device.load({.segments = _segments,
-                .first = _pieces.front().begin,
-                .last = final_piece.end() == builder(final_piece).order().events},
-               _rules);
-  _device.lap(stage::transfer);
 }
 
 void chunk_runner::find_peaks(std::span<chunk_tally const> tallies) {
@@ -186,22 +142,36 @@ void chunk_runner::find_boxes() {
 
 void chunk_runner::read_columns() {
   if (!_wanted.partners && !_wanted.levels) return;
-  _per_event.resize(_events);
-  auto const deliver = [&](piece const& part, std::span<std::int64_t> column, auto convert) {
-    std::ranges::transform(std::span{_per_event}.subspan(part.offset, part.length),
-                           column.begin() + part.begin, convert);
+  // A piece that has the chunk to itself is read straight into its place.
+  auto const destination = [&](auto column_of) {
+    auto const& first = _pieces.front();
+    if (_pieces.size() == 1) {
+      return std::invoke(column_of, builder(first))
+          .subspan(static_cast<std::size_t>(first.begin), first.length);
+    }
+    _per_event.resize(events_in(_pieces));
+    return std::span{_per_event};
+  };
+  auto const deliver = [&](std::span<std::int64_t const> read, piece const& part,
+                           std::span<std::int64_t> column, auto convert) {
+    _host.for_each_slice(part.length, events_per_slice, [&](std::size_t begin, std::size_t end) {
+      std::ranges::transform(read.subspan(part.offset + begin, end - begin),
+                             &column[static_cast<std::size_t>(part.begin) + begin], convert);
+    });
   };
   if (_wanted.partners) {
-    _device.read_partners(_per_event);
+    auto const read = destination(&answer_builder::partners);
+    _device.read_partners(read);
     for (auto const& part : _pieces) {
-      deliver(part, builder(part).partners(),
+      deliver(read, part, builder(part).partners(),
               [&](position begin) { return begin < 0 ? begin : begin - shift(part); });
     }
   }
   if (_wanted.levels) {
-    _device.read_levels(_per_event);
+    auto const read = destination(&answer_builder::levels);
+    _device.read_levels(read);
     for (auto const& part : _pieces) {
-      deliver(part, builder(part).levels(),
+      deliver(read, part, builder(part).levels(),
               [&series = builder(part)](std::int64_t level) { return series.level_of(level); });
     }
   }

@@ -10,7 +10,14 @@ namespace memprof::engine {
 /// Positions, not decreasing, that divide a series into one more range than there are cuts.
 using cuts = std::vector<position>;
 
-/// Finds times in a series, on the clock that it is ordered by.
+/// The cuts before, between and after at most `boxes` boxes of about equal length, in a window
+/// that has events.
+cuts even_cuts(windowed const& window, std::int64_t boxes);
+
+/// The first time in a `box`, of `boxes` that divide the `spanned` time evenly.
+std::int64_t box_start(time_range spanned, std::int64_t box, std::int64_t boxes);
+
+/// Finds times in a series whose whole order is known, on the clock that it is ordered by.
 struct cut_finder {
   ordering const& order;
   std::span<std::int64_t const> clock;

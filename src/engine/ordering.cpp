@@ -1,22 +1,59 @@
 #include "engine/ordering.hpp"
 
 #include <algorithm>
+#include <atomic>
+#include <stdexcept>
 
 #include "model/sort.hpp"
 
 namespace memprof::engine {
+namespace {
+
+bool is_sorted(std::span<std::int64_t const> keys, host_resources const& host) {
+  std::atomic<bool> sorted = true;
+  host.for_each_slice(keys.size(), 4 * events_per_slice, [&](std::size_t begin, std::size_t end) {
+    auto const with_next = keys.first(std::min(end + 1, keys.size())).subspan(begin);
+    if (sorted && !std::ranges::is_sorted(with_next)) sorted = false;
+  });
+  return sorted;
+}
+
+}  // namespace
+
+std::size_t ordering::index_of_named(position at) const {
+  auto const found = std::ranges::lower_bound(named, at);
+  if (found == named.end() || *found != at) {
+    throw std::logic_error{"a question read the order of events without asking for it"};
+  }
+  return static_cast<std::size_t>(found - named.begin());
+}
+
+std::vector<position> named_positions(answer const& found) {
+  auto const& window = found.window;
+  std::vector<position> named{0, window.begin - 1, window.begin, window.end - 1, found.peak.at};
+  for (auto const& each : found.boxes) named.push_back(each.top.at);
+  for (auto const& live : found.live_sets) named.push_back(live.after.at);
+  std::ranges::sort(named);
+  for (auto const& live : found.live_sets) {
+    auto const added = named.insert(named.end(), live.blocks.begin(), live.blocks.end());
+    std::ranges::inplace_merge(named, added);
+  }
+  named.erase(std::ranges::unique(named).begin(), named.end());
+  std::erase_if(named, [&](position at) { return at < 0 || at >= found.order.events; });
+  return named;
+}
 
 std::span<std::int64_t const> clock_of(series_view const& series, order_key order) {
   return order == order_key::thread_clock ? series.thread_time : series.time;
 }
 
 series_sorter::series_sorter(series_view const& series, std::size_t index, rules const& how,
-                             model::column_store& store)
-    : _events{series.events.rows()},
-      _kept_rows{store},
-      _built_keys{store},
-      _order{store},
-      _scratch{store} {
+                             host_resources const& host)
+    : _series{&series},
+      _events{series.events.rows()},
+      _kept_rows{*host.store},
+      _built_keys{*host.store},
+      _order{*host.store} {
   if (how.filter) {
     for (std::size_t row = 0; row < series.events.rows(); ++row) {
       if (how.filter(index, row)) _kept_rows.push_back(static_cast<std::int64_t>(row));
@@ -36,38 +73,40 @@ series_sorter::series_sorter(series_view const& series, std::size_t index, rules
     }
     keys = _built_keys;
   }
-  if (std::ranges::is_sorted(keys)) return;
-  _unsorted = keys;
-  _order.resize(_events);
+  if (!is_sorted(keys, host)) _unsorted = keys;
 }
 
 void series_sorter::add_run(std::span<std::uint32_t const> order) {
+  _order.resize(_events);
   auto const first = _run_ends.back();
   std::ranges::transform(order, _order.begin() + first,
                          [first](std::uint32_t i) { return static_cast<std::int64_t>(first + i); });
   _run_ends.push_back(first + order.size());
 }
 
-void series_sorter::merge(std::size_t begin, std::size_t middle, std::size_t end) {
-  auto const earlier = [keys = _unsorted](std::int64_t a, std::int64_t b) {
-    return keys[static_cast<std::size_t>(a)] < keys[static_cast<std::size_t>(b)];
-  };
-  model::merge_halves(std::span{_order}.subspan(begin, end - begin), middle - begin, _scratch,
-                      earlier);
-}
-
-ordering series_sorter::finish() && {
+ordering series_sorter::finish() {
   auto const events = static_cast<std::int64_t>(_events);
-  if (_unsorted.empty()) return {events, std::move(_kept_rows)};
+  auto const built_keys = std::move(_built_keys);  // Freed on return.
+  auto kept_rows = std::move(_kept_rows);
+  auto const keys = std::exchange(_unsorted, {});
+  if (keys.empty()) return {events, std::move(kept_rows)};
 
+  model::column<std::int64_t> scratch{_order.store()};
+  auto const merge = [&](std::size_t begin, std::size_t middle, std::size_t end) {
+    model::merge_halves(std::span{_order}.subspan(begin, end - begin), middle - begin, scratch,
+                        [keys](std::int64_t a, std::int64_t b) {
+                          return keys[static_cast<std::size_t>(a)] <
+                                 keys[static_cast<std::size_t>(b)];
+                        });
+  };
   auto const runs = _run_ends.size() - 1;
   for (std::size_t width = 1; width < runs; width *= 2) {
     for (std::size_t run = 0; run + width < runs; run += 2 * width) {
       merge(_run_ends[run], _run_ends[run + width], _run_ends[std::min(run + 2 * width, runs)]);
     }
   }
-  if (!_kept_rows.empty()) {
-    for (auto& index : _order) index = _kept_rows[static_cast<std::size_t>(index)];
+  if (!kept_rows.empty()) {
+    for (auto& index : _order) index = kept_rows[static_cast<std::size_t>(index)];
   }
   return {events, std::move(_order)};
 }

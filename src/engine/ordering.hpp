@@ -6,31 +6,35 @@
 
 namespace memprof::engine {
 
-/// Puts one series in order: the back end sorts runs of at most one chunk, and these are merged.
+/// Puts one series in order on the host: the back end sorts runs of at most one chunk, and these
+/// are merged.
 class series_sorter {
  public:
   /// Applies the filter and builds the keys. `index` is the series' place in the replay.
   series_sorter(series_view const& series, std::size_t index, rules const& how,
-                model::column_store& store);
+                host_resources const& host);
+
+  series_view const& series() const { return *_series; }
 
   /// The keys to sort, in file order; empty if they are in order already.
   std::span<std::int64_t const> unsorted_keys() const { return _unsorted; }
+  /// True if those are just the times of all rows.
+  bool sorts_by_clock() const { return _built_keys.empty(); }
 
   /// Takes what `stages::order` made of the next run of `unsorted_keys`.
   void add_run(std::span<std::uint32_t const> order);
 
-  ordering finish() &&;
+  /// Leaves the sorter empty.
+  ordering finish();
 
  private:
-  void merge(std::size_t begin, std::size_t middle, std::size_t end);
-
+  series_view const* _series;
   std::size_t _events;
   model::column<std::int64_t> _kept_rows;
   model::column<std::int64_t> _built_keys;
   std::span<std::int64_t const> _unsorted;
   model::column<std::int64_t> _order;
   std::vector<std::size_t> _run_ends{0};
-  model::column<std::int64_t> _scratch;
 };
 
 /// The clock by which `order` sorts `series`.

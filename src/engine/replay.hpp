@@ -59,8 +59,10 @@ struct query {
   box_plan boxes{};
   bool partners = false;
   bool levels = false;
+  bool order = false;   ///< The row of every position. Partners and levels bring it too.
   time_range window{};  ///< Confines the peak and the boxes. Every event is still replayed.
 
+  bool needs_order() const { return order || partners || levels; }
   bool operator==(query const&) const = default;
 };
 
@@ -83,17 +85,23 @@ struct live_set {
   bool operator==(live_set const&) const = default;
 };
 
-/// The rows that take part in a replay, in its order.
+/// The rows that take part in a replay, in its order. Unless the query needs the whole order, it
+/// may know only the rows of `named_positions`: the rest then never leaves the device.
 struct ordering {
   std::int64_t events = 0;
-  model::column<std::int64_t> rows;  ///< Empty if that is every row, in file order.
+  model::column<std::int64_t> rows{};  ///< Empty if that is every row, in file order.
+  std::vector<position> named{};       ///< If not empty, `rows` has only these. Sorted.
 
+  /// @throws std::logic_error if the query did not ask for that row
   std::size_t row(position at) const {
-    auto const index = static_cast<std::size_t>(at);
+    auto const index = named.empty() ? static_cast<std::size_t>(at) : index_of_named(at);
     return rows.empty() ? index : static_cast<std::size_t>(rows[index]);
   }
 
   bool operator==(ordering const&) const = default;
+
+ private:
+  std::size_t index_of_named(position at) const;
 };
 
 /// Summed levels start from 0. Starting bytes are a constant, which moves no maximum.
@@ -116,14 +124,18 @@ struct answer {
   bool operator==(answer const&) const = default;
 };
 
+/// The first event, those around the edges of the window, and every one that the answer points at.
+/// Sorted, without repeats.
+std::vector<position> named_positions(answer const& found);
+
 struct replay_settings {
-  std::size_t chunk_events = 0;  ///< 0 leaves it to the back end.
-  stage_times* times = nullptr;  ///< Set it to measure; series then take turns on one thread.
-  model::column_store* store = &model::memory_store();
+  event_limits limits{};         ///< 0 leaves one to the back end.
+  stage_times* times = nullptr;  ///< Set it to measure; the CPU then uses one thread.
+  host_resources host{};
 };
 
 /// Runs every stage that `wanted` needs. The answers depend on neither `device` nor `settings`.
-/// @throws backend_error
+/// @throws backend_error, stopped
 std::vector<answer> replay(backend const& device, std::span<series_view const> series,
                            rules const& how, query const& wanted,
                            replay_settings const& settings = {});

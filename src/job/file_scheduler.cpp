@@ -2,10 +2,10 @@
 
 #include <tbb/global_control.h>
 #include <tbb/task_arena.h>
-#include <tbb/task_group.h>
 
 #include <algorithm>
 
+#include "job/lanes.hpp"
 #include "job/ticker.hpp"
 
 namespace memprof::jobs {
@@ -19,16 +19,9 @@ class scheduler {
   scheduler(std::vector<job_file> const& files, file_task const& task)
       : _files{files}, _task{task}, _taken(files.size()), _failures(files.size()) {}
 
-  /// Lanes take the next of `indices` until none is left.
-  void run(std::span<std::size_t const> indices, std::size_t lanes) {
-    std::atomic<std::size_t> next = 0;
-    auto const lane = [&] {
-      for (auto i = next++; i < indices.size() && !_has_failed; i = next++) run_one(indices[i]);
-    };
-    tbb::task_group others;
-    for (std::size_t i = 1; i < std::min(lanes, indices.size()); ++i) others.run(lane);
-    lane();
-    others.wait();
+  void run(std::span<std::size_t const> indices, std::size_t threads, std::size_t room) {
+    run_in_lanes(indices.size(), threads, std::min(room, max_threads),
+                 [&](std::size_t i) { return run_one(indices[i]); });
     for (auto const& failure : _failures) {
       if (failure) std::rethrow_exception(failure);
     }
@@ -45,23 +38,22 @@ class scheduler {
   }
 
  private:
-  void run_one(std::size_t index) {
+  bool run_one(std::size_t index) {
     try {
       // Or a thread that waits inside one file could take up a whole other lane meanwhile.
       tbb::this_task_arena::isolate([&] { _task(index, _taken[index]); });
     } catch (...) {  // Caught here, since TBB would cancel the other files halfway.
       _failures[index] = std::current_exception();
-      _has_failed = true;
     }
     _taken[index] += _files[index].bytes;
     ++_done;
+    return !_failures[index];
   }
 
   std::vector<job_file> const& _files;
   file_task const& _task;
   std::vector<io::byte_counter> _taken;
   std::vector<std::exception_ptr> _failures;
-  std::atomic<bool> _has_failed = false;
   std::atomic<std::size_t> _done = 0;
 };
 
@@ -80,9 +72,10 @@ void with_threads(std::size_t threads, std::function<void()> const& work) {
 void for_each_file(std::vector<job_file> const& files, memory_budget const& memory, notifier& user,
                    file_task const& task) {
   auto const threads = static_cast<std::size_t>(tbb::this_task_arena::max_concurrency());
-  auto const lanes_for = [&](std::size_t i) {
-    return std::min(threads, memory.room_for(files[i].bytes, files[i].is_compressed));
+  auto const room_for = [&](std::size_t i) {
+    return memory.room_for(files[i].bytes, files[i].is_compressed);
   };
+  auto const lanes_for = [&](std::size_t i) { return std::min(threads, room_for(i)); };
   // Large files go first, so that no thread is left alone with one at the end.
   auto order = largest_first(files);
   std::ranges::stable_sort(order, {}, lanes_for);
@@ -92,10 +85,9 @@ void for_each_file(std::vector<job_file> const& files, memory_budget const& memo
   if (user.wants_progress())
     reporter = start_ticker(progress_period, [&] { user.tell(work.state()); });
   for (auto first = order.begin(); first != order.end();) {
-    auto const lanes = lanes_for(*first);
-    auto const end =
-        std::find_if(first, order.end(), [&](auto i) { return lanes_for(i) >= 2 * lanes; });
-    work.run({first, end}, lanes);
+    auto const end = std::find_if(first, order.end(),
+                                  [&](auto i) { return lanes_for(i) >= 2 * lanes_for(*first); });
+    work.run({first, end}, threads, room_for(*std::ranges::min_element(first, end, {}, room_for)));
     first = end;
   }
   reporter = {};

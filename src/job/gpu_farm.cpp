@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <tuple>
 
+#include "job/lanes.hpp"
 #include "kernels/cuda_backend.hpp"
 #include "memprof/errors.hpp"
 
@@ -27,178 +28,275 @@ std::vector<int> chosen_devices(std::span<number_range const> wanted) {
   return chosen;
 }
 
+std::string failure_of(int device, std::exception const& cause) {
+  return fmt::format("GPU {}: {}", device, cause.what());
+}
+
 }  // namespace
+
+struct gpu_farm::open_loop {
+  std::size_t count;
+  std::function<void(std::size_t)> const& body;
+  std::atomic<std::size_t> next = 0;
+  std::size_t guests = 0;  ///< Waiting threads that are inside it.
+
+  bool has_work() const { return next < count; }
+  void drain() {
+    for (auto i = next++; i < count; i = next++) body(i);
+  }
+};
+
+std::size_t gpu_farm::task::events() const {
+  std::size_t sum = 0;
+  for (auto const& each : series) sum += each.events.rows();
+  return sum;
+}
 
 bool gpu_farm::task::can_join(task const& other) const {
   auto const parts = [](engine::rules const& r) {
     return std::tie(r.order, r.pairs, r.levels, r.tied_peak);
   };
-  return !how->filter && !other.how->filter && parts(*how) == parts(*other.how) &&
-         *wanted == *other.wanted;
+  return !race_is_over.stop_possible() && !how->filter && !other.how->filter &&
+         parts(*how) == parts(*other.how) && *wanted == *other.wanted;
 }
 
-gpu_farm::gpu_farm(job const& settings, bool may_give_up, model::column_store& store,
-                   notifier& user)
+gpu_farm::gpu_farm(job const& settings, devices which, model::column_store& store, notifier& user)
     : _settings{settings},
+      _which{which},
       _store{store},
       _user{user},
-      _worthwhile_events{settings.gpu_min_events / 64},
-      _least_chunk_events{std::max(smallest_chunk, may_give_up ? _worthwhile_events : 0)},
-      _starter{[this] { start_devices(); }} {}
+      _worthwhile_events{std::min<std::size_t>(settings.gpu_min_events / 64, 1 << 19)} {
+  if (which == devices::idle_only) return;
+  _devices = _starting = 1;  // Until they are listed, this stands for them all.
+  _threads.emplace_back([this] { start_chosen(); });
+}
 
 gpu_farm::~gpu_farm() {
   std::scoped_lock const lock{_mutex};
-  _stopping = true;
+  _closing.request_stop();
   _changed.notify_all();
 }
 
-void gpu_farm::start_devices() {
-  std::vector<int> devices;
+void gpu_farm::start_chosen() {
+  std::vector<int> chosen;
   try {
-    devices = chosen_devices(_settings.devices);
+    chosen = chosen_devices(_settings.devices);
   } catch (backend_error const& failure) {
-    retire({}, failure.what(), std::nullopt);
+    retire({}, failure.what());
     return;
   }
+  auto const start = [this](int device) {
+    try {
+      serve({device, cuda::make_backend(device)});
+    } catch (std::exception const& failure) {
+      retire({}, failure_of(device, failure));
+    }
+  };
   std::vector<std::jthread> threads;
-  threads.reserve(devices.size());
+  threads.reserve(chosen.size());
   std::scoped_lock const lock{_mutex};  // Released before the threads are joined.
-  _found_devices = true;
-  _devices = _starting = devices.size();
-  for (auto const device : devices) threads.emplace_back([this, device] { serve(device); });
+  _devices = _starting = chosen.size();
+  for (auto const device : chosen) threads.emplace_back(start, device);
 }
 
-void gpu_farm::serve(int device) {
-  std::vector<task> batch;
+void gpu_farm::start_idle() {
+  _threads.emplace_back([this, taken = _taken] {
+    try {
+      if (auto gpu = start_idle_gpu(_settings.devices, taken, _closing.get_token())) {
+        serve(std::move(*gpu));
+      } else {
+        bool const was_asked_for = !_settings.devices.empty() && taken.empty();
+        retire({}, was_asked_for ? "none of the chosen GPUs can be seen" : "");
+      }
+    } catch (std::exception const& failure) {
+      retire({}, taken.empty() ? failure.what() : "");  // The lack of a further GPU is no news.
+    }
+  });
+  ++_devices;
+  ++_starting;
+}
+
+void gpu_farm::serve(started_gpu gpu) {
+  auto const device = gpu.device;
+  batch tasks;
   try {
-    auto const backend = cuda::make_backend(device);
-    auto chunk_events = backend->default_chunk_events();
-    if (chunk_events < _least_chunk_events) throw backend_error{"its memory is nearly full"};
-    if (_settings.chunk_events > 0) chunk_events = _settings.chunk_events;
+    auto const least_chunk =
+        std::max(smallest_chunk, _which == devices::idle_only ? _worthwhile_events : 0);
+    gpu_worker worker{std::move(gpu), _settings.chunk_events, least_chunk, _user};
     {
       std::scoped_lock const lock{_mutex};
       --_starting;
+      _taken.push_back(device);
       _changed.notify_all();
     }
-    while (!(batch = take_share()).empty()) run(batch, *backend, chunk_events, device);
+    while (!(tasks = take_share()).empty()) run(tasks, worker, device);
   } catch (std::exception const& failure) {
-    retire(std::move(batch), failure.what(), device);
+    retire(tasks, failure_of(device, failure));
   }
 }
 
-std::vector<gpu_farm::task> gpu_farm::take_share() {
+gpu_farm::batch gpu_farm::take_share() {
   std::unique_lock lock{_mutex};
-  _changed.wait(lock, [this] { return _stopping || !_waiting.empty(); });
+  _changed.wait(lock, [this] { return _closing.stop_requested() || !_waiting.empty(); });
   std::size_t waiting_events = 0;
-  for (auto const& each : _waiting) waiting_events += each.events;
+  for (auto const* each : _waiting) waiting_events += each->events();
   auto const share = std::max(waiting_events / (_devices - _busy), _worthwhile_events);
 
-  std::vector<task> batch;
-  std::deque<task> left;
+  batch tasks;
+  std::deque<task*> left;
   std::size_t events = 0;
-  for (auto& each : _waiting) {
-    if (batch.empty() || (events + each.events <= share && each.can_join(batch.front()))) {
-      events += each.events;
-      batch.push_back(std::move(each));
+  for (auto* each : _waiting) {
+    if (tasks.empty() || (events + each->events() <= share && each->can_join(*tasks.front()))) {
+      events += each->events();
+      tasks.push_back(each);
     } else {
-      left.push_back(std::move(each));
+      left.push_back(each);
     }
   }
   _waiting = std::move(left);
-  if (!batch.empty()) ++_busy;
-  return batch;
+  if (!tasks.empty()) ++_busy;
+  return tasks;
 }
 
-void gpu_farm::run(std::vector<task>& batch, engine::backend const& backend,
-                   std::size_t& chunk_events, int device) {
+void gpu_farm::run(batch const& tasks, gpu_worker& worker, int device) {
   std::vector<engine::series_view> series;
-  std::size_t events = 0;
-  for (auto const& each : batch) {
-    series.insert(series.end(), each.series.begin(), each.series.end());
-    events += each.events;
+  for (auto const* each : tasks) {
+    series.insert(series.end(), each->series.begin(), each->series.end());
   }
+  auto& first = *tasks.front();
   std::vector<engine::answer> answers;
   std::exception_ptr host_failure;
-  auto const first_try = chunk_events;
-  while (answers.empty() && !host_failure) {
-    try {
-      answers = engine::replay(backend, series, *batch.front().how, *batch.front().wanted,
-                               {.chunk_events = chunk_events, .store = &_store});
-    } catch (device_memory_error const&) {
-      chunk_events = std::min(chunk_events, events) / 2;
-      if (chunk_events < _least_chunk_events) throw;
-    } catch (backend_error const&) {
-      throw;
-    } catch (...) {
-      host_failure = std::current_exception();
-    }
-  }
-  if (chunk_events < first_try) {
-    _user.note(fmt::format("GPU {} is short of memory; it now takes {} events at a time", device,
-                           chunk_events));
+  try {
+    answers = worker.replay(
+        series, *first.how, *first.wanted,
+        {&_store, std::bind_front(&gpu_farm::run_loop, this), first.race_is_over.get_token()});
+    first.race_is_over.request_stop();
+  } catch (backend_error const&) {
+    throw;
+  } catch (...) {
+    host_failure = std::current_exception();
   }
 
   std::scoped_lock const lock{_mutex};
   --_busy;
   ++_usage[device].batches;
   _usage[device].series += series.size();
-  for (auto next = std::move_iterator{answers.begin()}; auto& each : batch) {
-    if (host_failure) {
-      each.answers.set_exception(host_failure);
-      continue;
-    }
-    auto const first = std::exchange(next, next + std::ssize(each.series));
-    each.answers.set_value({first, next});
-  }
-}
-
-void gpu_farm::retire(std::vector<task> unfinished, std::string const& cause,
-                      std::optional<int> device) {
-  std::scoped_lock const lock{_mutex};
-  --(unfinished.empty() ? _starting : _busy);
-  _last_failure = device ? fmt::format("GPU {}: {}", *device, cause) : cause;
-  std::ranges::move(unfinished, std::front_inserter(_waiting));
-  if (--_devices > 0) {
-    _user.note(_last_failure + "; going on with the other GPUs");
-  } else {
-    for (auto& each : _waiting)
-      each.answers.set_exception(std::make_exception_ptr(backend_error{_last_failure}));
-    _waiting.clear();
+  for (auto next = std::move_iterator{answers.begin()}; auto* each : tasks) {
+    each->is_done = true;
+    each->failure = host_failure;
+    if (host_failure) continue;
+    auto const begin = std::exchange(next, next + std::ssize(each->series));
+    each->answers.assign(begin, next);
   }
   _changed.notify_all();
+}
+
+void gpu_farm::retire(batch const& unfinished, std::string const& cause) {
+  std::scoped_lock const lock{_mutex};
+  --(unfinished.empty() ? _starting : _busy);
+  --_devices;
+  _has_lost_one = true;
+  _last_failure = cause;
+  _waiting.insert(_waiting.begin(), unfinished.begin(), unfinished.end());
+  bool const is_racing = _which == devices::idle_only;
+  if (!cause.empty() && (_devices > 0 || is_racing) && !_closing.stop_requested()) {
+    _user.note(fmt::format("{}; going on with the {}", cause, _devices > 0 ? "other GPUs" : "CPU"));
+  }
+  if (_devices == 0) {
+    for (auto* each : std::exchange(_waiting, {})) {
+      each->is_done = true;
+      each->failure = std::make_exception_ptr(backend_error{cause});
+    }
+  }
+  _changed.notify_all();
+}
+
+void gpu_farm::run_loop(std::size_t count, std::function<void(std::size_t)> const& body) {
+  open_loop loop{count, body};
+  std::unique_lock lock{_mutex};
+  _loops.push_back(&loop);
+  _changed.notify_all();
+  lock.unlock();
+  engine::on_free_threads(count, [&](std::size_t /*turn*/) { loop.drain(); });
+  lock.lock();
+  std::erase(_loops, &loop);
+  _changed.wait(lock, [&] { return loop.guests == 0; });
+}
+
+void gpu_farm::help_until_done(std::span<task const> tasks) {
+  waiting_lane const stand_aside;
+  std::unique_lock lock{_mutex};
+  while (!std::ranges::all_of(tasks, &task::is_done)) {
+    auto const found = std::ranges::find_if(_loops, &open_loop::has_work);
+    if (found == _loops.end()) {
+      _changed.wait(lock);
+      continue;
+    }
+    auto& loop = **found;
+    ++loop.guests;
+    lock.unlock();
+    loop.drain();
+    lock.lock();
+    if (--loop.guests == 0) _changed.notify_all();
+  }
 }
 
 std::vector<engine::answer> gpu_farm::replay(std::span<engine::series_view const> series,
                                              engine::rules const& how,
                                              engine::query const& wanted) {
-  std::vector<std::future<std::vector<engine::answer>>> parts;
+  std::vector<task> tasks;
+  auto const together = how.filter ? series.size() : 1;
+  for (auto rest = series; !rest.empty(); rest = rest.subspan(together)) {
+    tasks.push_back({rest.first(together), &how, &wanted});
+  }
   {
     std::scoped_lock const lock{_mutex};
     if (_devices == 0) throw backend_error{_last_failure};
-    auto const together = how.filter ? series.size() : 1;
-    for (auto rest = series; !rest.empty(); rest = rest.subspan(together)) {
-      auto& added = _waiting.emplace_back(task{rest.first(together), &how, &wanted});
-      for (auto const& each : added.series) added.events += each.events.rows();
-      parts.push_back(added.answers.get_future());
-    }
+    for (auto& each : tasks) _waiting.push_back(&each);
     _changed.notify_all();
   }
-  for (auto const& part : parts)
-    part.wait();  // Even after a failure, others still use the columns.
+  help_until_done(tasks);  // Even after a failure, others still use the columns.
   std::vector<engine::answer> answers;
-  for (auto& part : parts) std::ranges::move(part.get(), std::back_inserter(answers));
+  for (auto& each : tasks) {
+    if (each.failure) std::rethrow_exception(each.failure);
+    std::ranges::move(each.answers, std::back_inserter(answers));
+  }
   return answers;
+}
+
+gpu_farm::winner gpu_farm::race(
+    engine::series_view const& series, engine::rules const& how, engine::query const& wanted,
+    std::function<engine::answer(std::stop_token const&)> const& on_cpu) {
+  task offered{{&series, 1}, &how, &wanted, std::stop_source{}};
+  std::unique_lock lock{_mutex};
+  if (_starting == 0 && _busy + _waiting.size() >= _devices && !_has_lost_one) start_idle();
+  offered.is_done = _devices == 0;
+  // The newest goes first: the CPU has the least of a lead on it.
+  if (!offered.is_done) _waiting.push_front(&offered);
+  _changed.notify_all();
+  lock.unlock();
+
+  std::optional<engine::answer> from_cpu;
+  std::exception_ptr cpu_failure;
+  try {
+    from_cpu = on_cpu(offered.race_is_over.get_token());
+  } catch (...) {
+    cpu_failure = std::current_exception();
+  }
+  offered.race_is_over.request_stop();
+
+  // A GPU that is at work on it lets go of the columns at its next transfer or chunk.
+  lock.lock();
+  _changed.wait(lock, [&] { return offered.is_done || std::erase(_waiting, &offered) > 0; });
+  if (from_cpu) return {std::move(*from_cpu)};
+  if (offered.answers.empty()) std::rethrow_exception(cpu_failure);
+  return {std::move(offered.answers.front()), true};
 }
 
 void gpu_farm::wait_until_started() {
   std::unique_lock lock{_mutex};
   _changed.wait(lock, [this] { return _starting == 0; });
   if (_devices == 0) throw backend_error{_last_failure};
-}
-
-bool gpu_farm::found_devices() {
-  std::scoped_lock const lock{_mutex};
-  return _found_devices;
 }
 
 std::map<int, gpu_farm::usage> gpu_farm::usage_by_device() {

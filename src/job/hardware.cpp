@@ -34,8 +34,9 @@ measurement measure(engine::backend const& device, std::span<engine::series_view
   for (std::size_t run = 0; run == 0 || run < runs; ++run) {
     measurement next;
     auto const start = clock::now();
-    next.answers = engine::replay(device, series, {}, engine::every_stage(),
-                                  {.chunk_events = input.chunk_events, .times = &next.stages});
+    next.answers =
+        engine::replay(device, series, {}, engine::every_stage(),
+                       {.limits = {input.chunk_events, input.chunk_events}, .times = &next.stages});
     next.seconds = seconds_since(start);
     if (run == 0 || next.seconds < best.seconds) best = std::move(next);
   }
@@ -97,7 +98,10 @@ hardware devices() {
   found.cpu_threads = tbb::info::default_concurrency();
   found.cuda_built = cuda::is_built();
   try {
-    for (auto const& device : cuda::list_devices()) {
+    auto const listed = cuda::list_devices();
+    auto const is_usable = [](auto const& device) { return device.why_unusable.empty(); };
+    if (std::ranges::none_of(listed, is_usable)) found.why_no_gpu = listed.front().why_unusable;
+    for (auto const& device : listed) {
       found.gpus.push_back({device.index, device.name,
                             fmt::format("{}.{}", device.major, device.minor),
                             static_cast<std::int64_t>(device.memory_bytes)});

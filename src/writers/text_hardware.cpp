@@ -15,7 +15,7 @@ void write_text(std::ostream& out, hardware const& answer) {
                        for_terminal(device.name), device.compute_capability,
                        format_bytes(device.memory_bytes));
   }
-  if (answer.gpus.empty()) out << "CUDA: " << answer.why_no_gpu << '\n';
+  if (!answer.why_no_gpu.empty()) out << "CUDA: " << answer.why_no_gpu << '\n';
 }
 
 void write_text(std::ostream& out, bench_result const& answer) {

@@ -15,7 +15,7 @@ round_trip() {
   "$program" analyze "$path" --format json | "$check" "$work/expected.json"
 }
 
-for form in xplane snapshot kineto; do
+for form in xplane snapshot kineto pack; do
   round_trip "one.$form" --form "$form" --events 6000 --devices 2
   round_trip "job_$form" --form "$form" --events 6000 --ranks 11 --layers 3 --kept-per-op 2
 done

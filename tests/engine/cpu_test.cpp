@@ -1,8 +1,23 @@
 #include "engine/cpu/cpu_backend.hpp"
+#include "engine/workload.hpp"
 #include "tests/engine/properties.hpp"
 
 namespace memprof::test {
 
 INSTANTIATE_TEST_SUITE_P(cpu, engine_properties, ::testing::Values(&engine::cpu_backend));
+
+TEST(ordering, one_late_event_is_found_at_the_edge_of_any_threads_slice) {
+  constexpr std::size_t slice = engine::events_per_slice;
+  engine::workload const generated{{.events = 9 * slice, .late_per_thousand = 0}};
+  for (auto late = slice; late < 9 * slice; late += slice) {
+    auto series = generated.view();
+    std::vector times(series.time.begin(), series.time.end());
+    std::swap(times[late - 1], times[late]);
+    series.time = times;
+    auto const answers = engine::replay(engine::cpu_backend(), {&series, 1},
+                                        {.pairs = engine::pairing::none}, {.order = true});
+    EXPECT_EQ(answers.at(0).order.row(static_cast<engine::position>(late)), late - 1);
+  }
+}
 
 }  // namespace memprof::test

@@ -73,11 +73,13 @@ class generating_stages final : public stages {
 class generating_backend final : public backend {
  public:
   std::string_view name() const override { return cpu_backend().name(); }
-  std::size_t default_chunk_events() const override { return cpu_backend().default_chunk_events(); }
   bool batches_series() const override { return false; }
-  std::unique_ptr<stages> make_stages(model::column_store& store) const override {
-    return std::make_unique<generating_stages>(cpu_backend().make_stages(store));
+  std::unique_ptr<stages> make_stages(host_resources const& host) const override {
+    return std::make_unique<generating_stages>(cpu_backend().make_stages(host));
   }
+
+ private:
+  event_limits own_limits() const override { return cpu_backend().limits(); }
 };
 
 template <typename T>

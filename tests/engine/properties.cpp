@@ -27,9 +27,27 @@ query everything(std::int64_t events, box_plan boxes = {box_plan::unit::events, 
           .levels = true};
 }
 
-void expect_same(answer const& got, answer const& want) {
+/// The positions whose rows `found` must know.
+std::vector<position> known_positions(answer const& found, query const& wanted) {
+  std::vector<position> known;
+  auto const add = [&](position at) {
+    if (0 <= at && at < found.order.events) known.push_back(at);
+  };
+  for (position at = 0; wanted.needs_order() && at < found.order.events; ++at) add(at);
+  auto const& window = found.window;
+  for (auto const at : {position{0}, window.begin - 1, window.begin, window.end - 1}) add(at);
+  add(found.peak.at);
+  for (auto const& each : found.boxes) add(each.top.at);
+  for (auto const& live : found.live_sets) {
+    add(live.after.at);
+    std::ranges::for_each(live.blocks, add);
+  }
+  return known;
+}
+
+void expect_same(answer const& got, answer const& want, query const& wanted) {
   ASSERT_EQ(got.order.events, want.order.events);
-  for (position at = 0; at < want.order.events; ++at) {
+  for (auto const at : known_positions(want, wanted)) {
     ASSERT_EQ(got.order.row(at), want.order.row(at)) << "order at " << at;
   }
   ASSERT_TRUE(got.partners == want.partners);
@@ -46,13 +64,14 @@ void expect_same(answer const& got, answer const& want) {
 }
 
 void check(backend const& device, std::vector<series_view> const& series, rules const& how,
-           query const& wanted, std::size_t chunk_events = 0) {
-  auto const answers = replay(device, series, how, wanted, {.chunk_events = chunk_events});
+           query const& wanted, event_limits limits = {}) {
+  auto const answers = replay(device, series, how, wanted, {.limits = limits});
   ASSERT_EQ(answers.size(), series.size());
   for (std::size_t i = 0; i < series.size(); ++i) {
-    SCOPED_TRACE(fmt::format("series {} of {} events, pairing {}, chunks of {}", i,
-                             series[i].events.rows(), static_cast<int>(how.pairs), chunk_events));
-    expect_same(answers[i], oracle(series[i], i, how, wanted));
+    SCOPED_TRACE(fmt::format("series {} of {} events, pairing {}, chunks of {}, {} held", i,
+                             series[i].events.rows(), static_cast<int>(how.pairs), limits.chunk,
+                             limits.held));
+    expect_same(answers[i], oracle(series[i], i, how, wanted), wanted);
   }
 }
 
@@ -86,7 +105,8 @@ TEST_P(engine_properties, positions_go_beyond_32_bits) {
   std::vector<std::uint64_t> const address{1, 2, 2};
   std::vector<std::int64_t> const size{10, 20, 20};
   std::vector<site_id> const site{1, 2, 2};
-  auto const device = GetParam()().make_stages(model::memory_store());
+  host_resources const host;
+  auto const device = GetParam()().make_stages(host);
   segment part;
   std::vector<position> partner(1);
   for (std::size_t i = 0; position const first : {position{0}, far, far + 1}) {
@@ -141,7 +161,7 @@ TEST_P(engine_properties, many_tiles_and_long_runs_at_one_address) {
 
 TEST_P(engine_properties, more_addresses_than_a_cache_holds) {
   random_series const series{6, {.events = 14'000, .addresses = 30'000}};
-  check(GetParam()(), {series.view()}, {}, everything(14'000), 5000);
+  check(GetParam()(), {series.view()}, {}, everything(14'000), {.chunk = 5000});
 }
 
 TEST_P(engine_properties, more_sites_than_shared_memory_holds) {
@@ -155,7 +175,8 @@ TEST_P(engine_properties, every_chunk_size) {
     for (std::size_t chunk = 1; chunk <= events; ++chunk) {
       random_series const series{chunk, {.events = events, .addresses = 3}};
       check(GetParam()(), {series.view()}, {.pairs = pairs},
-            everything(events, {box_plan::unit::events, 4}), chunk);
+            everything(events, {box_plan::unit::events, 4}),
+            {chunk, chunk % 2 == 0 ? events : chunk});
     }
   }
 }
@@ -190,13 +211,42 @@ TEST_P(engine_properties, random_rules_over_many_series) {
       auto const from = static_cast<std::int64_t>(random() % 60) - 10;
       wanted.window = {from, from + static_cast<std::int64_t>(random() % 40) - 2};
     }
-    check(GetParam()(), views, how, wanted, random() % 2 == 0 ? 0 : 20 + random() % 100);
+    if (random() % 2 == 0) wanted.partners = wanted.levels = false;
+    auto const any_limit = [&] { return random() % 2 == 0 ? 0 : 20 + random() % 100; };
+    check(GetParam()(), views, how, wanted, {any_limit(), any_limit()});
   }
+}
+
+TEST_P(engine_properties, unordered_series_together_with_any_mix_of_counters_and_limits) {
+  std::vector<random_series> all;
+  std::vector<series_view> views;
+  for (std::size_t const events : {40U, 3U, 0U, 70U, 25U, 25U}) {
+    all.emplace_back(all.size(), series_traits{.events = events,
+                                               .ordered = all.size() == 4,
+                                               .has_counter = all.size() % 2 == 0});
+    views.push_back(all.back().view());
+  }
+  auto wanted = everything(40, {box_plan::unit::time, 5});
+  wanted.window = {3, 30};
+  for (event_limits const limits : {event_limits{}, {30, 100}, {200, 50}}) {
+    check(GetParam()(), views, {}, wanted, limits);
+    wanted.partners = wanted.levels = !wanted.levels;
+  }
+}
+
+TEST_P(engine_properties, a_row_that_was_not_asked_for_is_refused) {
+  random_series const series{1, {.events = 50}};
+  std::vector const views{series.view()};
+  auto const few = std::move(replay(GetParam()(), views, {}, {}).at(0));
+  auto const unnamed = few.peak.at == 20 ? 21 : 20;
+  EXPECT_THROW(few.order.row(unnamed), std::logic_error);
+  EXPECT_EQ(replay(GetParam()(), views, {}, {.order = true}).at(0).order.row(unnamed),
+            oracle(views[0], 0, {}, {}).order.row(unnamed));
 }
 
 TEST_P(engine_properties, the_benchmark_workload_is_a_consistent_trace) {
   workload const generated{{.events = 6000, .sites = 50}};
-  check(GetParam()(), {generated.view()}, {}, every_stage(), 2500);
+  check(GetParam()(), {generated.view()}, {}, every_stage(), {.chunk = 2500});
   auto const want = oracle(generated.view(), 0, {}, {});
   EXPECT_EQ(want.counts, tally{.allocs = want.counts.allocs});
   EXPECT_FALSE(std::ranges::is_sorted(generated.view().time));

@@ -14,7 +14,6 @@
 namespace memprof::test {
 namespace {
 
-using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 
 class pretended_machine : public ::testing::Test {
@@ -24,21 +23,14 @@ class pretended_machine : public ::testing::Test {
     ptx_sim::configure(usual);
   }
 
-  job automatic_job() {
-    return {.paths = {data_path("xplane/mlp_steps.xplane.pb")},
-            .gpu_min_events = 1,
-            .on_note = [this](std::string_view note) { notes.emplace_back(note); }};
-  }
-
   ptx_sim::settings usual = ptx_sim::current_settings();
-  std::vector<std::string> notes;
 };
 
 TEST_F(pretended_machine, a_failure_of_any_call_is_reported_and_leaks_nothing) {
   random_series const series{3, {.events = 12, .addresses = 3}};
   std::vector const views{series.view()};
   auto const run_on = [&](engine::backend const& device) {
-    return engine::replay(device, views, {}, engine::every_stage(), {.chunk_events = 8});
+    return engine::replay(device, views, {}, engine::every_stage(), {.limits = {.chunk = 8}});
   };
   auto const expected = run_on(engine::cpu_backend());
   auto const held = ptx_sim::live_resources();
@@ -59,69 +51,51 @@ TEST_F(pretended_machine, a_failure_of_any_call_is_reported_and_leaks_nothing) {
   }
 }
 
-TEST_F(pretended_machine, whichever_call_fails_auto_answers_and_cuda_says_why_not) {
+TEST_F(pretended_machine, whichever_call_fails_cuda_answers_or_says_why_not) {
   auto const bytes = xspace({{{alloc(5, 1, 300, "a"), alloc(1, 2, 20, "b"), dealloc(7, 1, 300)}}});
-  auto input = automatic_job();
-  input.paths = {"rank0", "rank1"};
-  input.in_memory = {{"rank0", bytes}, {"rank1", bytes}};
-  input.threads = 1;
-  auto const answer_on = [&](backend_choice backend) {
-    input.backend = backend;
-    return written(analyze(input), output_format::csv);
-  };
-  auto const expected = answer_on(backend_choice::cpu);
+  job input{.paths = {"rank0", "rank1"},
+            .backend = backend_choice::cpu,
+            .devices = {{0, 0}},
+            .threads = 1,
+            .chunk_events = 2,
+            .in_memory = {{"rank0", bytes}, {"rank1", bytes}}};
+  auto const expected = written(analyze(input), output_format::csv);
   auto const held = ptx_sim::live_resources();
-  int faults = 0;
-  for (auto const backend : {backend_choice::automatic, backend_choice::cuda}) {
-    int noticed = 0;
-    for (std::int64_t nth = 0; nth == 0 || !ptx_sim::failure_pending(); ++nth) {
-      notes.clear();
-      ptx_sim::fail_call(nth);
-      try {
-        ASSERT_EQ(answer_on(backend), expected) << nth;
-        noticed += notes.empty() ? 0 : 1;
-      } catch (backend_error const& failure) {
-        ASSERT_EQ(backend, backend_choice::cuda) << nth;
-        ASSERT_THAT(failure.what(), ::testing::ContainsRegex("CUDA|GPU")) << nth;
-        ++noticed;
-      }
-      ASSERT_EQ(ptx_sim::live_resources(), held) << nth;
-      faults += ptx_sim::failure_pending() ? 0 : 1;
-    }
-    EXPECT_GT(noticed, 50);
-  }
-  RecordProperty("faults", faults);
-}
-
-TEST_F(pretended_machine, auto_uses_the_gpu_only_for_enough_events) {
-  auto input = automatic_job();
-  EXPECT_EQ(analyze(input).backend, "cuda");
-  input.gpu_min_events = 1000;
-  ptx_sim::reset_counters();
-  EXPECT_EQ(analyze(input).backend, "cpu");
-  EXPECT_EQ(ptx_sim::read_counters().allocations, 0U);
-  EXPECT_THAT(notes, ElementsAre());
-}
-
-TEST_F(pretended_machine, auto_falls_back_with_a_note_but_cuda_does_not) {
-  ptx_sim::configure({.memory_bytes = 1000});
-  auto input = automatic_job();
-  auto const answer = analyze(input);
-  EXPECT_EQ(written(answer, output_format::json),
-            written(analyze(job_of(input.paths[0])), output_format::json));
-  EXPECT_THAT(notes, ElementsAre(HasSubstr("going on with the CPU")));
   input.backend = backend_choice::cuda;
-  EXPECT_THROW(analyze(input), backend_error);
+  int noticed = 0;
+  for (std::int64_t nth = 0; nth == 0 || !ptx_sim::failure_pending(); ++nth) {
+    ptx_sim::fail_call(nth);
+    try {
+      ASSERT_EQ(written(analyze(input), output_format::csv), expected) << nth;
+    } catch (backend_error const& failure) {
+      ASSERT_THAT(failure.what(), ::testing::ContainsRegex("CUDA|GPU")) << nth;
+      ++noticed;
+    }
+    ASSERT_EQ(ptx_sim::live_resources(), held) << nth;
+  }
+  EXPECT_GT(noticed, 50);
+  RecordProperty("faults", noticed);
 }
 
-TEST_F(pretended_machine, without_a_device_auto_is_silent_and_cuda_fails) {
-  ptx_sim::configure({.devices = 0});
-  auto input = automatic_job();
-  EXPECT_EQ(analyze(input).backend, "cpu");
-  EXPECT_THAT(notes, ElementsAre());
-  EXPECT_THAT(devices().why_no_gpu, HasSubstr("no GPU"));
-  input.verify = true;
-  EXPECT_THROW(analyze(input), backend_error);
+TEST_F(pretended_machine, cuda_says_what_is_missing_or_too_old_and_opens_no_context) {
+  auto input = job_of(data_path("xplane/mlp_steps.xplane.pb"));
+  input.backend = backend_choice::cuda;
+  for (auto const& [machine, reason] :
+       {std::pair<ptx_sim::settings, char const*>{{.devices = 0}, "no GPU"},
+        {{.driver_version = 11080}, "is too old: it supports CUDA 11.8"},
+        {{.compute_capability = 61}, "is too old: it has compute capability 6.1"}}) {
+    ptx_sim::configure(machine);
+    ptx_sim::reset_counters();
+    EXPECT_THAT(written(devices(), output_format::text), HasSubstr(reason));
+    EXPECT_THAT([&] { analyze(input); },
+                ::testing::ThrowsMessage<backend_error>(HasSubstr(reason)));
+    EXPECT_EQ(ptx_sim::read_counters().contexts, 0U);
+  }
+}
+
+TEST_F(pretended_machine, a_chunk_is_capped_however_large_the_card) {
+  ptx_sim::configure({.memory_bytes = std::size_t{1} << 40});
+  EXPECT_EQ(cuda::make_backend()->limits().chunk, 1U << 25);
 }
 
 TEST_F(pretended_machine, a_series_larger_than_device_memory_goes_in_chunks) {

@@ -6,8 +6,8 @@
 #include "engine/workload.hpp"
 #include "job/gpu_farm.hpp"
 #include "kernels/cuda_backend.hpp"
-#include "kernels/runtime.hpp"
 #include "ptx_sim/control.hpp"
+#include "tests/kernels/device_memory.hpp"
 #include "tests/support/files.hpp"
 #include "tests/support/queries.hpp"
 
@@ -44,7 +44,8 @@ class several_devices : public ::testing::Test {
   }
 
   jobs::gpu_farm& start() {
-    farm.emplace(settings, false, model::memory_store(), user).wait_until_started();
+    farm.emplace(settings, jobs::gpu_farm::devices::all_chosen, model::memory_store(), user)
+        .wait_until_started();
     return *farm;
   }
 
@@ -52,11 +53,6 @@ class several_devices : public ::testing::Test {
     std::vector const views(pools, generated.view());
     return gpus.replay(views, {}, engine::every_stage()) ==
            engine::replay(engine::cpu_backend(), views, {}, engine::every_stage());
-  }
-
-  static cuda::device_buffer<char> occupy(int device, std::size_t left_bytes) {
-    cuda::check(cudaSetDevice(device), "selecting the device");
-    return {memory - left_bytes, nullptr};
   }
 
   static constexpr std::size_t memory = 4 << 20;
@@ -102,7 +98,7 @@ TEST_F(several_devices, pools_of_different_traces_share_launches) {
 }
 
 TEST_F(several_devices, a_full_or_failing_device_leaves_its_work_to_the_others) {
-  auto const training = occupy(1, 1000);
+  auto const training = take_device_memory(1, memory - 1000);
   auto& gpus = start();
   for (int round = 0; round < 50 && notes.size() < 2; ++round) {
     // Which call it hits depends on the threads, and a few can fail without harm.
@@ -115,12 +111,28 @@ TEST_F(several_devices, a_full_or_failing_device_leaves_its_work_to_the_others) 
   EXPECT_FALSE(gpus.usage_by_device().contains(1));
 }
 
-TEST_F(several_devices, the_cpu_takes_over_when_all_are_nearly_full) {
-  std::array const training{occupy(0, 2000), occupy(1, 2000), occupy(2, 2000)};
-  settings.paths = {data_path("xplane")};
-  EXPECT_EQ(written(analyze(settings), output_format::json),
-            written(analyze(job_of(settings.paths[0])), output_format::json));
-  EXPECT_THAT(notes, Contains(HasSubstr("going on with the CPU")));
+TEST_F(several_devices, one_thread_reads_on_while_the_devices_start) {
+  auto const bytes = contents_of(data_path("snapshot/protocol4.pickle.gz"));
+  for (auto const* name : {"rank0", "rank1", "rank2", "rank3"}) {
+    settings.paths.emplace_back(name);
+    settings.in_memory[name] = bytes;
+  }
+  settings.threads = 1;
+  settings.backend = backend_choice::cpu;
+  auto const expected = written(analyze(settings), output_format::csv);
+
+  ptx_sim::configure({.devices = 3, .start_ups_hang = true});
+  std::optional<progress> at_start;
+  settings.on_progress = [&, reports = 0](progress const& now) mutable {
+    // The count only ends a run that has failed.
+    if (at_start || (now.bytes_read < now.total_bytes && ++reports < 600)) return;
+    at_start = now;
+    ptx_sim::configure({.devices = 3});
+  };
+  settings.backend = backend_choice::cuda;
+  EXPECT_EQ(written(analyze(settings), output_format::csv), expected);
+  EXPECT_EQ(at_start->bytes_read, 4 * bytes.size());
+  EXPECT_EQ(at_start->traces_done, 0U);
 }
 
 }  // namespace

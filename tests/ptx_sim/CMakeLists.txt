@@ -1,3 +1,9 @@
+# It has the name of the driver's library, so a program that links it finds it first.
+add_library(ptx_sim_nvml SHARED nvml.cpp)
+set_target_properties(ptx_sim_nvml PROPERTIES OUTPUT_NAME nvidia-ml SOVERSION 1)
+target_include_directories(ptx_sim_nvml PRIVATE ${CMAKE_CURRENT_SOURCE_DIR}/..)
+target_link_libraries(ptx_sim_nvml PRIVATE memprof_options)
+
 add_library(ptx_sim STATIC
   arithmetic.cpp
   collectives.cpp
@@ -20,7 +26,7 @@ add_library(ptx_sim STATIC
 target_compile_features(ptx_sim PUBLIC cxx_std_20)
 target_include_directories(ptx_sim PUBLIC ${CMAKE_CURRENT_SOURCE_DIR}/..)
 target_include_directories(ptx_sim SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
-target_link_libraries(ptx_sim PRIVATE fmt::fmt-header-only memprof_warnings)
+target_link_libraries(ptx_sim PRIVATE ptx_sim_nvml fmt::fmt-header-only memprof_warnings)
 
 # Every device test pays for the interpreter's speed, whatever the build type.
 target_compile_options(ptx_sim PRIVATE -O2)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 
@@ -14,6 +15,9 @@ struct settings {
   std::uint64_t seed = 1;                            ///< Decides how blocks and warps interleave.
   bool shadow_checks = true;                         ///< Look for races and uninitialised reads.
   int compute_capability = 90;  ///< The newest PTX not above this is the one that runs.
+  int driver_version = 0;       ///< The newest CUDA that it supports, like 12040; 0 is this one.
+  unsigned busy_devices = 0;    ///< A bit for each device on which another process has a context.
+  bool start_ups_hang = false;  ///< `cudaSetDevice` waits until this is turned off again.
 };
 
 /// Totals over all devices since `reset_counters`.
@@ -29,6 +33,10 @@ struct counters {
   std::uint64_t peak_device_bytes = 0;
   std::uint64_t live_device_bytes = 0;
   std::uint64_t warp_instructions = 0;
+  std::uint64_t driver_calls = 0;  ///< Any runtime call starts the driver.
+  unsigned contexts = 0;           ///< A bit for each device on which a call needed a context.
+  /// Spent inside the runtime. The rest of a run is what a device that takes no time would leave.
+  std::chrono::duration<double> runtime_time{};
 };
 
 /// Finishes queued work, then applies `wanted`. Live allocations, streams and events stay valid.
@@ -43,15 +51,16 @@ settings current_settings();
 /// Does not wait for queued work: a kernel's traffic is counted once something has made it run.
 counters read_counters();
 
-/// How many allocations, pinned ones included, streams and events have not been released.
+/// How many allocations, pinned ones included, pools, streams and events have not been released.
 std::size_t live_resources();
 
 /// Zeroes the counters, except that live bytes stay and the peak restarts from them.
 void reset_counters();
 
 /// Makes one later runtime call fail without effect: the next if `nth` is 0, the one after if it
-/// is 1, and so on. A negative `nth` turns this off. Calls that release something, and queries
-/// whose answer CUB remembers, neither fail nor count. `PTX_SIM_FAIL_CALL` gives the first value.
+/// is 1, and so on. A failed wait still runs the queued work. A negative `nth` turns this off.
+/// Calls that release something, and queries whose answer CUB remembers, neither fail nor count.
+/// `PTX_SIM_FAIL_CALL` gives the first value.
 void fail_call(std::int64_t nth);
 
 /// Whether the failure asked for by `fail_call` is still to come, which ends a sweep over `nth`.

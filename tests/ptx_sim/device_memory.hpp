@@ -23,7 +23,7 @@ struct allocation {
   std::size_t size = 0;
   int device = 0;
   bool checked = false;       ///< Whether `history` and `written` are kept.
-  bool usable = true;         ///< False until a stream reaches its `cudaMallocAsync`.
+  bool usable = true;         ///< False until a stream reaches its `cudaMallocFromPoolAsync`.
   bool free_queued = false;   ///< True from the call of `cudaFreeAsync`.
   std::byte* data = nullptr;  ///< Where the bytes really are, inside `storage`.
   std::vector<std::byte> storage;

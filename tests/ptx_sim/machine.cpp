@@ -1,8 +1,11 @@
 #include "ptx_sim/machine.hpp"
 
+#include <malloc.h>
+
 #include <charconv>
 #include <cstdlib>
 
+#include "ptx_sim/nvml.hpp"
 #include "ptx_sim/stop.hpp"
 
 namespace ptx_sim {
@@ -25,7 +28,22 @@ settings settings_from_environment() {
           from_environment("PTX_SIM_MEMORY_BYTES", defaults.memory_bytes),
           from_environment("PTX_SIM_SEED", defaults.seed),
           from_environment("PTX_SIM_SHADOW_CHECKS", 1) != 0,
-          from_environment("PTX_SIM_COMPUTE_CAPABILITY", defaults.compute_capability)};
+          from_environment("PTX_SIM_COMPUTE_CAPABILITY", defaults.compute_capability),
+          from_environment("PTX_SIM_DRIVER_VERSION", defaults.driver_version),
+          from_environment("PTX_SIM_BUSY_DEVICES", defaults.busy_devices),
+          from_environment("PTX_SIM_START_UPS_HANG", 0) != 0};
+}
+
+nvml_view report_to_nvml() {
+  machine& sim = machine::instance();
+  std::scoped_lock const lock{sim.mutex};
+  nvml_view view{sim.driver_version(), sim.config.compute_capability, {}};
+  for (int device = 0; device < sim.config.devices; ++device) {
+    auto const contexts =
+        (sim.config.busy_devices >> device & 1U) + (sim.open_contexts >> device & 1U);
+    view.cards.push_back({contexts, contexts * context_bytes + sim.used_bytes[device]});
+  }
+  return view;
 }
 
 }  // namespace
@@ -37,7 +55,11 @@ thread_state& this_thread() {
 
 machine::machine()
     : config{settings_from_environment()},
-      calls_until_failure{from_environment<std::int64_t>("PTX_SIM_FAIL_CALL", -1)} {}
+      calls_until_failure{from_environment<std::int64_t>("PTX_SIM_FAIL_CALL", -1)} {
+  // Freed host memory is overwritten, so that a copy which reads it late notices.
+  mallopt(M_PERTURB, 0x5A);
+  pretend_nvml(report_to_nvml);
+}
 
 machine& machine::instance() {
   static auto* const only = new machine;
@@ -50,6 +72,7 @@ void configure(settings const& wanted) {
   sim.streams.synchronize_all();
   sim.config = wanted;
   sim.processor.configure(wanted);
+  sim.reconfigured.notify_all();
   this_thread() = {};
 }
 
@@ -69,7 +92,7 @@ std::size_t live_resources() {
   machine& sim = machine::instance();
   std::scoped_lock const lock{sim.mutex};
   sim.streams.synchronize_all();
-  return sim.memory.live_allocations() + sim.streams.live_handles();
+  return sim.memory.live_allocations() + sim.pools.size() + sim.streams.live_handles();
 }
 
 void reset_counters() {

@@ -1,7 +1,8 @@
 #pragma once
 
-#include <driver_types.h>
+#include <cuda_runtime_api.h>
 
+#include <condition_variable>
 #include <list>
 #include <map>
 #include <mutex>
@@ -33,6 +34,8 @@ struct registered_kernel {
 inline constexpr int multiprocessors = 2;
 inline constexpr int blocks_per_multiprocessor = 2;
 inline constexpr int max_shared_bytes = 48 * 1024;
+/// What NVML shows for each context. It does not count against a device's cap.
+inline constexpr std::size_t context_bytes = 500 << 20;
 
 /// Everything behind the entry points. `mutex` guards the rest.
 struct machine {
@@ -40,7 +43,18 @@ struct machine {
   static machine& instance();
 
   bool has_device(int device) const { return device >= 0 && device < config.devices; }
-  stream& find_stream(cudaStream_t handle) { return streams.find(handle, this_thread().device); }
+  int driver_version() const {
+    return config.driver_version > 0 ? config.driver_version : CUDART_VERSION;
+  }
+
+  /// The calling thread's device, for a call that needs a context on it.
+  int device_with_context() {
+    auto const device = this_thread().device;
+    totals.contexts |= 1U << device;
+    open_contexts |= 1U << device;
+    return device;
+  }
+  stream& find_stream(cudaStream_t handle) { return streams.find(handle, device_with_context()); }
 
   /// Counts one fallible call, and says whether it is the one that `fail_call` chose.
   bool take_failure() {
@@ -49,10 +63,13 @@ struct machine {
   }
 
   std::mutex mutex;
+  std::condition_variable_any reconfigured;
   settings config;
   counters totals;
   std::int64_t calls_until_failure = -1;
   std::map<int, std::size_t> used_bytes;  ///< By device.
+  unsigned open_contexts = 0;  ///< A bit for each device. They stay until the process ends.
+  std::map<cudaMemPool_t, std::unique_ptr<int>> pools;  ///< Each handle is its device's address.
   device_memory memory;
   executor processor{memory, totals, config};
   stream_table streams;
@@ -68,7 +85,13 @@ template <typename Body>
 cudaError_t runtime_call(Body const& body) {
   machine& sim = machine::instance();
   std::scoped_lock const lock{sim.mutex};
-  cudaError_t const status = sim.config.devices > 0 ? body(sim) : cudaErrorNoDevice;
+  auto const start = std::chrono::steady_clock::now();
+  cudaError_t status = cudaErrorInsufficientDriver;
+  if (sim.driver_version() / 1000 >= CUDART_VERSION / 1000) {
+    status = sim.config.devices > 0 ? body(sim) : cudaErrorNoDevice;
+  }
+  ++sim.totals.driver_calls;
+  sim.totals.runtime_time += std::chrono::steady_clock::now() - start;
   if (status != cudaSuccess) this_thread().last_error = status;
   return status;
 }

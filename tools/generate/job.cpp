@@ -10,6 +10,7 @@
 
 #include "io/output_file.hpp"
 #include "tools/generate/kineto_writer.hpp"
+#include "tools/generate/pack_writer.hpp"
 #include "tools/generate/snapshot_writer.hpp"
 #include "tools/generate/xplane_writer.hpp"
 
@@ -32,6 +33,7 @@ constexpr auto forms = std::to_array<form>({
      allocator_name},
     {"snapshot", "rank{0}_memory_snapshot.pickle", write_snapshot, torch_device},
     {"kineto", "rank{0}.1767225600000000000.pt.trace.json", write_kineto, torch_device},
+    {"pack", "rank{0}.mempack", write_pack, allocator_name},
 });
 
 /// Adds up the sizes that were played, and shares no code with the analysis that it is to check.

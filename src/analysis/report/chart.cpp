@@ -116,6 +116,7 @@ void ask_for_chart(engine::query& wanted, subject const& asked, pool_summary con
   auto const boxes = static_cast<std::int64_t>(std::min<std::size_t>(points, INT32_MAX));
   bool const fits = summary.allocs + summary.frees <= boxes;
   wanted.boxes = {fits ? engine::box_plan::unit::events : engine::box_plan::unit::time, boxes};
+  wanted.order = true;
 
   // Each interval may give a total for every site.
   constexpr std::int64_t most_totals = 1 << 21;

@@ -269,12 +269,14 @@ class cpu_stages final : public stages {
 class hashing_backend final : public backend {
  public:
   std::string_view name() const override { return "cpu"; }
-  /// Small enough that a chunk stays in cache from stage to stage.
-  std::size_t default_chunk_events() const override { return std::size_t{1} << 16; }
   bool batches_series() const override { return false; }
-  std::unique_ptr<stages> make_stages(model::column_store& store) const override {
-    return std::make_unique<cpu_stages>(store);
+  std::unique_ptr<stages> make_stages(host_resources const& host) const override {
+    return std::make_unique<cpu_stages>(*host.store);
   }
+
+ private:
+  /// Small enough that a chunk stays in cache from stage to stage.
+  event_limits own_limits() const override { return {.chunk = std::size_t{1} << 16}; }
 };
 
 }  // namespace

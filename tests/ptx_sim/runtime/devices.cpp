@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "ptx_sim/machine.hpp"
+#include "ptx_sim/nvml.hpp"
 #include "ptx_sim/stop.hpp"
 
 using namespace ptx_sim;
@@ -68,7 +69,9 @@ cudaError_t cudaGetDevice(int* device) {
 cudaError_t cudaSetDevice(int device) {
   return fallible_call([&](machine& sim) {
     if (!sim.has_device(device)) return cudaErrorInvalidDevice;
+    sim.reconfigured.wait(sim.mutex, [&] { return !sim.config.start_ups_hang; });
     this_thread().device = device;
+    sim.device_with_context();
     return cudaSuccess;
   });
 }
@@ -85,7 +88,8 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int device) {
   return fallible_call([&](machine& sim) {
     if (!sim.has_device(device)) return cudaErrorInvalidDevice;
     *properties = {};
-    std::ranges::copy(std::string_view{"PTX interpreter (not a GPU)"}, properties->name);
+    std::ranges::copy(device_name, properties->name);
+    properties->uuid.bytes[0] = static_cast<char>(0xA0 + device);
     properties->totalGlobalMem = sim.config.memory_bytes;
     properties->sharedMemPerBlock = max_shared_bytes;
     properties->major = attribute_value(sim, cudaDevAttrComputeCapabilityMajor);

@@ -3,6 +3,7 @@
 #include <cuda_runtime_api.h>
 
 #include <algorithm>
+#include <span>
 
 #include "ptx_sim/machine.hpp"
 #include "ptx_sim/stop.hpp"
@@ -71,19 +72,24 @@ cudaError_t copy(machine& sim, void* to, void const* from, std::size_t bytes, cu
   if (from_device && !to_device) sim.totals.device_to_host_bytes += bytes;
   sim.totals.copied_or_filled_bytes += (from_device ? bytes : 0) + (to_device ? bytes : 0);
 
-  bool const blocks = synchronous ? !(from_device && to_device)
-                                  : target == location::pageable || (!from_device && !to_device);
+  // An asynchronous copy from or to pageable memory "might" wait, and so here it does not.
+  bool const blocks = synchronous ? !(from_device && to_device) : !from_device && !to_device;
   if (blocks) {
     ++sim.totals.synchronizations;
     sim.streams.synchronize(queue);
   }
   device_memory& memory = sim.memory;
   if (source == location::pageable && to_device) {
-    // The source is staged now. Even `cudaMemcpy` may return before the device has the bytes.
+    // Even `cudaMemcpy` may return before the device has the bytes, but it has read them by then.
     auto const* const first = static_cast<std::byte const*>(from);
-    sim.streams.submit(queue, [&memory, to, staged = std::vector(first, first + bytes)] {
-      memory.copy(to, staged.data(), staged.size());
-    });
+    auto const late_source = std::span{first, synchronous ? 0 : bytes};
+    sim.streams.submit(
+        queue, [&memory, to, late_source, staged = std::vector(first, first + bytes)] {
+          if (!std::equal(late_source.begin(), late_source.end(), staged.begin())) {
+            stop("the source of an asynchronous copy was changed or freed before a wait");
+          }
+          memory.copy(to, staged.data(), staged.size());
+        });
   } else if (blocks) {
     memory.copy(to, from, bytes);
   } else {
@@ -96,7 +102,7 @@ cudaError_t copy(machine& sim, void* to, void const* from, std::size_t bytes, cu
 
 cudaError_t cudaMemGetInfo(std::size_t* free, std::size_t* total) {
   return fallible_call([&](machine& sim) {
-    *free = free_bytes(sim, this_thread().device);
+    *free = free_bytes(sim, sim.device_with_context());
     *total = sim.config.memory_bytes;
     return cudaSuccess;
   });
@@ -106,7 +112,7 @@ cudaError_t cudaMalloc(void** pointer, std::size_t bytes) {
   *pointer = nullptr;
   auto const body = [&](machine& sim) {
     if (bytes == 0) return cudaSuccess;
-    allocation const* const memory = allocate_on_device(sim, this_thread().device, bytes);
+    allocation const* const memory = allocate_on_device(sim, sim.device_with_context(), bytes);
     if (!memory) return cudaErrorMemoryAllocation;
     *pointer = memory->pointer;
     return cudaSuccess;
@@ -124,11 +130,14 @@ cudaError_t cudaFree(void* pointer) {
   });
 }
 
-cudaError_t cudaMallocAsync(void** pointer, std::size_t bytes, cudaStream_t handle) {
+cudaError_t cudaMallocFromPoolAsync(void** pointer, std::size_t bytes, cudaMemPool_t pool,
+                                    cudaStream_t handle) {
   *pointer = nullptr;
   auto const body = [&](machine& sim) {
-    if (bytes == 0) return cudaSuccess;
     stream& queue = sim.find_stream(handle);
+    if (!sim.pools.contains(pool)) stop("use of a destroyed or unknown pool");
+    if (*sim.pools[pool] != queue.device()) stop("use of a pool on a stream of another device");
+    if (bytes == 0) return cudaSuccess;
     allocation* const memory = allocate_on_device(sim, queue.device(), bytes);
     if (!memory) return cudaErrorMemoryAllocation;
     memory->usable = false;
@@ -151,10 +160,24 @@ cudaError_t cudaFreeAsync(void* pointer, cudaStream_t handle) {
   });
 }
 
-cudaError_t cudaDeviceGetDefaultMemPool(cudaMemPool_t* pool, int device) {
+// There is no way to reach a device's default pool, which a framework in the process may be using.
+cudaError_t cudaMemPoolCreate(cudaMemPool_t* pool, cudaMemPoolProps const* properties) {
   return fallible_call([&](machine& sim) {
-    if (!sim.has_device(device)) return cudaErrorInvalidDevice;
-    *pool = reinterpret_cast<cudaMemPool_t>(&sim.memory);
+    auto const [type, device] = properties->location;
+    if (properties->allocType != cudaMemAllocationTypePinned || type != cudaMemLocationTypeDevice ||
+        !sim.has_device(device)) {
+      return cudaErrorInvalidValue;
+    }
+    auto owner = std::make_unique<int>(device);
+    *pool = reinterpret_cast<cudaMemPool_t>(owner.get());
+    sim.pools[*pool] = std::move(owner);
+    return cudaSuccess;
+  });
+}
+
+cudaError_t cudaMemPoolDestroy(cudaMemPool_t pool) {
+  return runtime_call([&](machine& sim) {
+    if (sim.pools.erase(pool) == 0) stop("cudaMemPoolDestroy of a destroyed or unknown pool");
     return cudaSuccess;
   });
 }
@@ -166,17 +189,14 @@ cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t pool, cudaMemPoolAttr attribut
     if (attribute != cudaMemPoolAttrReleaseThreshold) {
       stop("unsupported memory pool attribute {}", static_cast<int>(attribute));
     }
-    return address_of(pool) == address_of(&sim.memory) ? cudaSuccess : cudaErrorInvalidValue;
+    return sim.pools.contains(pool) ? cudaSuccess : cudaErrorInvalidValue;
   });
-}
-
-cudaError_t cudaMemPoolTrimTo(cudaMemPool_t /*pool*/, std::size_t /*kept_bytes*/) {
-  return cudaSuccess;
 }
 
 cudaError_t cudaHostAlloc(void** pointer, std::size_t bytes, unsigned /*flags*/) {
   *pointer = nullptr;
   auto const body = [&](machine& sim) {
+    sim.device_with_context();
     // The host's own writes cannot be seen, so pinned memory has no shadow.
     if (bytes != 0) *pointer = sim.memory.allocate(host_device, bytes, false).pointer;
     return cudaSuccess;

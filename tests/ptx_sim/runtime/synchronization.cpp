@@ -6,17 +6,28 @@
 
 using namespace ptx_sim;
 
-cudaError_t cudaDeviceSynchronize() {
-  return fallible_call([](machine& sim) {
+namespace {
+
+/// A wait reports the failure of work that has ended, so nothing stays queued behind an error.
+cudaError_t waiting_call(auto const& wait) {
+  return runtime_call([&](machine& sim) {
     ++sim.totals.synchronizations;
-    sim.streams.synchronize_device(this_thread().device);
-    return cudaSuccess;
+    wait(sim);
+    return sim.take_failure() ? cudaErrorUnknown : cudaSuccess;
   });
+}
+
+}  // namespace
+
+cudaError_t cudaDeviceSynchronize() {
+  return waiting_call(
+      [](machine& sim) { sim.streams.synchronize_device(sim.device_with_context()); });
 }
 
 cudaError_t cudaStreamCreateWithFlags(cudaStream_t* handle, unsigned flags) {
   return fallible_call([&](machine& sim) {
-    *handle = sim.streams.create_stream(this_thread().device, (flags & cudaStreamNonBlocking) == 0);
+    *handle =
+        sim.streams.create_stream(sim.device_with_context(), (flags & cudaStreamNonBlocking) == 0);
     return cudaSuccess;
   });
 }
@@ -33,11 +44,7 @@ cudaError_t cudaStreamDestroy(cudaStream_t handle) {
 }
 
 cudaError_t cudaStreamSynchronize(cudaStream_t handle) {
-  return fallible_call([&](machine& sim) {
-    ++sim.totals.synchronizations;
-    sim.streams.synchronize(sim.find_stream(handle));
-    return cudaSuccess;
-  });
+  return waiting_call([&](machine& sim) { sim.streams.synchronize(sim.find_stream(handle)); });
 }
 
 cudaError_t cudaStreamWaitEvent(cudaStream_t handle, cudaEvent_t awaited, unsigned /*flags*/) {
@@ -50,7 +57,8 @@ cudaError_t cudaStreamWaitEvent(cudaStream_t handle, cudaEvent_t awaited, unsign
 
 cudaError_t cudaEventCreateWithFlags(cudaEvent_t* handle, unsigned flags) {
   return fallible_call([&](machine& sim) {
-    *handle = sim.streams.create_event(this_thread().device, (flags & cudaEventDisableTiming) == 0);
+    *handle =
+        sim.streams.create_event(sim.device_with_context(), (flags & cudaEventDisableTiming) == 0);
     return cudaSuccess;
   });
 }
@@ -79,11 +87,7 @@ cudaError_t cudaEventRecord(cudaEvent_t handle, cudaStream_t stream_handle) {
 }
 
 cudaError_t cudaEventSynchronize(cudaEvent_t handle) {
-  return fallible_call([&](machine& sim) {
-    ++sim.totals.synchronizations;
-    sim.streams.find(handle).recorded_at.reach();
-    return cudaSuccess;
-  });
+  return waiting_call([&](machine& sim) { sim.streams.find(handle).recorded_at.reach(); });
 }
 
 cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t start, cudaEvent_t end) {

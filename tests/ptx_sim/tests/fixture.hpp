@@ -14,7 +14,7 @@ inline void pretend(settings wanted) {
   configure(wanted);
 }
 
-/// Starts each test with default settings, zeroed counters, two streams and a pinned `int`.
+/// Starts each test with default settings, zeroed counters, two streams, a pool and a pinned `int`.
 class fresh_machine : public testing::Test {
  protected:
   void SetUp() override {
@@ -22,6 +22,10 @@ class fresh_machine : public testing::Test {
     pretend({});
     check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
     check(cudaStreamCreateWithFlags(&other_stream, cudaStreamNonBlocking));
+    cudaMemPoolProps on_first_device{};
+    on_first_device.allocType = cudaMemAllocationTypePinned;
+    on_first_device.location.type = cudaMemLocationTypeDevice;
+    check(cudaMemPoolCreate(&pool, &on_first_device));
     void* memory = nullptr;
     check(cudaMallocHost(&memory, sizeof(int)));
     pinned = static_cast<int*>(memory);
@@ -32,12 +36,14 @@ class fresh_machine : public testing::Test {
   void TearDown() override {
     pretend({});
     check(cudaFreeHost(pinned));
+    check(cudaMemPoolDestroy(pool));
     check(cudaStreamDestroy(stream));
     check(cudaStreamDestroy(other_stream));
   }
 
   cudaStream_t stream = nullptr;
   cudaStream_t other_stream = nullptr;
+  cudaMemPool_t pool = nullptr;
   int* pinned = nullptr;
 };
 

@@ -48,7 +48,7 @@ TEST_F(runtime, each_device_has_its_own_cap) {
   device_array<char> const most{60};
   void* memory = nullptr;
   EXPECT_EQ(cudaMalloc(&memory, 41), cudaErrorMemoryAllocation);
-  EXPECT_EQ(cudaMallocAsync(&memory, 41, stream), cudaErrorMemoryAllocation);
+  EXPECT_EQ(cudaMallocFromPoolAsync(&memory, 41, pool, stream), cudaErrorMemoryAllocation);
   std::size_t free = 0;
   std::size_t total = 0;
   check(cudaMemGetInfo(&free, &total));
@@ -63,7 +63,7 @@ TEST_F(runtime, a_stream_ordered_free_makes_room_at_once) {
   pretend({.memory_bytes = 100});
   for (int i = 0; i < 2; ++i) {
     void* memory = nullptr;
-    ASSERT_EQ(cudaMallocAsync(&memory, 100, stream), cudaSuccess);
+    ASSERT_EQ(cudaMallocFromPoolAsync(&memory, 100, pool, stream), cudaSuccess);
     check(cudaFreeAsync(memory, stream));
   }
   EXPECT_EQ(read_counters().peak_device_bytes, 100U);
@@ -98,13 +98,39 @@ TEST_F(runtime, threads_have_their_own_device_and_last_error) {
   EXPECT_EQ(cudaGetLastError(), cudaSuccess);
 }
 
-TEST_F(runtime, a_pageable_source_is_read_at_once_and_a_pageable_target_is_waited_for) {
-  device_array<int> const cell{1};
-  int value = 1;
-  upload(cell, &value, stream);
-  value = 2;
+TEST_F(runtime, a_pageable_source_must_last_until_a_wait) {
+  device_array<int> const cells{100};
+  enum class fate : std::uint8_t { kept, changed, freed };
+  auto const run = [&](fate source_is) {
+    auto source = std::make_unique<std::vector<int>>(100, 7);
+    check(cudaMemcpyAsync(cells.data(), source->data(), 400, cudaMemcpyHostToDevice, stream));
+    if (source_is == fate::changed) source->back() = 8;
+    if (source_is == fate::freed) source.reset();
+    check(cudaStreamSynchronize(stream));
+    return cells.to_host();
+  };
+  EXPECT_THAT(run(fate::kept), testing::Each(7));
+  EXPECT_DEATH(run(fate::changed), "changed or freed before a wait");
+  EXPECT_DEATH(run(fate::freed), "changed or freed before a wait|use-after-free");
+}
+
+TEST_F(runtime, a_pageable_target_is_written_as_late_as_possible) {
+  device_array const cell{std::vector{1}};
+  check(cudaDeviceSynchronize());
+  int value = 0;
   check(cudaMemcpyAsync(&value, cell.data(), sizeof value, cudaMemcpyDeviceToHost, stream));
+  EXPECT_EQ(value, 0);
+  check(cudaStreamSynchronize(stream));
   EXPECT_EQ(value, 1);
+}
+
+TEST_F(runtime, describing_a_device_needs_no_context_but_using_it_does) {
+  pretend({.devices = 3});
+  cudaDeviceProp properties{};
+  check(cudaGetDeviceProperties(&properties, 1));
+  EXPECT_EQ(read_counters().contexts, 0U);
+  check(cudaSetDevice(2));
+  EXPECT_EQ(read_counters().contexts, 0b100U);
 }
 
 TEST_F(runtime, a_pinned_source_is_read_as_late_as_possible) {
@@ -125,6 +151,7 @@ TEST_F(runtime, the_default_stream_waits_for_blocking_streams_only) {
   upload(cell, &two, blocking);
   upload(cell, &three, stream);
   EXPECT_THAT(cell.to_host(), ElementsAre(2));
+  check(cudaStreamSynchronize(stream));
   check(cudaStreamDestroy(blocking));
 }
 

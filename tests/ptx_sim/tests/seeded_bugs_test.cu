@@ -229,7 +229,7 @@ TEST_F(seeded_bug, member_mask_names_absent_lanes) {
 TEST_F(seeded_bug, stream_ordered_memory_used_out_of_order) {
   auto const run = [&](cudaStream_t user, cudaStream_t awaited_first) {
     void* memory = nullptr;
-    check(cudaMallocAsync(&memory, sizeof(int), stream));
+    check(cudaMallocFromPoolAsync(&memory, sizeof(int), pool, stream));
     fill<<<1, 1, 0, user>>>(static_cast<int*>(memory), 7);
     check(cudaFreeAsync(memory, stream));
     check(cudaStreamSynchronize(awaited_first));
