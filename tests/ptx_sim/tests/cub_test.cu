@@ -183,7 +183,7 @@ TEST_P(cub_algorithms, thrust_copy_if) {
   device_array const input{values};
   device_array<std::int64_t> const output{values.size()};
 
-  auto const* const end = thrust::copy_if(thrust::cuda::par_nosync, input.data(),
+  auto const* const end = thrust::copy_if(thrust::cuda::par, input.data(),
                                           input.data() + size, output.data(), is_odd{});
 
   std::erase_if(values, std::not_fn(is_odd{}));
