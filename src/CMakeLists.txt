@@ -8,14 +8,17 @@ add_library(memprof_model STATIC
 target_link_libraries(memprof_model PUBLIC memprof_options xxhash)
 
 add_library(memprof_io STATIC
+  io/access.cpp
   io/block_cache.cpp
   io/byte_stream.cpp
   io/decompress.cpp
   io/evictable.cpp
   io/find_files.cpp
   io/folders.cpp
+  io/identity.cpp
   io/input_file.cpp
   io/mapped_file.cpp
+  io/open_stream.cpp
   io/output_file.cpp
   io/page_limit.cpp
   io/read_ahead.cpp
@@ -50,6 +53,7 @@ add_library(memprof_readers STATIC
   readers/hlo/plan.cpp
   readers/hlo/program.cpp
   readers/hlo/reader.cpp
+  readers/hlo/used_fields.cpp
   readers/json/document.cpp
   readers/json/layout_parser.cpp
   readers/json/parser.cpp
@@ -58,6 +62,7 @@ add_library(memprof_readers STATIC
   readers/kineto/attribution.cpp
   readers/kineto/reader.cpp
   readers/kineto/trace_builder.cpp
+  readers/lookalikes.cpp
   readers/megengine/reader.cpp
   readers/paddle/json_reader.cpp
   readers/paddle/nesting.cpp
@@ -97,6 +102,7 @@ add_library(memprof_analysis STATIC
   analysis/comparison/caveats.cpp
   analysis/comparison/check.cpp
   analysis/comparison/diff.cpp
+  analysis/comparison/dump_folding.cpp
   analysis/comparison/peers.cpp
   analysis/comparison/pool_pairing.cpp
   analysis/comparison/profiles.cpp
@@ -106,6 +112,7 @@ add_library(memprof_analysis STATIC
   analysis/curves.cpp
   analysis/dump_series.cpp
   analysis/events.cpp
+  analysis/fatal_failure.cpp
   analysis/frames.cpp
   analysis/growth.cpp
   analysis/history/heap.cpp
@@ -122,6 +129,7 @@ add_library(memprof_analysis STATIC
   analysis/oom.cpp
   analysis/oom_groups.cpp
   analysis/other_series.cpp
+  analysis/peak_doubt.cpp
   analysis/plan.cpp
   analysis/pool_replay.cpp
   analysis/repetition.cpp
@@ -139,6 +147,7 @@ add_library(memprof_analysis STATIC
   analysis/summary.cpp
   analysis/timeline.cpp
   analysis/trend.cpp
+  analysis/uncounted_start.cpp
   analysis/upstream/megengine.cpp
   analysis/upstream/tensorflow_cost.cpp
   analysis/upstream/tensorflow_memory.cpp
@@ -174,12 +183,14 @@ add_library(memprof_writers STATIC
   writers/perfetto.cpp
   writers/pickler.cpp
   writers/pprof.cpp
+  writers/remedies.cpp
   writers/snapshot.cpp
   writers/svg.cpp
   writers/tensorboard.cpp
   writers/tensorflow.cpp
   writers/text_caveats.cpp
   writers/text_changes.cpp
+  writers/text_check.cpp
   writers/text_common.cpp
   writers/text_findings.cpp
   writers/text_hardware.cpp
@@ -216,11 +227,14 @@ add_library(memprof STATIC
   job/module_opener.cpp
   job/modules.cpp
   job/oom.cpp
+  job/access.cpp
   job/output.cpp
+  job/output_names.cpp
   job/overwriting.cpp
   job/pack.cpp
   job/path_ranks.cpp
   job/queries.cpp
+  job/repeats.cpp
   job/report.cpp
   job/selection.cpp
   job/summaries.cpp

@@ -38,13 +38,17 @@ struct pool_origin {
   std::string name;
 };
 
-/// Those up to `different_sizes` are gaps: with one of them, `check` cannot pass.
+/// Those up to `different_sizes` are always gaps.
 enum class caveat_kind : std::uint8_t {
   unreadable,
   partial,
   missing_ranks,
   missing_shards,
   nothing_recorded,
+  no_gpu_events,
+  pool_not_found,
+  empty_window,
+  unread_module,
   final_state_only,
   unpaired,
   pool_gone,
@@ -53,6 +57,10 @@ enum class caveat_kind : std::uint8_t {
   paired_by_order,
   ran_out,
   late_history,
+  lower_bound,
+  upper_bound,
+  either_way,
+  higher_before,
   few_events,
   estimate,
   rows_cut,
@@ -66,9 +74,12 @@ struct caveat {
   caveat_kind kind = caveat_kind::unreadable;
   bool is_of_old = false;  ///< Of the old run, or the baseline.
   std::vector<std::int64_t> ranks{};
-  std::vector<std::string> paths{};  ///< Of the traces without a rank.
+  std::vector<std::string> paths{};  ///< Of the traces that have no rank, or are unreadable.
+  std::string_view problem{};        ///< The one that puts a peak in doubt, if that is the reason.
+  bool blocks_verdict = false;       ///< Without it, this answer could have told more.
 
-  bool is_gap() const { return kind <= caveat_kind::different_sizes; }
+  /// With a gap, `check` cannot pass.
+  bool is_gap() const { return blocks_verdict || kind <= caveat_kind::different_sizes; }
 };
 
 /// One line, such as `No trace: ranks 3, 8-15`.

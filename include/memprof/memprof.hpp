@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "memprof/access.hpp"
 #include "memprof/errors.hpp"
 #include "memprof/options.hpp"
 #include "memprof/results.hpp"
@@ -55,10 +56,15 @@ void write(std::ostream& out, result<pool_sites> const& answer, output_format fo
 void write(std::ostream& out, hardware const& answer, output_format format);
 void write(std::ostream& out, bench_result const& answer, output_format format);
 
+/// The limits of those files of `input` that not everyone may read.
+std::vector<access_limit> access_limits_of(job const& input);
+
 /// Runs `writer` on a stream to `path`, or to standard output if that is empty or `-`.
 /// An existing file is replaced only once everything is written.
-/// @throws output_error
-void save(std::string const& path, std::function<void(std::ostream&)> const& writer);
+/// @throws usage_error if that file is a recording
+/// @throws output_error, also if it is read-only
+void save(std::string const& path, std::function<void(std::ostream&)> const& writer,
+          std::span<access_limit const> limits = {});
 
 /// `text` with everything that a terminal would act on spelled out.
 std::string printable(std::string_view text);

@@ -160,6 +160,10 @@ struct bench_options {
 /// @throws usage_error
 std::int64_t parse_size(std::string_view text);
 
+/// The same, for the memory of a device. So few bytes that a unit must be missing are refused.
+/// @throws usage_error
+std::int64_t parse_capacity(std::string_view text);
+
 /// `12.5ms` (also ns, us, s) counts from the trace's start; a bare integer is on the file's clock.
 /// @throws usage_error
 time_point parse_time(std::string_view text);

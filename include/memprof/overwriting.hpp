@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 
 #include "memprof/errors.hpp"
 #include "memprof/options.hpp"
@@ -14,9 +15,14 @@ enum class input_kind : std::uint8_t {
 };
 
 /// Call it before `save`. `output` may be no file that `input` names, under any name or link, and
-/// no input in its folders, whether or not a rank or a shard selects it.
-/// @throws usage_error
+/// no input in its folders, whether or not a rank or a shard selects it. Nor may it be a recording.
+/// @throws usage_error, output_error if it is read-only
 void refuse_to_overwrite(job const& input, std::string const& output,
                          input_kind kind = input_kind::traces);
+
+/// `form` is what will be written: `text`, `json`, `csv`, `html`, `svg`, `pickle`, `pprof` or
+/// `pack`.
+/// @throws usage_error if the name of `output` promises another form, as `plot.png` does
+void refuse_misleading_name(std::string const& output, std::string_view form);
 
 }  // namespace memprof

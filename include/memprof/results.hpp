@@ -90,6 +90,9 @@ struct pool_summary {
   std::optional<std::int64_t> peak_reserved_bytes;
   std::optional<std::int64_t> peak_awaiting_free_bytes;  ///< Such bytes are also live.
   std::int64_t ooms = 0;
+  /// Whether the last of them ended the run. Some saved results do not say.
+  std::optional<bool> ended_by_oom = false;
+  std::vector<std::string_view> doubts;  ///< The problems that bear on this pool's peak, by name.
   std::optional<std::int64_t> counter_peak_bytes;
   std::optional<std::int64_t> lifetime_peak_bytes;
   std::optional<std::int64_t> capacity_bytes;

@@ -1,5 +1,6 @@
 """Runs a query so that Ctrl-C ends it, and reviews how its input was read."""
 
+import os
 import sys
 import threading
 import warnings
@@ -11,6 +12,7 @@ from . import _native, _options, _sources
 from ._display import printable
 from ._errors import IncompleteWarning, InputError
 from ._options import Progress
+from ._saving import Origin
 from .records import Input
 
 T = TypeVar("T")
@@ -25,14 +27,28 @@ class Call:
 
     def __init__(self, options: Mapping[str, Any]) -> None:
         self.options = _options.settled(options)
+        self.origin = Origin()
         self._channel = _native.Channel()
+        self._jobs: list[_native.Job] = []
 
     def job(self, sources: _sources.Sources, **overrides: object) -> _native.Job:
         job = _native.Job()
         job.connect(self._channel)
         _options.apply(self.options | _options.settled(overrides), job)
-        _sources.add(sources, job)
+        listed = _sources.listed(sources)
+        _sources.add(listed, job)
+        for source in [*listed, self.options.get("run_metadata")]:
+            if isinstance(source, str | os.PathLike):
+                self.origin.add_path(source)
+            elif earlier := getattr(getattr(source, "contents", source), "_origin", None):
+                self.origin.limits |= earlier.limits
+        self._jobs.append(job)
         return job
+
+    def find_limits(self) -> None:
+        """Notes who may read the inputs, which may be gone by the time that the answer is saved."""
+        for job in self._jobs:
+            self.origin.limits.update(_native.access_limits(job))
 
     def notes(self) -> list[str]:
         return self._channel.notes()
@@ -44,7 +60,9 @@ class Call:
 
         def work() -> None:
             try:
-                outcome.set_result(query())
+                answer = query()
+                self.find_limits()
+                outcome.set_result(answer)
             except BaseException as failure:  # noqa: BLE001 - the caller's thread raises it
                 outcome.set_exception(failure)
             finished.set()

@@ -10,6 +10,7 @@ from ._call import Call
 from ._errors import UsageError
 from ._options import Progress, count, text
 from ._results import Analysis
+from ._saving import AccessLimit, Origin
 from ._sources import InMemory, Sources
 
 # Several for each thread: they even out the load, and a worker that dies takes little with it.
@@ -21,8 +22,8 @@ _LEAST_MEMORY_LIMIT = 64 << 20
 
 def analyze_shards(
     client: Any, sources: Sources, by: str, shards: int | None, options: Mapping[str, Any]
-) -> tuple[list[InMemory], list[str]]:
-    """The saved result of each shard, and their notes."""
+) -> tuple[list[InMemory], list[str], Origin]:
+    """The saved result of each shard, their notes, and what they were made from."""
     if not hasattr(client, "nthreads"):
         raise TypeError(f"client must be a distributed.Client, not {type(client).__name__}")
     from distributed import as_completed
@@ -34,7 +35,7 @@ def analyze_shards(
     # Not pure: the files may have changed since an equal call.
     futures = client.map(analyze_shard, range(shards), shards=shards, paths=paths, by=by, options=shared, pure=False)
     index_of = {future.key: index for index, future in enumerate(futures)}
-    parts: dict[int, tuple[bytes, list[str]]] = {}
+    parts: dict[int, tuple[bytes, list[str], set[AccessLimit]]] = {}
     try:
         for future in as_completed(futures, loop=client.loop):
             parts[index_of[future.key]] = future.result()
@@ -44,7 +45,10 @@ def analyze_shards(
         if len(parts) < shards:
             client.cancel(futures)
     notes = dict.fromkeys(note for index in range(shards) for note in parts[index][1])
-    return [InMemory(f"shard {index}", saved) for index, (saved, _) in parts.items()], list(notes)
+    origin = Origin({*paths}, {limit for _, _, limits in parts.values() for limit in limits})
+    if "run_metadata" in shared:
+        origin.add_path(shared["run_metadata"])
+    return [InMemory(f"shard {index}", saved) for index, (saved, _, _) in parts.items()], list(notes), origin
 
 
 def _for_workers(sources: Sources, options: Mapping[str, Any]) -> tuple[list[str], dict[str, Any]]:
@@ -65,8 +69,8 @@ def _for_workers(sources: Sources, options: Mapping[str, Any]) -> tuple[list[str
 
 def analyze_shard(
     index: int, shards: int, paths: list[str], by: str, options: dict[str, Any]
-) -> tuple[bytes, list[str]]:
-    """Runs on a worker, within the share of it that one task has."""
+) -> tuple[bytes, list[str], set[AccessLimit]]:
+    """Runs on a worker, within the share of it that one task has. Only a worker need see the files."""
     from distributed import get_worker
 
     worker = get_worker()
@@ -75,7 +79,9 @@ def analyze_shard(
         # From 60% on, Dask takes a worker to be short of memory.
         share["memory_limit"] = max(limit // 2 // worker.state.nthreads, _LEAST_MEMORY_LIMIT)
     call = Call(share | options | {"shard": (index, shards)})
-    return _native.analyze(call.job(paths), by, 1, False).json, call.notes()
+    saved = _native.analyze(call.job(paths), by, 1, False).json
+    call.find_limits()
+    return saved, call.notes(), call.origin.limits
 
 
 def refuse_unmatched(merged: Analysis, options: Mapping[str, Any]) -> None:

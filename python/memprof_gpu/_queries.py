@@ -66,8 +66,9 @@ def analyze(
             raise UsageError("shards needs a client; to read one part here, give shard=(index, count)")
         job = call.job(sources)
         return result_of(Analysis, call, call.run(lambda: _native.analyze(job, by, top, bool(each))))
-    parts, notes = _dask.analyze_shards(client, sources, by, shards, call.options)
+    parts, notes, origin = _dask.analyze_shards(client, sources, by, shards, call.options)
     joining = Call({"strict": call.options.get("strict")})
+    joining.origin = origin
     job = joining.job(parts)
     merged = result_of(Analysis, joining, joining.run(lambda: _native.merge(job, top, bool(each), True)), notes)
     _dask.refuse_unmatched(merged, call.options)
@@ -169,7 +170,7 @@ def report(
     call = Call(options)
     job, before = call.job(sources), None if baseline is None else call.job(baseline)
     limits = _optional_count("samples", samples), _optional_count("stacks", stacks)
-    page = Report(call.run(lambda: _native.report(job, before, *limits)), call.notes())
+    page = Report(call.run(lambda: _native.report(job, before, *limits)), call.notes(), call.origin)
     call.review(*page.inputs)
     return page
 

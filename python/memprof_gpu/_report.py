@@ -6,21 +6,22 @@ from html import escape
 from . import _native
 from ._loading import load
 from ._options import Path
-from ._results import save_file
+from ._saving import Origin
 from .records import Input
 
 
 class Report:
     """One page that opens offline."""
 
-    def __init__(self, page: _native.Page, notes: list[str]) -> None:
+    def __init__(self, page: _native.Page, notes: list[str], origin: Origin) -> None:
         self.html: str = page.html.decode()
         self.inputs: list[Input] = [load(Input, json.loads(each)) for each in page.provenances]
         """What was read: the baseline, if there is one, and then the sources."""
         self.notes: list[str] = notes
+        self._origin = origin
 
     def save(self, path: Path) -> None:
-        save_file(path, self.html, self.inputs)
+        self._origin.save(path, self.html, "html")
 
     def __repr__(self) -> str:
         traces = sum(len(each.traces) for each in self.inputs)

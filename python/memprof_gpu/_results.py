@@ -1,29 +1,18 @@
 """What queries return. Each has the fields of the command's JSON, and prints as the command does."""
 
 import json
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, TypeVar
 
 from . import _display, _native, records
 from ._call import Call
-from ._errors import UsageError
 from ._loading import load
-from ._options import Path, text
+from ._options import Path
+from ._saving import Origin
 from ._table import Table
 
 R = TypeVar("R", bound="Result")
-
-
-def save_file(path: Path, contents: str, inputs: Sequence[records.Input]) -> None:
-    """Replaces the file only once it is whole, and never replaces one of `inputs`."""
-    target = os.path.abspath(text("path", path))
-    if os.path.exists(target):
-        for trace in (trace for each in inputs for trace in each.traces):
-            if os.path.exists(trace.path) and os.path.samefile(trace.path, target):
-                raise UsageError(f"saving would overwrite the input {_display.printable(trace.path)}")
-    _native.save(os.fsencode(target), contents.encode())
 
 
 class Result(records.Input):
@@ -33,13 +22,14 @@ class Result(records.Input):
     """What the command says on standard error, such as that it passed over some files."""
     _json: str
     _text: str
+    _origin: Origin
 
     def to_json(self) -> str:
         return self._json
 
     def save(self, path: Path) -> None:
         """Writes the JSON. That of `analyze` is a saved result, which the command line reads too."""
-        save_file(path, self._json, self._inputs())
+        self._origin.save(path, self._json, "json")
 
     def _inputs(self) -> list[records.Input]:
         return [self]
@@ -55,6 +45,7 @@ def result_of(kind: type[R], call: Call, answer: _native.Rendering, notes: Seque
     document = answer.json.decode()
     result = load(kind, json.loads(document))
     vars(result).update(notes=[*notes, *call.notes()], _json=document, _text=answer.text.decode(errors="replace"))
+    vars(result).update(_origin=call.origin)
     call.review(*result._inputs())
     return result
 

@@ -1,6 +1,7 @@
 """`memprof-gpu analyze`, on the workers of a Dask cluster."""
 
 import argparse
+import os
 import sys
 import warnings
 from collections.abc import Sequence
@@ -10,7 +11,8 @@ from . import _options
 from ._display import printable
 from ._errors import Error, IncompleteWarning, InputError, UsageError, VerifyError
 from ._queries import analyze
-from ._results import Analysis, save_file
+from ._results import Analysis
+from ._saving import Origin
 
 _EXIT_CODES = {VerifyError: 1, UsageError: 2, InputError: 3}
 _BAD_INPUT, _RUN_FAILED, _INTERRUPTED = 3, 4, 130
@@ -73,6 +75,16 @@ def _ask(address: str, quiet: bool, query: dict[str, Any]) -> Analysis:
 
 def _run(query: dict[str, Any]) -> int:
     address, form, output, quiet, strict = map(query.pop, ("scheduler", "format", "output", "quiet", "strict"))
+    named_form = os.path.splitext(output or "")[1].lower().removeprefix(".")
+    is_json = form == "json" or (form is None and named_form == "json")
+    if is_json and query["each"]:
+        raise UsageError("--each does not apply to this command's json output")
+    # Among the forms of data, `--format` wins over the name.
+    form = named_form if form and named_form in ("json", "csv") else "json" if is_json else "text"
+    if output not in (None, "-"):
+        # Before the cluster is put to work.
+        Origin(set(map(os.path.abspath, query["sources"]))).check_output(output, form)
+
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", IncompleteWarning)
         found = _ask(address, quiet, query)
@@ -81,12 +93,11 @@ def _run(query: dict[str, Any]) -> int:
     for message in [*([] if quiet else found.notes), *(gaps if is_bad or not quiet else [])]:
         _tell(message)
 
-    is_json = form == "json" or (form is None and (output or "").endswith(".json"))
     contents = found.to_json() if is_json else f"{found}\n"
     if output in (None, "-"):
         sys.stdout.buffer.write(contents.encode())
     else:
-        save_file(output, contents, [found])
+        found._origin.save(output, contents, form)
     return _BAD_INPUT if is_bad else 0
 
 

@@ -127,6 +127,8 @@ class Pool:
     first_time_ns: int | None
     last_time_ns: int | None
     timeline: list[int] = field(repr=False)
+    ended_by_oom: bool | None
+    doubts: list[str]
     plan_of: str | None
     peak_modules: list[str]
     peak_plans: list[Plan]
@@ -307,6 +309,7 @@ class Caveat:
     old: bool
     ranks: list[int]
     paths: list[str]
+    problem: str | None
     text: str
 
 
@@ -377,5 +380,8 @@ class CheckedPool(Device):
     limit_bytes: int
     baseline_bytes: int | None
     passed: bool
+    verdict: Literal["passed", "failed", "inconclusive"]
+    baseline_path: str | None
+    ended_by_oom: bool
     sites: list[SiteChange]
     at_peak: list[Row]

@@ -72,7 +72,7 @@ setters<std::string const&> const& text_setters() {
       {"pool", [](job& to, auto const& text) { to.pools.push_back(text); }},
       {"module", [](job& to, auto const& text) { to.modules.push_back(text); }},
       {"rank_pattern", [](job& to, auto const& text) { to.rank_pattern = text; }},
-      {"capacity", [](job& to, auto const& text) { to.capacity_bytes = parse_size(text); }},
+      {"capacity", [](job& to, auto const& text) { to.capacity_bytes = parse_capacity(text); }},
       {"framework_path", [](job& to, auto const& text) { to.framework_paths.push_back(text); }},
       {"run_metadata", [](job& to, auto const& text) { to.graph.run_metadata = text; }},
       {"machine", [](job& to, auto const& text) { to.graph.simulated = parse_machine(text); }},

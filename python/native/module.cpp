@@ -1,4 +1,7 @@
+#include <nanobind/stl/pair.h>
+
 #include "bindings.hpp"
+#include "memprof/overwriting.hpp"
 
 namespace memprof::python {
 namespace {
@@ -27,11 +30,31 @@ void translate(std::exception_ptr const& thrown, void* /*payload*/) {
   }
 }
 
-void save_bytes(nb::bytes const& path, nb::bytes const& contents) {
+/// An `access_limit`, in a form that can be pickled.
+using limit_pair = std::pair<std::uint32_t, std::uint32_t>;
+
+std::vector<limit_pair> limits_of(job const& input) {
+  std::vector<limit_pair> pairs;
+  for (auto const [mode, group] : access_limits_of(input)) pairs.emplace_back(mode, group);
+  return pairs;
+}
+
+void check_output(job const& read, nb::bytes const& path, std::string_view form) {
+  std::string const target{view_of(path)};
+  nb::gil_scoped_release const others_may_run;
+  refuse_to_overwrite(read, target);
+  refuse_misleading_name(target, form);
+}
+
+void save_bytes(nb::bytes const& path, nb::bytes const& contents,
+                std::vector<limit_pair> const& pairs) {
   std::string const target{view_of(path)};
   auto const bytes = view_of(contents);
+  std::vector<access_limit> limits;
+  limits.reserve(pairs.size());
+  for (auto const& [mode, group] : pairs) limits.push_back({mode, group});
   nb::gil_scoped_release const others_may_run;
-  save(target, [bytes](std::ostream& out) { out << bytes; });
+  save(target, [bytes](std::ostream& out) { out << bytes; }, limits);
 }
 
 }  // namespace
@@ -42,6 +65,8 @@ NB_MODULE(_native, module) {  // NOLINT: the macro's own code
   nb::register_exception_translator(translate);
   module.def("version", memprof::version);
   module.def("printable", [](nb::bytes const& text) { return memprof::printable(view_of(text)); });
+  module.def("access_limits", limits_of, without_gil{});
+  module.def("check_output", check_output);
   module.def("save", save_bytes);
   bind_job(module);
   bind_queries(module);

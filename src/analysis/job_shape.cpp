@@ -8,6 +8,8 @@
 #include <set>
 #include <tuple>
 
+#include "model/host_pools.hpp"
+
 namespace memprof::analysis {
 namespace {
 
@@ -60,10 +62,24 @@ std::vector<std::int64_t> missing_ranks(std::span<trace_info const* const> trace
   return missing;
 }
 
+std::vector<std::int64_t> absent_ranks(std::span<number_range const> asked,
+                                       std::span<std::int64_t const> present) {
+  std::set const held(present.begin(), present.end());
+  std::vector ranges(asked.begin(), asked.end());
+  std::ranges::sort(ranges, {}, &number_range::first);
+  std::vector<std::int64_t> absent;
+  for (std::int64_t rank = 0; auto const [first, last] : ranges) {
+    for (rank = std::max(rank, first); rank <= std::min(last, rank_limit - 1); ++rank) {
+      if (!held.contains(rank)) absent.push_back(rank);
+    }
+  }
+  return absent;
+}
+
 bool is_gpu_pool(std::string const& name) {
   auto const has = [&](char const* glob) { return fnmatch(glob, name.c_str(), FNM_CASEFOLD) == 0; };
-  return (has("*gpu*") || has("*cuda*") || has("hip:*") || has("xpu:*")) && !has("*cpu*") &&
-         !has("*_host*") && !has("*pinned*");
+  return (has("*gpu*") || has("*cuda*") || has("hip:*") || has("xpu:*")) &&
+         !model::is_host_pool(name);
 }
 
 std::optional<std::int64_t> standing::headroom() const {

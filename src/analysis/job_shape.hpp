@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "memprof/options.hpp"
 #include "memprof/results.hpp"
 
 // How the traces of a job relate to each other, by what their results say.
@@ -30,6 +31,10 @@ void order_dumps(std::span<trace_info* const> traces);
 /// for a job, unless the user gave `world_size`.
 std::vector<std::int64_t> missing_ranks(std::span<trace_info const* const> traces,
                                         std::optional<std::int64_t> world_size);
+
+/// Those of the ranks that were `asked` for which are not `present`, in order.
+std::vector<std::int64_t> absent_ranks(std::span<number_range const> asked,
+                                       std::span<std::int64_t const> present);
 
 /// By its name, as in `GPU_0_bfc` or `cuda:0`, but not `gpu_host_bfc`, which is host memory.
 bool is_gpu_pool(std::string const& name);

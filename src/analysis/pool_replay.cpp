@@ -4,6 +4,8 @@
 #include <tuple>
 
 #include "analysis/top_rows.hpp"
+#include "analysis/uncounted_start.hpp"
+#include "model/host_pools.hpp"
 #include "model/interning.hpp"
 
 namespace memprof::analysis {
@@ -47,6 +49,26 @@ void recover_start(replayed_pool& replayed, model::problem_counts& problems) {
   replayed.start_bytes = std::max(stated, needed);
 }
 
+/// `skip_actions` drops them without a word. A segment is only reserved for an allocation.
+bool lacks_an_action(replayed_pool const& replayed) {
+  if (!replayed.pool->final_segments) return false;
+  auto const allocs = replayed.answer.counts.allocs;
+  auto const frees = replayed.answer.order.events - allocs;
+  if (allocs > 0) return frees == 0 && replayed.problems[problem::absent_from_dump] > 0;
+  return frees > 0 &&
+         std::ranges::count(replayed.pool->reserved.kind, model::event_kind::reserve) > 0;
+}
+
+/// Beside a device, nobody expects a trace to cover the host, so only that pool is in doubt.
+void note_uncounted_start(replayed_pool& replayed, model::problem_counts& of_trace) {
+  if (!has_uncounted_start(*replayed.trace, *replayed.pool, replayed.start_bytes)) return;
+  replayed.problems.add(problem::uncounted_start);
+  if (!model::is_host_pool(replayed.pool->name) ||
+      std::ranges::all_of(replayed.trace->pools, model::is_host_pool, &model::pool::name)) {
+    of_trace.add(problem::uncounted_start);
+  }
+}
+
 void count_problems(replayed_pool const& replayed, model::problem_counts& problems) {
   auto const& counts = replayed.answer.counts;
   problems.add(problem::allocated_before_trace, counts.older_frees);
@@ -58,6 +80,7 @@ void count_problems(replayed_pool const& replayed, model::problem_counts& proble
   if (replayed.pool->final_segments && replayed.start_bytes > 0) {
     problems.add(replayed.table().rows() == 0 ? problem::no_history : problem::history_incomplete);
   }
+  if (lacks_an_action(replayed)) problems.add(problem::skipped_actions);
   auto const capacity = replayed.pool->capacity;
   if (capacity && replayed.bytes(replayed.answer.peak.level) > *capacity) {
     problems.add(problem::peak_above_capacity);
@@ -127,10 +150,12 @@ std::vector<replayed_pool> replay_pools(subject const& asked, engine::query cons
     auto& replayed = pools[i];
     replayed.answer = std::move(answers[i]);
     if (replayed.pool->final_segments) {
-      find_untouched(replayed, replayed.answer.live_sets.back(), asked.problems);
+      find_untouched(replayed, replayed.answer.live_sets.back(), replayed.problems);
     }
-    recover_start(replayed, asked.problems);
-    count_problems(replayed, asked.problems);
+    recover_start(replayed, replayed.problems);
+    count_problems(replayed, replayed.problems);
+    asked.problems += replayed.problems;
+    note_uncounted_start(replayed, asked.problems);
   }
   return pools;
 }

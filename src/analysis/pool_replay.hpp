@@ -27,6 +27,7 @@ struct replayed_pool {
   std::int64_t start_bytes = 0;  ///< Of the whole trace, whatever the window.
   /// Blocks of the final segments that were live through the whole trace.
   std::vector<model::final_block const*> untouched;
+  model::problem_counts problems;  ///< Those that the replay found in this pool.
 
   model::event_table const& table() const { return pool->allocated; }
   std::size_t row(engine::position at) const {

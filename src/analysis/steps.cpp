@@ -9,8 +9,6 @@
 namespace memprof::analysis {
 namespace {
 
-constexpr std::string_view optimizer_prefix = "Optimizer.step#";
-
 step_ends no_steps_yet(replayed_pool const& replayed, step_source source) {
   return {source, {}, model::column<engine::position>{*replayed.store}};
 }
@@ -48,7 +46,7 @@ step_ends by_optimizer_spans(replayed_pool const& replayed) {
   std::map<std::string_view, std::vector<model::span>> by_name;
   for (auto const& span : replayed.trace->spans) {
     auto const name = replayed.trace->names.strings[span.name];
-    if (name.starts_with(optimizer_prefix)) by_name[name].push_back(span);
+    if (is_optimizer_step(name)) by_name[name].push_back(span);
   }
   auto steps = no_steps_yet(replayed, step_source::optimizer);
   if (by_name.empty()) return steps;
@@ -77,8 +75,7 @@ step_ends by_optimizer_scopes(replayed_pool const& replayed) {
   for (auto at = window.begin; at < window.end; ++at) {
     auto const row = replayed.row(at);
     auto const scope = names.sites[table.site[row]].scope;
-    if (optimizer == model::string_id::empty &&
-        names.strings[scope].starts_with(optimizer_prefix)) {
+    if (optimizer == model::string_id::empty && is_optimizer_step(names.strings[scope])) {
       optimizer = scope;
       thread = table.thread[row];
     }
@@ -95,6 +92,8 @@ step_ends by_optimizer_scopes(replayed_pool const& replayed) {
 }
 
 }  // namespace
+
+bool is_optimizer_step(std::string_view name) { return name.starts_with("Optimizer.step#"); }
 
 step_ends find_steps(replayed_pool const& replayed) {
   auto marked = by_step_ids(replayed);

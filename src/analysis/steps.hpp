@@ -19,6 +19,9 @@ struct step_ends {
 /// enough steps to compare. `replayed` needs its levels.
 step_ends find_steps(replayed_pool const& replayed);
 
+/// Whether steps are found by spans of this name.
+bool is_optimizer_step(std::string_view name);
+
 struct step_start {
   std::int64_t number = 0;  ///< The file's own, where it has one.
   std::int64_t time_ns = 0;

@@ -1,7 +1,9 @@
 #include <algorithm>
 
+#include "analysis/fatal_failure.hpp"
 #include "analysis/modules.hpp"
 #include "analysis/other_series.hpp"
+#include "analysis/peak_doubt.hpp"
 #include "analysis/pool_replay.hpp"
 #include "analysis/questions.hpp"
 #include "model/highest.hpp"
@@ -94,6 +96,7 @@ void add_other_series(subject const& asked, std::span<pool_summary> summaries) {
       summaries[i].peak_awaiting_free_bytes = *start + answers[2 * i + 1].peak.level;
     }
     summaries[i].ooms = count_ooms(pool.notices, asked.window);
+    summaries[i].ended_by_oom = is_ended_by_oom(pool, asked.window);
   }
 }
 
@@ -103,6 +106,7 @@ std::vector<pool_summary> summarize(subject const& asked, analyze_options const&
   engine::query const wanted{.live_sets = {engine::moment::peak()},
                              .boxes = {engine::box_plan::unit::time, timeline_spans}};
   std::vector<pool_summary> summaries;
+  auto const of_file = asked.problems;
   for (auto const& replayed : replay_pools(asked, wanted, options.rows.by)) {
     auto const& answer = replayed.answer;
     auto& summary = summaries.emplace_back();
@@ -121,6 +125,7 @@ std::vector<pool_summary> summarize(subject const& asked, analyze_options const&
       summary.last_time_ns = replayed.time_ns(answer.window.end - 1);
       summary.timeline = timeline_of(replayed);
     }
+    summary.doubts = doubts_within(asked.window.from, of_file, replayed.problems);
     add_allocator_figures(replayed, summary);
   }
   add_other_series(asked, summaries);

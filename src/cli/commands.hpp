@@ -15,6 +15,8 @@ struct command {
   std::string example;  ///< Its arguments.
   flag_list flags{};
   std::function<void()> run{};
+  /// What it writes, as `refuse_misleading_name` calls it, if `--format` does not say.
+  std::function<std::string_view()> form{};
 };
 
 /// Sets the flags of the command that `arguments` choose, and returns it.

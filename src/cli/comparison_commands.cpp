@@ -118,6 +118,7 @@ command diff_command(invocation& call) {
     auto const found = diff(old_run, new_run, given->with_rows(call, 10));
     call.report_comparison(found, {&found.old_input, &found.new_input});
   };
+  query.form = [&call] { return call.is_format("html") ? "html" : ""; };
   return query;
 }
 
@@ -150,7 +151,8 @@ command check_command(invocation& call) {
     call.report_comparison(found, inputs);
     if (found.verdict == check_verdict::failed) call.reject("the check failed", check_failed);
     if (found.verdict == check_verdict::inconclusive) {
-      call.reject("the check is inconclusive: its input has gaps, or nothing to check", bad_input);
+      call.reject("the check is inconclusive: its input has gaps or doubts, or nothing to check",
+                  bad_input);
     }
   };
   return gate;

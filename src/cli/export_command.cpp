@@ -1,13 +1,57 @@
+#include <map>
 #include <memory>
+#include <set>
 #include <variant>
 
 #include "cli/commands.hpp"
 
 namespace memprof::cli {
+namespace {
+
+using target = std::variant<export_format, viewer_format>;
+
+struct flag_use {
+  std::vector<target> targets;
+  std::string_view names;
+};
+
+/// The flags that only some exports take.
+std::map<std::string, flag_use> own_flags() {
+  flag_use const sampled{{viewer_format::perfetto, export_format::xprof}, "perfetto and xprof"};
+  flag_use const visualdl{{export_format::visualdl}, "visualdl"};
+  return {{"--at", {{viewer_format::pprof, viewer_format::folded}, "pprof and folded"}},
+          {"--samples", sampled},
+          {"--all", sampled},
+          {"--min-size",
+           {{viewer_format::perfetto, export_format::tf_timeline, export_format::visualdl},
+            "perfetto, tf-timeline and visualdl"}},
+          {"--brief", {{export_format::grappler}, "grappler"}},
+          {"--time-unit", visualdl},
+          {"--max-size", visualdl},
+          {"--name", visualdl}};
+}
+
+void refuse_other_flags(target to, std::set<std::string> const& given) {
+  for (auto const& [name, use] : own_flags()) {
+    if (!given.contains(name) || std::ranges::count(use.targets, to) > 0) continue;
+    throw usage_error{name + " applies only to " + std::string{use.names}};
+  }
+}
+
+std::string_view form_of(target to) {
+  if (to == target{viewer_format::snapshot}) return "pickle";
+  if (to == target{viewer_format::pprof}) return "pprof";
+  bool const is_json = to == target{viewer_format::perfetto} ||
+                       to == target{export_format::xprof} || to == target{export_format::visualdl};
+  return is_json ? "json" : "text";
+}
+
+}  // namespace
 
 command export_command(invocation& call) {
   struct settings {
-    std::variant<export_format, viewer_format> to;
+    target to;
+    std::set<std::string> flags;  ///< Those of `own_flags` that were given.
     export_options options;
     viewer_options viewer;
     std::optional<std::size_t> samples;
@@ -44,20 +88,21 @@ command export_command(invocation& call) {
                         "visualdl: default ms");
   exporter.flags.size("--max-size", views.max_bytes, "visualdl: leave out larger events");
   exporter.flags.text("--name", "TEXT", views.name, "visualdl: only names that contain this");
+  for (auto const& [name, use] : own_flags()) {
+    auto& take = exporter.flags[name].take;
+    take = [given, name = name, take](std::string const& text) {
+      given->flags.insert(name);
+      take(text);
+    };
+  }
+  exporter.form = [given] { return form_of(given->to); };
   call.add_output_flags(exporter.flags);
   call.add_job_flags(exporter.flags);
   exporter.run = [&call, given] {
+    refuse_other_flags(given->to, given->flags);
     auto const* const viewer = std::get_if<viewer_format>(&given->to);
-    bool const shows_a_moment =
-        viewer && (*viewer == viewer_format::pprof || *viewer == viewer_format::folded);
-    if (given->viewer.at != live_options::moment::peak && !shows_a_moment) {
-      throw usage_error{"--at applies only to pprof and folded"};
-    }
     given->options.samples = given->samples.value_or(given->options.samples);
     if (viewer) {
-      if (given->options.min_bytes > 0 && *viewer != viewer_format::perfetto) {
-        throw usage_error{"--min-size does not apply to this export, which keeps every block"};
-      }
       given->viewer.to = *viewer;
       given->viewer.timeline = {given->options.samples, given->options.min_bytes};
       call.save_for_viewer(given->viewer);

@@ -19,6 +19,7 @@ command growth_command(invocation& call) {
   call.add_output_flags(query.flags);
   call.add_job_flags(query.flags);
   query.run = [&call, given] {
+    call.refuse_in({output_format::json, output_format::csv}, given->top > 0U, "--top");
     call.report(growth(call.input(), given->options), given->top.value_or(8));
   };
   return query;

@@ -1,5 +1,6 @@
 #include "cli/invocation.hpp"
 
+#include <cctype>
 #include <map>
 
 namespace memprof::cli {
@@ -18,7 +19,50 @@ invocation::invocation() {
 }
 
 bool invocation::is_format(std::string const& name) const {
-  return _format.empty() ? _output.ends_with('.' + name) : _format == name;
+  if (!_format.empty()) return _format == name;
+  auto ending = std::filesystem::path{_output}.extension().string();
+  std::ranges::transform(ending, ending.begin(), [](unsigned char c) { return std::tolower(c); });
+  return ending == '.' + name || (ending == ".htm" && name == "html");
+}
+
+std::string_view invocation::format_name() const {
+  constexpr std::array<std::string_view, 3> names{"text", "json", "csv"};
+  return names.at(static_cast<std::size_t>(format()));
+}
+
+void invocation::prepare_output(std::string_view form) {
+  // Among the forms of data, `--format` wins over the name.
+  bool const is_overruled =
+      form.empty() && !_format.empty() && (_output.ends_with(".json") || _output.ends_with(".csv"));
+  if (form != "pack") protect(_input);  // Only `pack_traces` knows what it will write.
+  if (!is_overruled) refuse_misleading_name(_output, form.empty() ? format_name() : form);
+}
+
+void invocation::protect(job const& read, input_kind kind) {
+  if (_output.empty() || _output == "-") return;
+  refuse_to_overwrite(read, _output, kind);
+  std::ranges::copy(access_limits_of(read), std::back_inserter(_limits));
+}
+
+void invocation::protect_shards(job_info const& merged) const {
+  if (!merged.shards || merged.shards->is_whole() || !std::filesystem::is_regular_file(_output)) {
+    return;
+  }
+  job earlier;
+  earlier.paths = {_output};
+  auto const stored = merge(earlier).shards;
+  if (!stored || stored->job != merged.shards->job || stored->count != merged.shards->count ||
+      std::ranges::includes(merged.shards->held, stored->held)) {
+    return;
+  }
+  throw usage_error{"-o would overwrite " + _output + ", which holds a shard that the input lacks"};
+}
+
+void invocation::refuse_in(std::initializer_list<output_format> formats, bool is_given,
+                           std::string_view flag) const {
+  if (!is_given || std::ranges::count(formats, format()) == 0) return;
+  throw usage_error{std::string{flag} + " does not apply to this command's " +
+                    std::string{format_name()} + " output"};
 }
 
 output_format invocation::format() const {
@@ -70,7 +114,7 @@ void invocation::fail(std::string_view message) {
 void invocation::report(export_result const& exported) {
   review(exported.trace, false);
   if (exported.trace.status == trace_status::failed) return;
-  save(_output, [&](std::ostream& out) { out << exported.document; });
+  save(_output, [&](std::ostream& out) { out << exported.document; }, _limits);
 }
 
 void invocation::save_for_viewer(viewer_options const& options) {

@@ -64,11 +64,17 @@ class invocation {
   }
   /// Sets the exit code, unless an input has already set it.
   void reject(std::string_view message, exit_code code);
-  /// Done for `input()` before any command runs; a command that reads more calls it again.
+  /// Done before any command runs. `form` is empty if `--format` or the name of the output decides.
+  /// @throws usage_error, output_error if that output is not to be written
+  void prepare_output(std::string_view form);
+  /// That does this for `input()`; a command that reads more calls it again.
   /// @throws usage_error if the output would replace a file of `read`
-  void protect(job const& read, input_kind kind = input_kind::traces) const {
-    refuse_to_overwrite(read, _output, kind);
-  }
+  void protect(job const& read, input_kind kind = input_kind::traces);
+  /// @throws usage_error if the output holds a shard of the same job that `merged` lacks
+  void protect_shards(job_info const& merged) const;
+  /// @throws usage_error if `is_given`, and the output has one of `formats`
+  void refuse_in(std::initializer_list<output_format> formats, bool is_given,
+                 std::string_view flag) const;
 
   void report(export_result const& exported);
   void save_for_viewer(viewer_options const& options);
@@ -77,7 +83,7 @@ class invocation {
   void save_page(std::function<job_report()> const& make);
 
   void print(auto const& found, auto... style) const {
-    save(_output, [&](std::ostream& out) { write(out, found, format(), style...); });
+    save(_output, [&](std::ostream& out) { write(out, found, format(), style...); }, _limits);
   }
 
  private:
@@ -86,6 +92,7 @@ class invocation {
   void review(job_info const& whole);
   /// Returns whether the answer is worth printing.
   bool review(std::span<input_report const* const> inputs, std::span<caveat const> caveats);
+  std::string_view format_name() const;
   void add_strict_flag(flag_list& flags);
   void note(std::string_view message) const;
   void fail(std::string_view message);
@@ -93,6 +100,7 @@ class invocation {
   job _input;
   std::string _format;
   std::string _output;
+  std::vector<access_limit> _limits;  ///< On who may read the output.
   bool _strict = false;
   bool _quiet = false;
   std::size_t _errors = 0;

@@ -50,7 +50,8 @@ void add_facts(flag_list& flags, job& input) {
   flags.text("--rank-pattern", "REGEX", input.rank_pattern,
              "Its first group is the rank in a path, as in 'worker(\\d+)'");
   flags.count("--world-size", input.world_size, 1, "How many ranks there should be");
-  flags.size("--capacity", input.capacity_bytes, "The memory of each GPU");
+  flags.add("--capacity", "SIZE", "The memory of each GPU, like 80GiB",
+            [&input](std::string const& text) { input.capacity_bytes = parse_capacity(text); });
   flags.texts("--framework-path", "GLOB", input.framework_paths,
               "Never blame code in these files; repeatable");
 }

@@ -17,7 +17,7 @@ exit_code run(std::vector<std::string> arguments) {
       pack_command(call),    merge_command(call),  bench_command(call),    devices_command(call),
   };
   if (auto const* chosen = parse(commands, std::move(arguments))) {
-    call.protect(call.input());
+    call.prepare_output(chosen->form ? chosen->form() : "");
     chosen->run();
   }
   return call.outcome();

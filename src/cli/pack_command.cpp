@@ -37,6 +37,7 @@ command pack_command(invocation& call) {
     packer.flags[name].group.clear();
   }
   packer.run = [&call] { call.save_packs(); };
+  packer.form = [] { return "pack"; };
   return packer;
 }
 

@@ -23,7 +23,11 @@ struct summary_settings {
     flags.top(top);
     flags.on("--each", each, "Text: every trace in full, not an overview of the job");
   }
+  /// @throws usage_error if a flag has no bearing on the output
   std::size_t rows(invocation const& call) const {
+    call.refuse_in({output_format::json, output_format::csv}, each, "--each");
+    call.refuse_in({output_format::csv}, by != grouping::site, "--by");
+    call.refuse_in({output_format::csv}, top > 0U, "--top");
     return call.saves_a_result() ? 0 : call.for_text_or_data(top, 10, 0);
   }
 };
@@ -59,7 +63,9 @@ command merge_command(invocation& call) {
   call.add_result_flags(joiner.flags);
   joiner.run = [&call, given] {
     call.protect(call.input(), input_kind::saved_results);
-    call.report(merge(call.input(), given->rows(call)), given->each);
+    auto const merged = merge(call.input(), given->rows(call));
+    call.protect_shards(merged);
+    call.report(merged, given->each);
   };
   return joiner;
 }
@@ -101,6 +107,9 @@ command live_command(invocation& call) {
   add_query_flags(query, call);
   query.run = [&call, given] {
     given->options.rows.top = call.for_text_or_data(given->length, 20, 0);
+    call.refuse_in({output_format::text, output_format::csv},
+                   given->options.list_blocks && given->options.rows.by != grouping::site,
+                   "With --blocks, --by");
     call.report(live(call.input(), given->options));
   };
   return query;
@@ -130,6 +139,7 @@ command timeline_command(invocation& call) {
     given->options.samples = call.for_text_or_data(given->length, 30, given->options.samples);
     call.report(timeline(call.input(), given->options));
   };
+  query.form = [&call] { return call.is_format("svg") ? "svg" : ""; };
   return query;
 }
 

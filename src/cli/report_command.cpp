@@ -10,7 +10,7 @@ void invocation::save_page(std::function<job_report()> const& make) {
   std::vector<input_report const*> inputs;
   inputs.reserve(page.inputs.size());
   for (auto const& input : page.inputs) inputs.push_back(&input);
-  if (review(inputs, {})) save(_output, [&](std::ostream& out) { write_page(out, page); });
+  if (review(inputs, {})) save(_output, [&](std::ostream& out) { write_page(out, page); }, _limits);
 }
 
 command report_command(invocation& call) {
@@ -23,6 +23,7 @@ command report_command(invocation& call) {
   call.add_output_flags(page.flags);
   call.add_job_flags(page.flags);
   page.run = [&call, options] { call.save_page([&] { return report(call.input(), *options); }); };
+  page.form = [] { return "html"; };
   return page;
 }
 

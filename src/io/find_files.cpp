@@ -42,7 +42,8 @@ class finder {
       if (!_searched.insert(fs::canonical(folder, failure)).second && !failure) continue;
       for (fs::directory_iterator entry{folder, failure};
            !failure && entry != fs::directory_iterator{}; entry.increment(failure)) {
-        if (entry->path().filename().string().starts_with(draft_prefix)) continue;
+        auto const name = entry->path().filename().string();
+        if (name.starts_with(draft_prefix) || name.starts_with(outdated_prefix)) continue;
         std::error_code dangling;
         auto const status = entry->status(dangling);
         if (fs::is_directory(status)) {

@@ -11,6 +11,8 @@
 #include <utility>
 #include <vector>
 
+#include "io/access.hpp"
+#include "io/open_stream.hpp"
 #include "io/system_error.hpp"
 #include "memprof/errors.hpp"
 #include "model/number_hash.hpp"
@@ -104,22 +106,24 @@ fs::path new_draft_in(fs::path const& folder) {
 }
 
 void replace_file(fs::path const& target, fs::file_status existing, std::string const& name,
-                  writer const& write) {
+                  writer const& write, std::span<access_limit const> limits) {
   constexpr mode_t everyone = 0666;
+  auto const wanted = fs::exists(existing) ? static_cast<mode_t>(existing.permissions()) : everyone;
   auto const folder = target.has_parent_path() ? target.parent_path() : ".";
   auto const draft = new_draft_in(folder);
+  auto const mode = limited(wanted, limits, group_of_new_file(folder));
   open_output file;
   // A file without a name is gone however the process ends. Only /proc can give it one.
   if (access("/proc/self/fd", X_OK) == 0) {
-    file.descriptor = open(folder.c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, everyone);
+    file.descriptor = open(folder.c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, mode);
   }
   if (file.descriptor < 0) {
-    file.descriptor = open(draft.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, everyone);
+    file.descriptor = open(draft.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, mode);
     expect(file.descriptor >= 0, name);
     file.draft = draft;
   }
   write_to(file.descriptor, name, write);
-  if (fs::exists(existing)) fchmod(file.descriptor, static_cast<mode_t>(existing.permissions()));
+  if (fs::exists(existing)) fchmod(file.descriptor, mode);  // Whatever the umask is.
   // Or a machine that fails could keep the name without the bytes. NFS reports a full disk here.
   expect(fdatasync(file.descriptor) == 0 || errno == EINVAL || errno == ENOSYS, name);
   if (file.draft.empty()) {
@@ -135,22 +139,46 @@ void replace_file(fs::path const& target, fs::file_status existing, std::string 
 
 }  // namespace
 
-void write_output(std::string const& path, writer const& write) {
-  if (path.empty() || path == "-") {
+void expect_writable(std::string const& path) {
+  struct stat status{};
+  if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return;
+  // A rename would not ask, and root may write anything.
+  if ((status.st_mode & (S_IWUSR | S_IWGRP | S_IWOTH)) == 0 ||
+      (faccessat(AT_FDCWD, path.c_str(), W_OK, AT_EACCESS) != 0 && errno == EACCES)) {
+    throw output_error{path + ": cannot be written: the file is read-only"};
+  }
+}
+
+std::string outdated_path(std::string const& path) {
+  fs::path moved{path};
+  return moved.replace_filename(std::string{outdated_prefix} + moved.filename().string());
+}
+
+void set_aside(std::string const& path) {
+  expect_writable(path);
+  expect(rename(path.c_str(), outdated_path(path).c_str()) == 0, path);
+}
+
+void write_output(std::string const& path, writer const& write,
+                  std::span<access_limit const> limits) {
+  bool const is_unnamed = path.empty() || path == "-";
+  if (auto const descriptor = is_unnamed ? STDOUT_FILENO : own_descriptor(path)) {
     std::cout.flush();
-    write_to(STDOUT_FILENO, "standard output", write);
+    write_to(*descriptor, is_unnamed ? "standard output" : path, write);
     return;
   }
   std::error_code failure;
   auto const existing = fs::status(path, failure);
-  if (fs::is_regular_file(existing)) {
+  if (fs::is_regular_file(existing) && !descriptor_link(path)) {
+    expect_writable(path);
     auto const target = fs::canonical(path, failure);
-    replace_file(failure ? fs::path{path} : target, existing, path, write);
+    replace_file(failure ? fs::path{path} : target, existing, path, write, limits);
   } else if (existing.type() == fs::file_type::not_found) {
-    replace_file(path, existing, path, write);
-  } else {  // A pipe or a device; or a folder or a loop of links, which `open` then explains.
+    replace_file(path, existing, path, write, limits);
+  } else {
+    // A pipe, a device or another process's stream. `open` explains a folder or a loop of links.
     open_output file;
-    file.descriptor = open(path.c_str(), O_WRONLY | O_CLOEXEC);
+    file.descriptor = open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC);
     expect(file.descriptor >= 0, path);
     write_to(file.descriptor, path, write);
   }

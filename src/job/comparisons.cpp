@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "analysis/comparison/comparison.hpp"
 #include "job/summaries.hpp"
 #include "job/write_as.hpp"
@@ -10,9 +12,29 @@ namespace {
 
 std::pair<analysis::summaries, analysis::summaries> both_sides(job const& old_run,
                                                                job const& new_run, grouping by) {
-  auto sides = std::pair{jobs::summaries_of(old_run, by), jobs::summaries_of(new_run, by)};
+  auto sides = std::pair{jobs::summaries_of(jobs::as_one_side(old_run), by),
+                         jobs::summaries_of(jobs::as_one_side(new_run), by)};
   jobs::expect_like_options(old_run, sides.first, new_run, sides.second, by);
   return sides;
+}
+
+job with_every_rank(job run) {
+  run.ranks.worst = false;
+  return run;
+}
+
+check_result check_all(job const& input, check_options const& options) {
+  bool const every_pool = !input.pools.empty();
+  if (!options.baseline) {
+    return analysis::check_peaks(jobs::summaries_of(input, options.rows.by), {}, options,
+                                 every_pool);
+  }
+  auto const baseline = with_every_rank(*options.baseline);
+  auto [before, after] = both_sides(baseline, input, options.rows.by);
+  auto answer = analysis::check_peaks(std::move(after), std::move(before), options, every_pool);
+  std::ranges::copy_if(baseline.paths, std::back_inserter(answer.saved_baselines),
+                       [&](auto const& path) { return jobs::holds_saved_results(path, baseline); });
+  return answer;
 }
 
 }  // namespace
@@ -48,13 +70,13 @@ diff_result diff(job const& old_run, job const& new_run, diff_options const& opt
 }
 
 check_result check(job const& input, check_options const& options) {
-  bool const every_pool = !input.pools.empty();
-  if (options.baseline) {
-    auto [before, after] = both_sides(*options.baseline, input, options.rows.by);
-    return analysis::check_peaks(std::move(after), std::move(before), options, every_pool);
+  if (!options.max_peak_bytes && !options.baseline) {
+    throw usage_error{"check needs --max-peak or --baseline"};
   }
-  if (!options.max_peak_bytes) throw usage_error{"check needs --max-peak or --baseline"};
-  return analysis::check_peaks(jobs::summaries_of(input, options.rows.by), {}, options, every_pool);
+  // A rank that is unreadable, in doubt or higher in an earlier dump may be the worst.
+  auto answer = check_all(with_every_rank(input), options);
+  if (input.ranks.worst && answer.pools.size() > 1) answer.pools.resize(1);
+  return answer;
 }
 
 void write(std::ostream& out, ranks_result const& answer, output_format format) {

@@ -10,11 +10,16 @@
 #include <set>
 
 #include "analysis/job_shape.hpp"
+#include "io/folders.hpp"
 #include "job/module_opener.hpp"
 #include "job/open_input.hpp"
 #include "job/path_ranks.hpp"
+#include "job/repeats.hpp"
 #include "memprof/errors.hpp"
+#include "pack/pack.hpp"
 #include "readers/formats.hpp"
+#include "readers/lookalikes.hpp"
+#include "readers/snapshot/reader.hpp"
 
 namespace memprof::jobs {
 namespace {
@@ -39,18 +44,67 @@ bool inspect(job_file& file, job const& settings) {
   if (file.is_pipe || !file.error.empty()) return true;
   try {
     auto const opened = open_input(file.path, settings);
+    auto const head = opened.head();
     file.is_compressed = opened.is_compressed();
-    auto const* const format = readers::recognise(opened.head());
-    if (format && format->rank_in) {
-      auto const stated = format->rank_in(opened.head());
+    auto const* const format = readers::recognise(head);
+    if (!format) {
+      file.is_other_json = readers::starts_like_json(head);
+      return file.named || readers::is_meant_as_a_trace(file.path, head);
+    }
+    if (format->rank_in) {
+      auto const stated = format->rank_in(head);
       file.rank_is_final = stated >= 0 && stated < analysis::rank_limit;
       if (file.rank_is_final) file.rank = stated;
     }
-    return format != nullptr || file.named ||
-           readers::is_meant_as_a_trace(file.path, opened.head());
+    if (auto const label = pack::label_in(head)) file.packed_from = label->source;
+    file.is_export = readers::snapshot::is_export(head);
+    file.format = readers::original_format(format, head)->name;
+    return true;
   } catch (input_error const&) {
-    return file.named || readers::is_meant_as_a_trace(file.path, "");
+    return file.named || file.packed_from || readers::is_meant_as_a_trace(file.path, "");
   }
+}
+
+/// What the paths of a series share, whatever their ranks, steps and compression.
+std::string pattern_of(std::string const& path) {
+  std::string pattern{readers::without_packaging(path)};
+  std::erase_if(pattern, [](char c) { return c >= '0' && c <= '9'; });
+  return pattern;
+}
+
+/// Moves each of `others` whose path differs from a trace's only in its numbers to `traces`.
+void adopt_siblings(std::vector<job_file>& traces, std::vector<job_file>& others) {
+  std::set<std::string> patterns;
+  for (auto const& file : traces) {
+    auto pattern = pattern_of(file.path);
+    if (!file.format.empty() && !file.is_export && !pattern.ends_with('/')) {
+      patterns.insert(std::move(pattern));
+    }
+  }
+  auto const siblings = std::ranges::stable_partition(others, [&](job_file const& file) {
+    return file.is_other_json || !patterns.contains(pattern_of(file.path));
+  });
+  std::ranges::move(siblings, std::back_inserter(traces));
+  others.erase(siblings.begin(), siblings.end());
+  std::ranges::sort(traces, {}, &job_file::path);
+}
+
+void drop_packs_in(fs::path const& folder, std::vector<job_file>& files) {
+  auto const inside = (io::normal(folder) / "").string();
+  auto const is_output = [&](job_file const& file) {
+    return !file.named && file.path.ends_with(pack::file_ending) &&
+           io::normal(file.path).string().starts_with(inside);
+  };
+  if (!std::ranges::all_of(files, is_output)) std::erase_if(files, is_output);
+}
+
+/// `one` and `many` say what the files are.
+void note_passed_over(std::span<job_file const> files, std::string_view one, std::string_view many,
+                      notifier& user) {
+  if (files.empty()) return;
+  user.note(files.size() == 1 ? fmt::format("passed over 1 {}: {}", one, files.front().path)
+                              : fmt::format("passed over {} {}, such as {}", files.size(), many,
+                                            files.front().path));
 }
 
 std::vector<io::found_file> find_candidates(job const& settings) {
@@ -65,31 +119,31 @@ std::vector<io::found_file> find_candidates(job const& settings) {
 
 }  // namespace
 
-std::vector<job_file> find_traces(job const& settings, notifier& user) {
+std::vector<job_file> find_traces(job const& settings, notifier& user,
+                                  std::string const& pack_folder) {
   if (settings.paths.empty()) throw usage_error{"no path was given"};
   path_ranks const rank_of{settings.rank_pattern};
   auto const candidates = find_candidates(settings);
-  std::vector<std::optional<job_file>> inspected(candidates.size());
-  auto const look_at = [&](std::size_t i) {
-    job_file file{candidates[i]};
+  std::vector<std::pair<job_file, bool>> inspected(candidates.size());
+  tbb::parallel_for(std::size_t{0}, candidates.size(), [&](std::size_t i) {
+    auto& [file, is_trace] = inspected[i];
+    file = {candidates[i]};
     file.rank = rank_of(file.path);
-    if (inspect(file, settings)) inspected[i] = std::move(file);
-  };
-  tbb::parallel_for(std::size_t{0}, candidates.size(), look_at);
+    is_trace = inspect(file, settings);
+  });
 
   std::vector<job_file> files;
-  for (auto& file : inspected) {
-    if (file) files.push_back(std::move(*file));
-  }
-  auto const skipped = candidates.size() - files.size();
+  std::vector<job_file> others;
+  for (auto& [file, is_trace] : inspected) (is_trace ? files : others).push_back(std::move(file));
   if (files.empty()) {
-    throw input_error{
-        fmt::format("{}: no trace found among {} files", fmt::join(settings.paths, ", "), skipped)};
+    throw input_error{fmt::format("{}: no trace found among {} files",
+                                  fmt::join(settings.paths, ", "), others.size())};
   }
-  if (skipped > 0) {
-    user.note(fmt::format("passed over {} {}", skipped,
-                          skipped == 1 ? "file that is not a trace" : "files that are not traces"));
-  }
+  adopt_siblings(files, others);
+  if (!pack_folder.empty()) drop_packs_in(pack_folder, files);
+  note_passed_over(others, "file that is not a trace", "files that are not traces", user);
+  note_passed_over(take_repeats(files, settings), "link, pack or export of another trace",
+                   "links, packs or exports of other traces", user);
   auto const has_rank = [](job_file const& file) { return file.rank.has_value(); };
   if (!settings.rank_pattern.empty() && std::ranges::none_of(files, has_rank)) {
     throw usage_error{"the rank pattern matches no path, such as " + files.front().path};

@@ -15,11 +15,17 @@ struct job_file : io::found_file {
   bool is_compressed = false;
   std::optional<std::int64_t> rank{};  ///< From its first bytes, else from its path.
   bool rank_is_final = true;           ///< False if the rest of the file may state another.
+  std::string_view format{};  ///< As answers call it; empty if the first bytes do not tell.
+  std::optional<std::uint64_t> packed_from{};  ///< For a pack: its label's `source`.
+  bool is_export = false;
+  bool is_other_json = false;  ///< As our own answers are, whatever they are called.
 };
 
-/// The traces that a job's paths name or hold, sorted by path.
+/// The traces that a job's paths name or hold, sorted by path, each once. Packs that are met in
+/// `pack_folder` are earlier output, and are left out.
 /// @throws usage_error, input_error if there is none
-std::vector<job_file> find_traces(job const& settings, notifier& user);
+std::vector<job_file> find_traces(job const& settings, notifier& user,
+                                  std::string const& pack_folder = {});
 
 /// Keeps the files of one shard. Each task of an array finds the same division on its own.
 /// @throws usage_error

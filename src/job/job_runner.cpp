@@ -9,6 +9,7 @@
 #include "analysis/questions.hpp"
 #include "analysis/window.hpp"
 #include "job/file_scheduler.hpp"
+#include "job/graph_flags.hpp"
 #include "job/trace_reader.hpp"
 #include "memprof/errors.hpp"
 #include "writers/text_layout.hpp"
@@ -36,14 +37,18 @@ void refuse_window(job const& settings, std::string_view command) {
       fmt::format("{} covers whole traces, so --step, --from and --until do not apply", command)};
 }
 
-job_runner::job_runner(job const& settings) : _settings{settings} {
+job_runner::job_runner(job const& settings, std::string const& pack_folder) : _settings{settings} {
   auto const& [from, until] = settings.window;
   if (from && until && from->on == until->on && from->value > until->value) {
     throw usage_error{"--from is later than --until"};
   }
   if (settings.ranks.worst && settings.part)
     throw usage_error{"a shard cannot tell the worst rank"};
-  with_threads(settings.threads, [this] { _files = find_traces(_settings, _user); });
+  with_threads(settings.threads, [&] { _files = find_traces(_settings, _user, pack_folder); });
+  if (!settings.graph.run_metadata.empty() && !settings.graph.fetches.empty()) {
+    throw usage_error{"--fetch does not apply to a recorded run, which --run-metadata gives"};
+  }
+  if (!settings.graph.is_for_other_side) refuse_unused_graph_flags(settings.graph, _files);
   if (!settings.ranks.listed.empty()) keep_listed_ranks();
   if (settings.part) _info.shards = keep_shard(_files, *settings.part);
   if (settings.ranks.worst && _files.size() > 1) keep_worst();
@@ -54,11 +59,9 @@ void job_runner::keep_listed_ranks() {
   std::vector<job_file> unsure;
   std::ranges::copy_if(_files, std::back_inserter(unsure), is_unsure);
   auto const read = read_each(unsure, [](auto&&... /*unused*/) {});
-  std::vector<trace_info> known(_files.size());
   std::vector<std::int64_t> ranks;
   for (std::size_t i = 0, next = 0; i < _files.size(); ++i) {
     if (is_unsure(_files[i])) _files[i].rank = read[next++].rank;
-    known[i].rank = _files[i].rank;
     if (auto const rank = _files[i].rank) ranks.push_back(*rank);
   }
 
@@ -71,8 +74,7 @@ void job_runner::keep_listed_ranks() {
         ranks.empty() ? "no trace states a rank, or has one in its path; try --rank-pattern"
                       : "no trace has such a rank; there are: " + writers::format_ranges(ranks)};
   }
-  _info.missing_ranks = missing_among(known, _settings.world_size);
-  std::erase_if(_info.missing_ranks, is_unlisted);
+  _info.missing_ranks = analysis::absent_ranks(_settings.ranks.listed, ranks);
 }
 
 void job_runner::keep_worst() {
@@ -112,6 +114,9 @@ std::vector<trace_info> job_runner::read_each(std::vector<job_file> const& files
 
 std::vector<trace_info> job_runner::read_all(visitor const& visit) {
   auto infos = read_each(_files, visit);
+  if (!_settings.graph.is_for_other_side && _files.size() == 1 && _files.front().is_pipe) {
+    refuse_unused_graph_flags(_settings.graph, infos);  // Only now is the format of a pipe known.
+  }
   analysis::order_dumps(analysis::pointers_to<trace_info>(infos));
   if (_settings.ranks.listed.empty() && !_settings.ranks.worst &&
       (!_settings.part || _settings.part->count == 1)) {

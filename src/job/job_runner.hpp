@@ -19,8 +19,9 @@ class job_runner {
   using question = std::function<void(analysis::subject const&, trace_info&, std::size_t)>;
   using visitor = std::function<void(model::trace&, trace_info&, std::size_t)>;
 
+  /// `pack_folder` is as for `find_traces`.
   /// @throws usage_error, input_error if the paths hold no trace
-  explicit job_runner(job const& settings);
+  explicit job_runner(job const& settings, std::string const& pack_folder = {});
 
   /// Sorted by path.
   std::span<job_file const> files() const { return _files; }

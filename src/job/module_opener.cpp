@@ -41,6 +41,10 @@ std::vector<module_plan> plans_of(analysis::subject const& asked, std::string co
   } catch (input_error const&) {
     asked.problems.add(model::problem::unread_module);
   }
+  // What the plan lacks casts no doubt on the peak that the allocator recorded.
+  auto const unscheduled = plans.problems[model::problem::unscheduled_buffer];
+  plans.problems.add(model::problem::unscheduled_buffer, -unscheduled);
+  plans.problems.add(model::problem::unscheduled_in_module, unscheduled);
   asked.problems += plans.problems;
   std::vector<model::pool const*> pools;
   pools.reserve(plans.pools.size());

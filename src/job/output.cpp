@@ -1,4 +1,5 @@
 #include "io/output_file.hpp"
+#include "job/overwriting.hpp"
 #include "job/write_as.hpp"
 #include "memprof/memprof.hpp"
 #include "writers/escape.hpp"
@@ -40,8 +41,10 @@ void write(std::ostream& out, bench_result const& answer, output_format format) 
   jobs::write_as(out, answer, format);
 }
 
-void save(std::string const& path, std::function<void(std::ostream&)> const& writer) {
-  io::write_output(path, writer);
+void save(std::string const& path, std::function<void(std::ostream&)> const& writer,
+          std::span<access_limit const> limits) {
+  jobs::protect_recording(path);
+  io::write_output(path, writer, limits);
 }
 
 std::string printable(std::string_view text) { return writers::for_terminal(text); }

@@ -1,26 +1,38 @@
 #include "job/overwriting.hpp"
 
-#include <sys/stat.h>
-
+#include <filesystem>
 #include <optional>
 #include <set>
 
 #include "io/find_files.hpp"
+#include "io/identity.hpp"
+#include "io/output_file.hpp"
 #include "job/summaries.hpp"
+#include "pack/pack.hpp"
 #include "readers/formats.hpp"
+#include "readers/lookalikes.hpp"
 #include "readers/saved_result/reader.hpp"
+#include "readers/snapshot/reader.hpp"
 
 namespace memprof {
 namespace {
 
-/// The same under every name and link.
-using file_identity = std::pair<dev_t, ino_t>;
+using io::file_identity;
+using io::identity_of;
 
-/// Only a regular file has contents to lose.
-std::optional<file_identity> identity_of(std::string const& path) {
-  struct stat status{};
-  if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return std::nullopt;
-  return file_identity{status.st_dev, status.st_ino};
+bool is_recording(std::string const& path, bool counts_packs) {
+  std::error_code absent;
+  if (path == "-" || !identity_of(path) || std::filesystem::is_empty(path, absent)) return false;
+  try {
+    io::input_file const opened{path};
+    auto const head = opened.head();
+    if (readers::snapshot::is_export(head) || head.starts_with(pack::failure_mark)) return false;
+    bool const is_pack = pack::recognises(head) ||
+                         (path.ends_with(pack::file_ending) && readers::recognise(head) == nullptr);
+    return is_pack ? counts_packs : readers::is_meant_as_a_trace(path, head);
+  } catch (input_error const&) {
+    return readers::is_meant_as_a_trace(path, "");
+  }
 }
 
 /// Whether a command would read `file`, which was met in `folder`.
@@ -65,8 +77,16 @@ void jobs::protect_inputs(job const& input, std::span<std::string const> outputs
   }
 }
 
+void jobs::protect_recording(std::string const& output, bool for_a_new_pack) {
+  if (!is_recording(output, !for_a_new_pack)) return;
+  throw usage_error{"-o would overwrite the recording " + output +
+                    "; give another name, or delete that file first"};
+}
+
 void refuse_to_overwrite(job const& input, std::string const& output, input_kind kind) {
   jobs::protect_inputs(input, {&output, 1}, kind);
+  jobs::protect_recording(output);
+  if (output != "-") io::expect_writable(output);
 }
 
 }  // namespace memprof

@@ -4,11 +4,14 @@
 
 #include <filesystem>
 
+#include "analysis/steps.hpp"
 #include "io/folders.hpp"
+#include "io/identity.hpp"
 #include "io/output_file.hpp"
 #include "job/job_runner.hpp"
 #include "job/overwriting.hpp"
 #include "pack/pack.hpp"
+#include "readers/hlo/used_fields.hpp"
 
 namespace memprof {
 namespace {
@@ -28,6 +31,7 @@ void refuse_narrowing(job const& input) {
   refuse(!input.framework_paths.empty(), "--framework-path");
   refuse(input.capacity_bytes.has_value(), "--capacity");
   refuse(input.world_size.has_value(), "--world-size");
+  refuse(input.verify, "--verify");
 }
 
 bool is_folder(std::string const& path) {
@@ -68,32 +72,85 @@ std::int64_t count_events(model::trace& trace) {
   return events;
 }
 
+/// What no answer uses stays out of a file that is made to be kept and passed on.
+void drop_unused(model::trace& trace) {
+  for (auto& module : trace.modules) readers::hlo::keep_used_fields(module, model::memory_store());
+  std::erase_if(trace.spans, [&](model::span const& span) {
+    return span.step == model::no_step &&
+           !analysis::is_optimizer_step(trace.names.strings[span.name]);
+  });
+  for (auto& thread : trace.threads) thread.name = {};
+}
+
+/// By it, a search knows the pack for a repeat of its original. Runs of one graph all differ.
+std::uint64_t source_of(jobs::job_file const& file, job const& input) {
+  if (file.packed_from) return *file.packed_from;
+  bool const is_stored = !file.is_pipe && !input.in_memory.contains(file.path);
+  return is_stored && input.graph.first_flag().empty() ? io::fingerprint_of(file.path) : 0;
+}
+
+std::vector<access_limit> limits_of(jobs::job_file const& file, job const& input) {
+  if (input.in_memory.contains(file.path)) return {};
+  job read;
+  read.paths = {file.path};
+  read.graph = input.graph;
+  return access_limits_of(read);
+}
+
+/// Without the note, the folder would answer for the trace with an old pack, or never miss it.
+void note_failure(std::string const& target, trace_info const& trace) {
+  io::make_folder(fs::path{target}.parent_path());
+  if (io::identity_of(target) && pack::recognises(io::input_file{target}.head())) {
+    io::set_aside(target);
+  }
+  io::write_output(target, [&](std::ostream& out) {
+    out << pack::failure_mark << printable(trace.error) << '\n';
+  });
+}
+
 }  // namespace
 
 std::vector<packed_trace> pack_traces(job const& input, std::string const& output) {
   refuse_narrowing(input);
   auto detailed = input;
   detailed.graph.keep_details = true;  // Nobody can ask the graph for them later.
-  jobs::job_runner runner{detailed};
-  bool const is_one_pack = names_one_pack(input, output, runner.files().size());
-  auto const targets = is_one_pack ? std::vector{output} : mirrored(input, runner.files(), output);
-  jobs::protect_inputs(input, targets);
+  jobs::job_runner runner{detailed, is_folder(output) ? output : ""};
+  auto const files = runner.files();
+  bool const is_one_pack = names_one_pack(input, output, files.size());
+  auto const targets = is_one_pack ? std::vector{output} : mirrored(input, files, output);
+  auto read = input;
+  if (!is_one_pack) {  // A folder of the input may hold the packs of an earlier run.
+    read.paths.clear();
+    for (auto const& file : files) read.paths.push_back(file.path);
+  }
+  jobs::protect_inputs(read, targets);
+  for (std::size_t i = 0; i < files.size(); ++i) {
+    // One pack in place of another is what the shell makes of `-o *.mempack`.
+    jobs::protect_recording(targets[i], !is_one_pack || !files[i].packed_from);
+  }
 
-  std::vector<packed_trace> made(runner.files().size());
+  std::vector<packed_trace> made(files.size());
   auto infos = runner.read_all([&](model::trace& trace, trace_info& info, std::size_t index) {
     auto const& target = targets[index];
     if (!is_one_pack) io::make_folder(fs::path{target}.parent_path());
-    io::write_output(target, [&](std::ostream& out) {
-      pack::write(out, trace, {info.format, info.rank});
+    drop_unused(trace);
+    auto const write = [&](std::ostream& out) {
+      pack::write(out, trace, {info.format, info.rank, source_of(files[index], input)});
       if (trace.backing) trace.backing->expect_unchanged();
-    });
+    };
+    io::write_output(target, write, limits_of(files[index], input));
+    std::error_code absent;
+    if (!is_one_pack) fs::remove(io::outdated_path(target), absent);
     made[index].path = target;
     made[index].events = count_events(trace);
     if (trace.pools.empty() && !trace.modules.empty())
       info.remark = "It holds only compiled modules.";
   });
   runner.finish();
-  for (std::size_t index = 0; auto& info : infos) made[index++].trace = std::move(info);
+  for (std::size_t i = 0; i < files.size(); ++i) {
+    if (!is_one_pack && made[i].path.empty()) note_failure(targets[i], infos[i]);
+    made[i].trace = std::move(infos[i]);
+  }
   return made;
 }
 

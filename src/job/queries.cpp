@@ -80,6 +80,7 @@ result<pool_sites> sites(job const& input, sites_options const& options) {
 
 result<graph_cost> cost(job const& input, cost_options const& options) {
   jobs::refuse_window(input, "cost");
+  if (input.capacity_bytes) throw usage_error{"cost is about time, so --capacity does not apply"};
   auto detailed = input;
   detailed.graph.keep_details = options.per_node || options.verbose;
   return ask_each(detailed, options, analysis::tensorflow::total_costs);

@@ -70,6 +70,7 @@ class surveyor {
     }
     if (notable.paths.empty()) return;
     notable.ranks = {};
+    notable.graph.is_for_other_side = true;
     notable.on_note = {};
     notable.on_progress = {};
     notable.part = shard{};  // What the job names and these lack, another trace has.
@@ -114,7 +115,7 @@ job_report report_diff(job const& old_run, job const& new_run, diff_options cons
   auto const by = changes.rows.by;
   std::vector<run_survey> runs;
   for (auto const* run : {&old_run, &new_run})
-    runs.push_back(surveyor{by, options, 2}.survey(*run));
+    runs.push_back(surveyor{by, options, 2}.survey(jobs::as_one_side(*run)));
   jobs::expect_like_options(old_run, runs[0].job, new_run, runs[1].job, by);
   auto const top = changes.rows.top > 0 ? changes.rows.top
                                         : share_of_page(runs[1].job.traces.size(), options).stacks;

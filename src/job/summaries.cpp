@@ -8,12 +8,14 @@
 #include <filesystem>
 #include <set>
 
-#include "analysis/comparison/comparison.hpp"
+#include "analysis/comparison/caveats.hpp"
 #include "analysis/job_shape.hpp"
+#include "job/graph_flags.hpp"
 #include "job/name_patterns.hpp"
 #include "job/open_input.hpp"
 #include "job/selection.hpp"
 #include "readers/formats.hpp"
+#include "readers/lookalikes.hpp"
 #include "readers/saved_result/reader.hpp"
 
 namespace memprof::jobs {
@@ -63,7 +65,11 @@ void select_ranks(summaries& saved, rank_selection const& wanted) {
     std::erase_if(saved.traces, [&](trace_info const& trace) {
       return is_unlisted(trace.rank) && (trace.rank || trace.status != trace_status::failed);
     });
-    std::erase_if(saved.missing_ranks, is_unlisted);
+    std::vector<std::int64_t> present;
+    for (auto const& trace : saved.traces) {
+      if (trace.rank) present.push_back(*trace.rank);
+    }
+    saved.missing_ranks = analysis::absent_ranks(wanted.listed, present);
     if (saved.traces.empty()) throw usage_error{"no saved trace has such a rank"};
   }
   if (auto const ranked = analysis::worst_first(saved); wanted.worst && !ranked.empty()) {
@@ -77,9 +83,10 @@ void select_ranks(summaries& saved, rank_selection const& wanted) {
 
 summaries load_saved(job const& input, grouping by) {
   auto const& path = input.paths.front();
-  if (!input.rank_pattern.empty() || !input.graph.run_metadata.empty()) {
-    throw usage_error{path + " is a saved result, to which --rank-pattern and --run-metadata " +
-                      "cannot be applied; give them to analyze"};
+  if (!input.rank_pattern.empty() || !input.graph.run_metadata.empty() ||
+      (input.graph.simulated != machine{} && !input.graph.is_for_other_side)) {
+    throw usage_error{path + " is a saved result, to which --rank-pattern, --run-metadata and " +
+                      "--machine cannot be applied; give them to analyze"};
   }
   auto saved = merge(input);
   auto const asked = describe_selection(input, by);
@@ -101,6 +108,12 @@ summaries load_saved(job const& input, grouping by) {
   }
   saved.selection = fmt::format("{}", fmt::join(flags, " "));
   return saved;
+}
+
+/// Whether the file is a trace, or a spoilt one that `merge` would pass over.
+bool is_for_a_reader(std::string const& path, std::string_view head) {
+  return readers::recognise(head) != nullptr ||
+         (readers::is_meant_as_a_trace(path, head) && !readers::is_meant_as_a_result(path, head));
 }
 
 void join(summaries& all, summaries fresh, job const& input) {
@@ -130,11 +143,11 @@ bool holds_saved_results(std::string const& path, job const& input) {
       auto const opened = open_input(file.path, input);
       if (readers::saved_result::recognises(opened.head())) {
         any_saved = true;
-      } else if (readers::recognise(opened.head())) {
+      } else if (is_for_a_reader(file.path, opened.head())) {
         return false;
       }
     } catch (input_error const&) {
-      continue;  // Whoever reads the file reports that.
+      if (is_for_a_reader(file.path, "")) return false;
     }
   }
   return any_saved;
@@ -150,8 +163,17 @@ std::string fixed_flags(std::string_view selection) {
   return fmt::format("{}", fmt::join(fixed, " "));
 }
 
+job as_one_side(job run) {
+  run.graph.is_for_other_side = true;
+  return run;
+}
+
 void expect_like_options(job const& old_run, summaries const& before, job const& new_run,
                          summaries const& after, grouping by) {
+  auto both = analysis::report_of(before).traces;
+  both.insert(both.end(), after.traces.begin(), after.traces.end());
+  for (auto const* run : {&old_run, &new_run}) refuse_unused_graph_flags(run->graph, both);
+
   auto const asked = [by](job const& run) { return fixed_flags(describe_selection(run, by)); };
   auto const old_flags = fixed_flags(before.selection);
   auto const new_flags = fixed_flags(after.selection);

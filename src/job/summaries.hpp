@@ -13,6 +13,9 @@ result<pool_summary> summaries_of(job const& input, grouping by);
 using summarizer = std::function<result<pool_summary>(job const& traces)>;
 result<pool_summary> summaries_of(job const& input, grouping by, summarizer const& summarize);
 
+/// For a side of a comparison, whose options `expect_like_options` then looks at with the other's.
+job as_one_side(job run);
+
 /// A saved result brings its own options, which the other side of a comparison must share. Only
 /// the caller may ask for different ones.
 /// @throws usage_error

@@ -4,7 +4,6 @@
 #include <map>
 
 #include "io/folders.hpp"
-#include "io/output_file.hpp"
 #include "job/job_runner.hpp"
 #include "memprof/plans.hpp"
 
@@ -50,7 +49,9 @@ std::vector<event_file> export_tensorboard(job const& input) {
 void save(std::string const& folder, event_file const& file) {
   auto const path = fs::path{folder} / file.path;
   io::make_folder(path.parent_path());
-  io::write_output(path, [&](std::ostream& out) { out << file.contents; });
+  job read;
+  read.paths = {file.trace.path};
+  save(path, [&](std::ostream& out) { out << file.contents; }, access_limits_of(read));
 }
 
 }  // namespace memprof

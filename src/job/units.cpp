@@ -77,6 +77,15 @@ std::int64_t parse_size(std::string_view text) {
   throw usage_error{"'" + std::string{text} + "' is not a size, such as 4096, 512MiB or 1.5GB"};
 }
 
+std::int64_t parse_capacity(std::string_view text) {
+  auto const bytes = parse_size(text);
+  // A bare number this small counts the GiB of a data sheet, or the MiB of nvidia-smi.
+  bool const is_bare = text.find_first_not_of("0123456789. ") == std::string_view::npos;
+  if (bytes >= (is_bare ? 1 << 20 : 1 << 10)) return bytes;
+  throw usage_error{"'" + std::string{text} + "' is only " + std::to_string(bytes) +
+                    " bytes; give a unit, as in 80GiB or 81920MiB"};
+}
+
 std::vector<number_range> parse_ranges(std::string_view text) {
   auto rest = text;
   auto const fail = [text] {

@@ -5,13 +5,19 @@
 #include <algorithm>
 
 #include "analysis/history/history.hpp"
-#include "io/output_file.hpp"
 #include "job/job_runner.hpp"
 #include "memprof/overwriting.hpp"
 #include "writers/viewers.hpp"
 
 namespace memprof {
 namespace {
+
+struct destination {
+  std::string const& path;
+  std::vector<access_limit> limits;
+
+  void write(std::function<void(std::ostream&)> const& writer) const { save(path, writer, limits); }
+};
 
 template <typename Pool>
 viewer_export without_pools(result<Pool> const& answer) {
@@ -26,7 +32,7 @@ void require_a_trace(auto const& traces) {
                     (failed > 1 ? "; no other trace could be read either" : "")};
 }
 
-viewer_export export_curves(jobs::job_runner& runner, std::string const& output,
+viewer_export export_curves(jobs::job_runner& runner, destination const& output,
                             viewer_options const& options) {
   auto const answer =
       runner.collect<analysis::pool_curves>([&](analysis::subject const& asked, trace_info& trace) {
@@ -39,11 +45,11 @@ viewer_export export_curves(jobs::job_runner& runner, std::string const& output,
   require_a_trace(answer.traces);
   auto const write =
       options.to == viewer_format::svg ? writers::write_svg : writers::write_perfetto;
-  io::write_output(output, [&](std::ostream& out) { write(out, answer, options.timeline.which); });
+  output.write([&](std::ostream& out) { write(out, answer, options.timeline.which); });
   return without_pools(answer);
 }
 
-viewer_export export_stacks(jobs::job_runner& runner, std::string const& output,
+viewer_export export_stacks(jobs::job_runner& runner, destination const& output,
                             viewer_options const& options) {
   analysis::stack_catalog catalog;
   auto const answer =
@@ -57,12 +63,12 @@ viewer_export export_stacks(jobs::job_runner& runner, std::string const& output,
   require_a_trace(answer.traces);
   auto const write =
       options.to == viewer_format::pprof ? writers::write_pprof : writers::write_folded;
-  io::write_output(output, [&](std::ostream& out) { write(out, answer, catalog.names()); });
+  output.write([&](std::ostream& out) { write(out, answer, catalog.names()); });
   return without_pools(answer);
 }
 
 /// Written while the trace is at hand, since it grows with the events.
-viewer_export export_snapshot(jobs::job_runner& runner, std::string const& output) {
+viewer_export export_snapshot(jobs::job_runner& runner, destination const& output) {
   if (runner.files().size() != 1) {
     throw usage_error{fmt::format(
         "a snapshot holds one trace, but {} were found; name a file, or choose with --rank",
@@ -70,7 +76,7 @@ viewer_export export_snapshot(jobs::job_runner& runner, std::string const& outpu
   }
   viewer_export answer;
   bool is_written = false;
-  io::write_output(output, [&](std::ostream& out) {
+  output.write([&](std::ostream& out) {
     auto traces =
         runner.ask_all([&](analysis::subject const& asked, trace_info& trace, std::size_t) {
           // A name that matches no pool is refused below, and must leave nothing in a pipe.
@@ -96,11 +102,12 @@ viewer_export export_for_viewer(job const& input, std::string const& output,
                                 viewer_options const& options) {
   refuse_to_overwrite(input, output);
   jobs::job_runner runner{input};
+  destination const target{output, access_limits_of(input)};
   switch (options.to) {
-    case viewer_format::snapshot: return export_snapshot(runner, output);
+    case viewer_format::snapshot: return export_snapshot(runner, target);
     case viewer_format::pprof:
-    case viewer_format::folded: return export_stacks(runner, output, options);
-    default: return export_curves(runner, output, options);
+    case viewer_format::folded: return export_stacks(runner, target, options);
+    default: return export_curves(runner, target, options);
   }
 }
 

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <string_view>
+#include <vector>
 
 #include "memprof/doubt.hpp"
 
@@ -27,16 +29,20 @@ enum class problem : std::uint8_t {
   no_addresses,
   no_allocated_size,
   no_frees,
+  no_gpu_events,
   no_history,
   no_lifetime,
   node_not_in_graph,
+  part_of_a_trace,
   peak_above_capacity,
   recorder_error,
   separate_heaps,
+  skipped_actions,
   stale_reserved,
   start_raised,
   stray_free,
   truncated,
+  uncounted_start,
   unknown_action,
   unknown_operator,
   unknown_shape,
@@ -45,6 +51,7 @@ enum class problem : std::uint8_t {
   unread_module,
   unread_plane,
   unscheduled_buffer,
+  unscheduled_in_module,
   unusable_counters,
 };
 
@@ -58,13 +65,15 @@ struct problem_info {
 
 inline constexpr auto problem_registry = std::to_array<problem_info>({
     {problem::absent_from_dump, "absent_from_dump", false,
-     "blocks left open by the trace but gone at the dump: recording stopped earlier"},
+     "blocks left open by the trace but gone at the dump: recording stopped earlier",
+     doubt::lower_bound},
     {problem::allocated_before_trace, "allocated_before_trace", false,
      "frees of blocks older than the trace; they count in the starting bytes"},
     {problem::closed_at_request, "closed_at_request", false,
      "frees that the history shows only as requested; their blocks end there", doubt::lower_bound},
     {problem::control_flow_once, "control_flow_once", false,
-     "loops and branches of a graph; a body counts once, and only the larger branch"},
+     "loops and branches of a graph; a body counts once, and only the larger branch",
+     doubt::lower_bound},
     {problem::counter_mismatch, "counter_mismatch", false,
      "events at which the allocator's own counter moved differently from the replay",
      doubt::either_way},
@@ -94,36 +103,49 @@ inline constexpr auto problem_registry = std::to_array<problem_info>({
      "recorded tensors without an allocated size; they count as 0 bytes", doubt::lower_bound},
     {problem::no_frees, "no_frees", false,
      "pools of a file that records no frees; their levels are an upper bound", doubt::upper_bound},
+    {problem::no_gpu_events, "no_gpu_events", false,
+     "signs of work on a GPU, although the file holds only the host's memory"},
     {problem::no_history, "no_history", false,
      "pools with only their final state; call torch.cuda.memory._record_memory_history() first",
      doubt::lower_bound},
     {problem::no_lifetime, "no_lifetime", false,
-     "tensors that end in the microsecond in which they begin; they add to no peak"},
+     "tensors that end in the microsecond in which they begin; they add to no peak",
+     doubt::lower_bound},
     {problem::node_not_in_graph, "node_not_in_graph", false,
-     "recorded nodes that the graph lacks; their inputs may be freed too early"},
+     "recorded nodes that the graph lacks; their inputs may be freed too early",
+     doubt::lower_bound},
+    {problem::part_of_a_trace, "part_of_a_trace", false,
+     "exports of a window; a peak outside it would be missed", doubt::lower_bound},
     {problem::peak_above_capacity, "peak_above_capacity", false,
      "pools that peak above their capacity, so frees are probably missing", doubt::upper_bound},
     {problem::recorder_error, "recorder_error", false,
      "errors that the profiler itself wrote into the file"},
     {problem::separate_heaps, "separate_heaps", false,
      "plans made of several heaps with no common order; they are replayed one after another"},
+    {problem::skipped_actions, "skipped_actions", false,
+     "pools whose history leaves out all allocations or all frees", doubt::either_way},
     {problem::stale_reserved, "stale_reserved", false,
      "pools whose reserved counter was not kept up to date; their reserved bytes are unknown"},
     {problem::start_raised, "start_raised", false,
      "pools that free more old bytes than they started with; the start is raised to match",
      doubt::either_way},
     {problem::stray_free, "stray_free", false,
-     "frees of a block that was already freed; they change nothing"},
+     "frees of a block that was already freed; an allocation between the two may be missing",
+     doubt::lower_bound},
     {problem::truncated, "truncated", true,
      "the file ends early, or turns unreadable; what comes before is analysed", doubt::lower_bound},
+    {problem::uncounted_start, "uncounted_start", false,
+     "pools that do not count what was allocated before the recording, such as the weights",
+     doubt::lower_bound},
     {problem::unknown_action, "unknown_action", false,
      "snapshot events of a kind that this version does not know; they are skipped"},
     {problem::unknown_operator, "unknown_operator", false,
      "nodes with no rule for their shapes; only a stated shape is used"},
     {problem::unknown_shape, "unknown_shape", false,
-     "tensors with unknown dimensions; each counts as 1, so sizes are too low"},
+     "tensors with unknown dimensions; each counts as 1, so sizes are too low", doubt::lower_bound},
     {problem::unopened_function, "unopened_function", false,
-     "calls of a missing, recursive or too deeply nested function; each is one node"},
+     "calls of a missing, recursive or too deeply nested function; each is one node",
+     doubt::lower_bound},
     {problem::unread_metadata, "unread_metadata", false,
      "damaged metadata was skipped, so rank, capacity or the time base may be missing"},
     {problem::unread_module, "unread_module", false,
@@ -131,11 +153,24 @@ inline constexpr auto problem_registry = std::to_array<problem_info>({
     {problem::unread_plane, "unread_plane", true,
      "further host planes with memory events; only the first is read", doubt::lower_bound},
     {problem::unscheduled_buffer, "unscheduled_buffer", false,
-     "temporaries that a plan gives no lifetime; they count in its total, but not in its peak"},
+     "temporaries that a plan gives no lifetime; they count in its total, but not in its peak",
+     doubt::lower_bound},
+    {problem::unscheduled_in_module, "unscheduled_in_module", false,
+     "such temporaries in the module that ran at a peak; the allocator's peak does count them"},
     {problem::unusable_counters, "unusable_counters", false,
      "pools whose counters are impossible or shared with another; the start may be too low",
      doubt::lower_bound},
 });
+
+constexpr problem_info const& info_of(problem id) {
+  return problem_registry[static_cast<std::size_t>(id)];
+}
+
+/// Null if this release does not know the name.
+constexpr problem_info const* problem_named(std::string_view name) {
+  auto const* const found = std::ranges::find(problem_registry, name, &problem_info::name);
+  return found == problem_registry.end() ? nullptr : found;
+}
 
 class problem_counts {
  public:
@@ -154,6 +189,15 @@ class problem_counts {
       all = all == doubt::none || all == info.of_peak ? info.of_peak : doubt::either_way;
     }
     return all;
+  }
+
+  /// The names of those that bear on a peak.
+  std::vector<std::string_view> doubts() const {
+    std::vector<std::string_view> names;
+    for (auto const& info : problem_registry) {
+      if ((*this)[info.id] > 0 && info.of_peak != doubt::none) names.push_back(info.name);
+    }
+    return names;
   }
 
  private:

@@ -33,7 +33,8 @@ struct header {
   std::uint32_t version = latest_version;
   std::uint32_t has_rank = 0;
   std::int64_t rank = 0;
-  std::array<char, 32> format{};
+  std::array<char, 24> format{};
+  std::uint64_t source = 0;
   std::uint64_t checksum = 0;  ///< Its own, since a job is planned from the headers alone.
 
   std::uint64_t hash() const { return XXH3_64bits(this, offsetof(header, checksum)); }
@@ -91,7 +92,8 @@ label read_header(std::string_view file) {
     throw input_error{"damaged: the pack's header is corrupt"};
   }
   return {{first.format.begin(), std::ranges::find(first.format, '\0')},
-          first.has_rank == 1 ? std::optional{first.rank} : std::nullopt};
+          first.has_rank == 1 ? std::optional{first.rank} : std::nullopt,
+          first.source};
 }
 
 }  // namespace
@@ -128,7 +130,8 @@ envelope open_envelope(std::string_view file, model::column_store& store) {
 }
 
 envelope_writer::envelope_writer(std::ostream& out, label const& origin) : _out{out} {
-  header first{.has_rank = origin.rank ? 1U : 0U, .rank = origin.rank.value_or(0)};
+  header first{
+      .has_rank = origin.rank ? 1U : 0U, .rank = origin.rank.value_or(0), .source = origin.source};
   if (origin.format.size() > first.format.size()) {
     throw std::length_error{"the name of the format is too long for a pack: " + origin.format};
   }

@@ -156,20 +156,6 @@ class decoder {
   model::column_store& _store;
 };
 
-/// The first flag that asks for a run of a graph; empty if none does.
-std::string_view flag_for_a_run(graph_options const& options) {
-  auto const is_usual = [](device_speed speed) {
-    return speed.operations_per_ns == device_speed{}.operations_per_ns &&
-           speed.bytes_per_ns == device_speed{}.bytes_per_ns;
-  };
-  auto const& [run_metadata, simulated, batch_size, fetches, keep_details] = options;
-  auto const& [cpu, gpu, cpus, gpus] = simulated;
-  if (!run_metadata.empty()) return "--run-metadata";
-  if (!is_usual(cpu) || !is_usual(gpu) || cpus || gpus) return "--machine";
-  if (batch_size) return "--batch-size";
-  return fetches.empty() ? "" : "--fetch";
-}
-
 }  // namespace
 
 model::trace read(io::input_file& file, model::column_store& store, graph_options const& options) {
@@ -184,7 +170,7 @@ model::trace read(io::input_file& file, model::column_store& store, graph_option
     fail(fmt::format("is not well formed ({})", cause.what()));
   }
   check_invariants(trace);
-  if (auto const flag = flag_for_a_run(options);
+  if (auto const flag = options.first_flag();
       !flag.empty() && trace.graph && trace.graph->is_graph) {
     throw usage_error{
         fmt::format("{}: {} cannot change a packed graph; give it to `pack`, with the graph itself",

@@ -7,6 +7,7 @@
 #include "pack/envelope.hpp"
 #include "pack/invariants.hpp"
 #include "pack/schema.hpp"
+#include "pack/used_names.hpp"
 
 namespace memprof::pack {
 namespace {
@@ -20,7 +21,7 @@ struct slot {
 /// Streams columns to the file as it meets them, and returns the rest as a protobuf message.
 class encoder {
  public:
-  explicit encoder(envelope_writer& file) : _file{file} {}
+  encoder(envelope_writer& file, used_names const& names) : _file{file}, _names{names} {}
 
   std::string encode(auto const& record) {
     std::string bytes;
@@ -34,9 +35,22 @@ class encoder {
 
  private:
   template <typename T>
+  T renumbered(T value) const {
+    if constexpr (name_id<T>) return _names.of<T>()(value);
+    return value;
+  }
+
+  template <typename Id, typename Table>
+  void put_entries(slot field, Table const& table) {
+    for (std::uint32_t id = 1; id < table.size(); ++id) {
+      if (renumbered(Id{id}) != Id{}) put(field, table[Id{id}]);
+    }
+  }
+
+  template <typename T>
   void put(slot field, T const& value) {
     if constexpr (code<T>) {
-      field.message.add_uint64(field.number, static_cast<std::uint64_t>(value));
+      field.message.add_uint64(field.number, static_cast<std::uint64_t>(renumbered(value)));
     } else if constexpr (std::same_as<T, std::int64_t>) {
       field.message.add_sint64(field.number, value);
     } else if constexpr (std::convertible_to<T, std::string_view>) {
@@ -67,12 +81,12 @@ class encoder {
   }
 
   void put(slot field, model::string_table const& strings) {
-    for (std::uint32_t id = 1; id < strings.size(); ++id) put(field, strings[model::string_id{id}]);
+    put_entries<model::string_id>(field, strings);
   }
 
   template <typename Record, typename Id>
   void put(slot field, model::record_table<Record, Id> const& records) {
-    for (std::uint32_t id = 1; id < records.size(); ++id) put(field, records[Id{id}]);
+    put_entries<Id>(field, records);
   }
 
   void put(slot field, model::problem_counts const& problems) {
@@ -107,14 +121,16 @@ class encoder {
   void append_with_zero_padding(Row const& row) {
     auto const address = [](auto const& value) { return reinterpret_cast<char const*>(&value); };
     std::array<char, sizeof row> bytes{};
-    fields_of(row, [&](auto const&... members) {
-      (std::memcpy(bytes.data() + (address(members) - address(row)), &members, sizeof members),
-       ...);
-    });
+    auto const copy = [&](auto const& member) {
+      auto const stored = renumbered(member);
+      std::memcpy(bytes.data() + (address(member) - address(row)), &stored, sizeof stored);
+    };
+    fields_of(row, [&](auto const&... members) { (copy(members), ...); });
     _file.append({bytes.data(), bytes.size()});
   }
 
   envelope_writer& _file;
+  used_names const& _names;
 };
 
 }  // namespace
@@ -122,7 +138,8 @@ class encoder {
 void write(std::ostream& out, model::trace const& trace, label const& origin) {
   check_invariants(trace);
   envelope_writer file{out, origin};
-  auto const manifest = encoder{file}.encode(trace);
+  used_names const names{trace};
+  auto const manifest = encoder{file, names}.encode(trace);
   std::move(file).finish(manifest);
 }
 

@@ -42,11 +42,6 @@ constexpr auto formats = std::to_array<format>({
      "Record with torch.profiler.profile(profile_memory=True).", nullptr, kineto::rank_in},
 });
 
-constexpr auto trace_endings = std::to_array<std::string_view>(
-    {".xplane.pb", ".xplane.riegeli", ".hlo_proto.pb", ".hlo.pb", "saved_model.pb",
-     "saved_model.pbtxt", ".pt.trace.json", ".paddle_trace.json", ".paddle_trace.pb",
-     "StaticMemoryInfo.json", pack::file_ending});
-
 /// A reader finds only that something is amiss. The file may know better what.
 std::string root_cause(io::input_file const& file, std::string cause) {
   if (!cause.starts_with("damaged") && !cause.starts_with("truncated")) return cause;
@@ -103,21 +98,5 @@ std::string explain_unrecognised(io::input_file const& file) {
 }
 
 std::string companion_of(std::string const& path) { return megengine::graph_beside(path); }
-
-bool is_meant_as_a_trace(std::string_view path, std::string_view head) {
-  for (std::string_view const compression : {".gz", ".zst"}) {
-    if (path.ends_with(compression)) path.remove_suffix(compression.size());
-  }
-  auto const name = path.substr(path.rfind('/') + 1);
-  if (name.starts_with("._")) return false;  // macOS leaves one beside each file that it copies.
-  auto const ends_the_name = [name](std::string_view ending) { return name.ends_with(ending); };
-  if (recognise(head) || std::ranges::any_of(trace_endings, ends_the_name)) return true;
-  // Such names also suit other data, so they count only for a file that is a mere stand-in.
-  bool const is_hollow = is_stand_in(head);
-  bool const is_json_trace =
-      name.ends_with(".json") &&
-      (name.find("trace") != std::string_view::npos || name.find("rank") != std::string_view::npos);
-  return is_hollow && (name.ends_with(".pickle") || name.ends_with(".pkl") || is_json_trace);
-}
 
 }  // namespace memprof::readers

@@ -41,7 +41,4 @@ std::string explain_unrecognised(io::input_file const& file);
 /// The file that is read along with the one at `path`, and so is no trace of its own; or empty.
 std::string companion_of(std::string const& path);
 
-/// Whether a file met in a folder must be reported, readable or not, rather than passed over.
-bool is_meant_as_a_trace(std::string_view path, std::string_view head);
-
 }  // namespace memprof::readers

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "memprof/errors.hpp"
+#include "pack/pack.hpp"
 #include "readers/json/repair.hpp"
 #include "readers/json/tokens.hpp"
 #include "readers/saved_result/reader.hpp"
@@ -53,6 +54,15 @@ constexpr auto signatures = std::to_array<signature>({
     {"}q\0("sv, 0, "a pickle of protocol 1", "save it with protocol 2 or later"},
 });
 
+/// Null if none fits.
+signature const* signature_of(std::string_view head) {
+  auto const* const found = std::ranges::find_if(signatures, [head](signature const& each) {
+    return each.offset <= head.size() && head.substr(each.offset).starts_with(each.magic) &&
+           head.find(each.word) != npos;
+  });
+  return found == signatures.end() ? nullptr : found;
+}
+
 /// Decodes the head as data, to see what stops that.
 std::string explain_pickle(std::string_view head, bool is_all) {
   io::input_file file{"", nullptr, {}, head};
@@ -90,19 +100,21 @@ bool is_stand_in(std::string_view head) {
   return io::without_final_zeros(head).empty() || head.starts_with(lfs_pointer);
 }
 
+bool is_other_data(std::string_view head) {
+  auto const* const known = signature_of(head);
+  return known != nullptr && known->advice == record;
+}
+
 std::string why_no_trace(std::string_view head, bool is_all) {
   if (head.empty()) return "empty: the file holds 0 bytes";
   if (io::without_final_zeros(head).empty())
     return "empty: zeros stand where the data should start";
-  for (auto const& [magic, offset, what, advice, word] : signatures) {
-    if (offset > head.size() || !head.substr(offset).starts_with(magic) ||
-        head.find(word) == npos) {
-      continue;
-    }
+  if (head.starts_with(pack::failure_mark)) return std::string{head.substr(0, head.find('\n'))};
+  if (auto const* const known = signature_of(head)) {
     return std::string{"not recognised: this is "}
-        .append(what)
+        .append(known->what)
         .append(", not a trace; ")
-        .append(advice);
+        .append(known->advice);
   }
   auto const text = json::skip_space(head);
   if (text.empty() && is_all) return "empty: the file holds only white space";

@@ -14,4 +14,7 @@ std::string why_no_trace(std::string_view head, bool is_all);
 /// Whether the file holds nothing but marks the place of one that should be there.
 bool is_stand_in(std::string_view head);
 
+/// Whether it is plainly no trace and holds none, as a model checkpoint is.
+bool is_other_data(std::string_view head);
+
 }  // namespace memprof::readers

@@ -88,6 +88,17 @@ void list_fields(judgement const& found, auto field) {
   field("site_bytes", found.site_bytes);
 }
 
+/// In CSV, these follow the judgement.
+struct check_details {
+  std::string_view baseline_path;
+  bool ended_by_oom = false;
+};
+
+void list_fields(check_details const& pool, auto field) {
+  field("baseline_path", if_known(pool.baseline_path));
+  field("ended_by_oom", pool.ended_by_oom);
+}
+
 template <typename Record>
 void for_each_field(flat<Record> const& wrapped, auto field) {
   list_fields(wrapped.record, field);
@@ -117,6 +128,7 @@ void add_caveats(json_stream& json, std::span<caveat const> caveats) {
       json.field("old", doubt.is_of_old);
       add_values(json, "ranks", doubt.ranks);
       add_values(json, "paths", doubt.paths);
+      json.field("problem", if_known(doubt.problem));
       json.field("text", caveat_text(doubt, {}, {}));
     });
   });
@@ -175,6 +187,8 @@ void write_json(std::ostream& out, check_result const& answer) {
     json.key("pools").array(answer.pools, [&](checked_pool const& pool) {
       json.object([&] {
         add_flat(json, pool);
+        json.field("verdict", name_of(pool.verdict));
+        add_flat(json, check_details{pool.baseline_path, pool.ended_by_oom});
         add_list(json, "sites", pool.changes);
         add_records(json, "at_peak", pool.at_peak);
       });
@@ -207,7 +221,7 @@ void write_csv(std::ostream& out, diff_result const& answer) {
 }
 
 void write_csv(std::ostream& out, check_result const& answer) {
-  csv_table<flat<checked_pool>, flat<judgement>> table{out};
+  csv_table<flat<checked_pool>, flat<judgement>, flat<check_details>> table{out};
   for (auto const& pool : answer.pools) {
     judgement found{name_of(answer.verdict), {}, {}};
     if (!pool.changes.empty()) {
@@ -215,7 +229,7 @@ void write_csv(std::ostream& out, check_result const& answer) {
     } else if (!pool.at_peak.empty()) {
       found = {found.verdict, pool.at_peak.front().site, pool.at_peak.front().bytes};
     }
-    table.add({pool}, {found});
+    table.add({pool}, {found}, {{pool.baseline_path, pool.ended_by_oom}});
   }
 }
 

@@ -40,7 +40,8 @@ void write_folded(std::ostream& out, result<analysis::pool_stacks> const& answer
   folder stacks{names};
   auto const roots = trace_names(answer);
   for (std::size_t i = 0; i < roots.size(); ++i) {
-    auto const root = roots.size() > 1 ? for_folded_stack(roots[i]) + ";" : "";
+    bool const has_root = roots.size() > 1 || answer.traces[i].status == trace_status::partial;
+    auto const root = has_root ? for_folded_stack(roots[i]) + ";" : "";
     for (auto const& pool : answer.traces[i].pools) {
       std::map<std::string, std::int64_t> lines;
       for (auto const& held : pool.stacks) {

@@ -32,6 +32,8 @@ void write_json(std::ostream& out, result<pool_summary> const& answer) {
       json.field("first_time_ns", pool.first_time_ns);
       json.field("last_time_ns", pool.last_time_ns);
       add_values(json, "timeline", pool.timeline);
+      json.field("ended_by_oom", pool.ended_by_oom);
+      add_values(json, "doubts", pool.doubts);
       json.field("plan_of", if_known(pool.plan_of));
       add_values(json, "peak_modules", pool.peak_modules);
       json.key("peak_plans").array(pool.peak_plans, [&](auto const& plan) {

@@ -15,7 +15,8 @@ namespace {
 /// The field numbers of pprof's profile.proto.
 namespace field {
 constexpr protozero::pbf_tag_type sample_type = 1, sample = 2, mapping = 3, location = 4,
-                                  function = 5, string_table = 6, default_sample_type = 14;
+                                  function = 5, string_table = 6, comment = 13,
+                                  default_sample_type = 14;
 constexpr protozero::pbf_tag_type type = 1, unit = 2;
 constexpr protozero::pbf_tag_type sample_locations = 1, sample_values = 2, sample_label = 3;
 constexpr protozero::pbf_tag_type label_key = 1, label_text = 2, label_number = 3, label_unit = 4;
@@ -60,6 +61,11 @@ class profile_writer {
       add_label(sample, "site", _names.strings[held.site]);
     });
     if (_pending.size() >= std::size_t{1} << 16U) _gzip.write(std::exchange(_pending, {}), false);
+  }
+
+  void add_comment(std::string_view comment) {
+    auto const index = text(comment);
+    protozero::pbf_writer{_pending}.add_int64(field::comment, index);
   }
 
   void finish() { _gzip.write(_pending, true); }
@@ -148,6 +154,9 @@ void write_pprof(std::ostream& out, result<analysis::pool_stacks> const& answer,
                  model::symbols const& names) {
   profile_writer profile{out, names};
   for (auto const& trace : answer.traces) {
+    if (trace.status != trace_status::complete) {
+      profile.add_comment("Partial: memory events were lost from " + trace.path);
+    }
     for (auto const& pool : trace.pools) {
       for (auto const& held : pool.stacks) profile.add_sample(trace, pool.name, held);
     }

@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <charconv>
@@ -6,6 +7,7 @@
 #include <unordered_map>
 
 #include "analysis/history/history.hpp"
+#include "model/export_marks.hpp"
 #include "writers/escape.hpp"
 #include "writers/pickler.hpp"
 #include "writers/viewers.hpp"
@@ -52,6 +54,8 @@ class snapshot_writer {
   /// The events come first, since the segments are where they lead.
   void write() {
     _out.open_dict();
+    _out.put_fresh(model::exporter_key);
+    _out.put_bool(true);
     std::map<std::int64_t, std::vector<model::final_segment>> segments;
     _out.put_fresh("device_traces");
     pickler::list traces{_out};
@@ -76,6 +80,7 @@ class snapshot_writer {
     }
     all.close();
     put_device_names();
+    put_problems();
     _out.close_dict();
     _out.finish();
   }
@@ -222,6 +227,21 @@ class snapshot_writer {
       put_text(pool->name);
     }
     _out.close_dict();
+  }
+
+  /// The export is consistent in itself, so nothing else in it would show what its trace lacked.
+  void put_problems() {
+    auto problems = _asked.problems;
+    engine::time_range const whole;
+    if (_asked.window.from != whole.from || _asked.window.until != whole.until) {
+      problems.add(model::problem::part_of_a_trace);
+    }
+    auto names = problems.doubts();
+    if (problems[model::problem::no_gpu_events] > 0) {
+      names.push_back(model::info_of(model::problem::no_gpu_events).name);
+    }
+    _out.put_fresh(model::inherited_problems_key);
+    _out.put_fresh(fmt::format("{}", fmt::join(names, " ")));
   }
 
   pickler _out;

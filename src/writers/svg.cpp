@@ -385,6 +385,11 @@ void write_svg(std::ostream& out, result<analysis::pool_curves> const& answer,
                            [](curve const& each) { return each.pool->peak.bytes; });
   plot figure{curves, curve_name(which)};
   figure.add_heading(title, 15);
+  if (!std::ranges::all_of(answer.traces, [](auto const& trace) {
+        return trace.status == trace_status::complete;
+      })) {
+    figure.add_heading("Partial: memory events were lost, so the real peak may be higher", 12);
+  }
   constexpr std::size_t most_panels = 3;
   if (is_one_trace && curves.size() <= most_panels) {
     for (auto const& each : curves) {

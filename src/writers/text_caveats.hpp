@@ -17,6 +17,9 @@ std::string caveat_text(caveat const& doubt, std::string_view old_name, std::str
 void print_caveats(std::ostream& out, std::span<caveat const> caveats,
                    std::string_view old_name = {}, std::string_view new_name = {});
 
+/// A clause for a conclusion, such as `, but the input has gaps`; empty if it needs none.
+std::string_view reservation(std::span<caveat const> caveats);
+
 /// `+1.50 MiB`
 std::string format_change(std::int64_t bytes);
 /// `+12.5%`

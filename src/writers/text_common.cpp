@@ -1,6 +1,8 @@
 #include "writers/text_common.hpp"
 
 #include <fmt/format.h>
+
+#include <algorithm>
 #include <array>
 
 namespace memprof::writers {
@@ -26,7 +28,12 @@ std::string doubt_text(trace_info const& trace) {
        "Peaks are upper bounds: the real ones may be lower.",
        "Peaks are in doubt: the real ones may be higher or lower."});
   auto const verdict = verdicts[static_cast<std::size_t>(trace.peak_doubt)];
-  return text.append(text.empty() || verdict.empty() ? "" : " ").append(verdict);
+  text.append(text.empty() || verdict.empty() ? "" : " ").append(verdict);
+  if (std::ranges::count(trace.problems, "no_gpu_events", &problem_count::name) > 0) {
+    text.append(text.empty() ? "" : " ")
+        .append("The GPU's memory is missing: it was at work, but only the host's is recorded.");
+  }
+  return text;
 }
 
 void print_heading(std::ostream& out, trace_info const& trace) {

@@ -200,6 +200,9 @@ class overview {
     }
     report("Partial, so the real peak may be higher",
            [](auto const& trace) { return trace.status == trace_status::partial; });
+    report("Peaks in doubt (--each says why)", [](auto const& trace) {
+      return trace.status == trace_status::complete && trace.peak_doubt != doubt::none;
+    });
     report("Nothing to show (--each says why)", [](auto const& trace) {
       return trace.status != trace_status::failed && trace.pools.empty();
     });

@@ -67,9 +67,14 @@ class ranks_text {
           "Each of the {} does different work, so none has a peer; --group-size names peers. {}.",
           count(alone), peak);
     }
+    if (std::ranges::any_of(_answer.caveats, &caveat::blocks_verdict)) {
+      return fmt::format(
+          "Cannot tell whether one of the {} stands out: the peaks that differ are in doubt. {}.",
+          count(_answer.pools.size()), peak);
+    }
     std::string but;
     if (alone > 0) but = fmt::format(", but {} {} none", alone, alone == 1 ? "has" : "have");
-    if (std::ranges::any_of(_answer.caveats, &caveat::is_gap)) but += ", but the input has gaps";
+    but += reservation(_answer.caveats);
     if (std::ranges::count(_answer.caveats, caveat_kind::ran_out, &caveat::kind) > 0) {
       but += ", but the job ran out of memory";
     }

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "analysis/job_shape.hpp"
+#include "model/problems.hpp"
 #include "writers/modules.hpp"
 #include "writers/text_common.hpp"
 #include "writers/text_job.hpp"
@@ -69,6 +70,10 @@ void print_pool(std::ostream& out, summary_trace const& trace, pool_summary cons
                      format_bytes(pool.end_bytes), format_count(pool.allocs, "allocation"),
                      format_count(pool.frees, "free"));
   print_allocator_figures(out, pool);
+  for (auto const name : pool.doubts) {
+    if (std::ranges::count(trace.problems, name, &problem_count::name) > 0) continue;
+    out << fmt::format("  In doubt, for {}: {}\n", name, model::problem_named(name)->meaning);
+  }
   if (!pool.timeline.empty()) {
     out << '\n';
     draw_chart(out, narrowed(pool.timeline, chart_columns), format_time(trace, pool.first_time_ns),

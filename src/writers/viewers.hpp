@@ -34,6 +34,11 @@ constexpr std::string_view curve_name(timeline_options::curve which) {
   }
 }
 
+/// What follows the name of a trace that lost events, so that its export does not look complete.
+inline std::string_view partial_mark(trace_info const& trace) {
+  return trace.status == trace_status::partial ? " (partial)" : "";
+}
+
 /// For each trace, `rank 3`; or its path, if no rank tells it from the others.
 template <typename Pool>
 std::vector<std::string> trace_names(result<Pool> const& answer) {
@@ -44,6 +49,7 @@ std::vector<std::string> trace_names(result<Pool> const& answer) {
   for (auto const& trace : answer.traces) {
     bool const has_own_rank = trace.rank && traces_of_rank[trace.rank] == 1;
     names.push_back(has_own_rank ? "rank " + std::to_string(*trace.rank) : trace.path);
+    names.back() += partial_mark(trace);
   }
   return names;
 }

@@ -57,7 +57,7 @@ cmp <("$program" ranks bad --format json) <("$program" ranks parts --format json
 expect 1 '^FAILED: rank 5' check parts --baseline good.json
 expect 0 '^PASSED: all 5 peaks' check parts --baseline good.json --rank 0-4
 expect 1 '^FAILED: GPU_5_bfc' check parts --max-peak 1 --rank worst
-expect 0 '^PASSED: GPU_2_bfc' check parts --baseline good --pool GPU_2_bfc
+expect 0 '^PASSED: GPU_2_bfc' check parts --baseline good --pool GPU_2_bfc --rank 2
 "$program" good --rank 0-4 -o five.json
 expect 0 '^Of 4 ranks, rank 5 stands out' ranks five.json bad/rank5 --rank 2-5
 expect 0 'latest of several dumps counts: rank 5' ranks good.json bad/rank5

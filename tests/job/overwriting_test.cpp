@@ -37,7 +37,8 @@ TEST_F(overwriting, a_trace_is_refused_under_every_name) {
     EXPECT_TRUE(is_refused(job_of(_folder.path(name)), _trace)) << name;
     EXPECT_TRUE(is_refused(_job, _folder.path(name))) << name;
   }
-  EXPECT_FALSE(is_refused(_job, _folder.write("copy", _bytes)));
+  EXPECT_TRUE(is_refused(_job, _folder.write("copy", _bytes)));
+  EXPECT_FALSE(is_refused(_job, _folder.write("notes", "no trace")));
 }
 
 TEST_F(overwriting, a_trace_is_refused_even_if_it_is_not_selected_or_cannot_be_read) {

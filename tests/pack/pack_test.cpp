@@ -67,7 +67,7 @@ TEST_F(Pack, BytesDependOnNeitherThreadsNorAnEarlierPack) {
     auto const first = packed(input, "first.mempack");
     input.threads = 4;
     EXPECT_TRUE(contents_of(packed(input)) == contents_of(first)) << name;
-    EXPECT_TRUE(contents_of(packed(job_of(first))) == contents_of(first)) << name;
+    EXPECT_TRUE(contents_of(packed(job_of(first), "new/")) == contents_of(first)) << name;
   }
 }
 
@@ -149,7 +149,8 @@ TEST_F(Pack, AFolderPacksToAFolderDespiteFailures) {
   EXPECT_THAT(made[1].trace.error, HasSubstr("rank1.xplane.pb: empty"));
   EXPECT_EQ(made[1].path, "");
   EXPECT_THAT(files_in("out/new"),
-              ElementsAre("a/rank0.xplane.pb.mempack", "rank2.xplane.pb.gz.mempack"));
+              ElementsAre("a/rank0.xplane.pb.mempack", "a/rank1.xplane.pb.mempack",
+                          "rank2.xplane.pb.gz.mempack"));
 
   folder.write("out/new/rank3.mempack", "");
   folder.write("out/new/rank4.mempack", contents_of(made[0].path).substr(0, 1));
@@ -158,7 +159,7 @@ TEST_F(Pack, AFolderPacksToAFolderDespiteFailures) {
   for (auto const& trace : analyze(job_of(folder.path("out"))).traces) {
     failed.push_back(trace.status == trace_status::failed);
   }
-  EXPECT_THAT(failed, ElementsAre(false, false, true, true, true));
+  EXPECT_THAT(failed, ElementsAre(false, true, false, true, true, true));
 }
 
 TEST_F(Pack, TheOutputIsAFileOnlyForOneTrace) {
@@ -184,7 +185,8 @@ TEST_F(Pack, NeverReplacesAnInput) {
   expect_refusal(job_of(trace), folder.path("link"));
 
   pack_traces(job_of(folder.path("job")), folder.path("job"));
-  expect_refusal(job_of(folder.path("job")), folder.path("job"));
+  expect_refusal(job_of(folder.path("job/a.xplane.pb.mempack")),
+                 folder.path("job/a.xplane.pb.mempack"));
 
   auto recorded = job_of(graph);
   recorded.graph.run_metadata = trace;

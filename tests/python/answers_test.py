@@ -103,10 +103,12 @@ def test_records_lead_to_the_leak(dumps):
 
 
 def test_a_check_is_true_only_if_it_passed(dumps):
-    assert mp.check(dumps, max_peak="39GiB")
-    assert not mp.check(dumps, max_peak="38GiB")
+    assert mp.check(dumps, max_peak="30GiB", rank="0-4")
+    assert not mp.check(dumps, max_peak="29GiB", rank="0-4")
+    died = mp.check(dumps, max_peak="80GiB")
+    assert (died.verdict, died.pools[0].rank, died.pools[0].ended_by_oom) == ("failed", 5, True)
     with pytest.warns(mp.IncompleteWarning):
-        inconclusive = mp.check(dumps, max_peak="39GiB", world_size=9)
+        inconclusive = mp.check(dumps, max_peak="39GiB", rank="6-8")
     assert inconclusive.verdict == "inconclusive"
     assert not inconclusive
 
@@ -134,7 +136,7 @@ def test_a_result_survives_pickling(dumps):
 
 def test_notes_are_kept(dumps, tmp_path):
     (tmp_path / "notes.txt").write_text("no trace")
-    assert mp.analyze([dumps, tmp_path]).notes == ["passed over 1 file that is not a trace"]
+    assert mp.analyze([dumps, tmp_path]).notes == [f"passed over 1 file that is not a trace: {tmp_path}/notes.txt"]
 
 
 def test_the_version_is_the_programs(cli):

@@ -142,7 +142,7 @@ def test_the_command(cli, client, job, tmp_path):
     flags = ["--rank", "0-3", "--rank", "7", "--from", "1ms", "--gpu-only", "--top", "2", "--each"]
     done = run(job, *flags)
     assert (done.returncode, done.stdout) == (0, cli(job, *flags))
-    assert done.stderr == "memprof-gpu: passed over 1 file that is not a trace\n"
+    assert done.stderr.startswith("memprof-gpu: passed over 1 file that is not a trace: ")
 
     done = run(job, "--world-size", "25", "--strict", "--quiet", "-o", tmp_path / "job.json")
     assert (done.returncode, done.stderr) == (3, "memprof-gpu: no trace for rank 24\n")
@@ -150,6 +150,14 @@ def test_the_command(cli, client, job, tmp_path):
         cli(job, "--world-size", 25, "--format", "json")
     )
     assert run(job, "--capacity", "lots").returncode == 2
+
+
+def test_the_answer_is_as_private_as_the_files_that_the_workers_read(client, dumps, tmp_path):
+    trace = tmp_path / "rank0.pickle"
+    trace.write_bytes((dumps / trace.name).read_bytes())
+    trace.chmod(0o600)
+    mp.analyze(trace, client=client, shards=2).save(tmp_path / "job.json")
+    assert (tmp_path / "job.json").stat().st_mode & 0o777 == 0o600
 
 
 def test_a_worker_that_is_killed_midway_changes_nothing(job, tmp_path):

@@ -7,13 +7,23 @@ namespace memprof::analysis {
 input_report report_of(summaries const& input);
 pool_origin origin_of(trace_info const& trace, pool_summary const& pool);
 
+bool has_problem(trace_info const& trace, std::string_view name);
+/// By a `job_info::selection`.
+bool has_window(std::string_view selection);
+
 /// Gathers the traces that share a reason for doubt.
 class caveat_list {
  public:
   void add(caveat_kind kind, trace_info const& trace, bool is_of_old = false);
-  /// Everything that one input says against itself.
-  void review(summaries const& input, bool is_of_old = false);
+  /// A caveat that keeps the question from a verdict.
+  void block(caveat_kind kind, trace_info const& trace, bool is_of_old = false);
+  /// For a problem that bears on a peak.
+  void add_doubt(std::string_view problem, trace_info const& trace, bool is_of_old, bool blocks);
 
+  /// What one input lacks, and what else it says against itself.
+  void review(summaries const& input, bool is_of_old = false);
+  /// The doubts that `analyze` has about each latest dump.
+  void note_doubts(summaries const& input, bool is_of_old = false);
   /// For a question that passes over all but the latest dump of each rank.
   void note_earlier_dumps(summaries const& input, bool is_of_old = false);
 
@@ -21,8 +31,8 @@ class caveat_list {
   std::vector<caveat> sorted() &&;
 
  private:
-  caveat& entry(caveat_kind kind, bool is_of_old);
-  void review(summary_trace const& trace, bool asks_for_modules, bool is_of_old);
+  caveat& entry(caveat_kind kind, bool is_of_old, std::string_view problem = {});
+  void review(summary_trace const& trace, std::string_view selection, bool is_of_old);
 
   std::vector<caveat> _caveats;
 };

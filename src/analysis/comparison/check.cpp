@@ -1,69 +1,138 @@
 #include <algorithm>
 #include <map>
 
+#include "analysis/comparison/dump_folding.hpp"
 #include "analysis/comparison/pool_pairing.hpp"
 #include "analysis/comparison/site_pairing.hpp"
-#include "analysis/job_shape.hpp"
+#include "analysis/peak_doubt.hpp"
 #include "analysis/top_rows.hpp"
+#include "model/host_pools.hpp"
 
 namespace memprof::analysis {
 namespace {
 
+using enum check_verdict;
+
+/// One that ended the run stays.
 void drop_host_pools(summaries& run) {
   auto const is_host = [](pool_summary const& pool) {
-    return pool.plan_of.empty() && !is_gpu_pool(pool.name);
+    return pool.plan_of.empty() && model::is_host_pool(pool.name);
   };
   for (auto& trace : run.traces) {
-    if (!std::ranges::all_of(trace.pools, is_host)) std::erase_if(trace.pools, is_host);
+    if (std::ranges::all_of(trace.pools, is_host)) continue;
+    std::erase_if(trace.pools,
+                  [&](auto const& pool) { return is_host(pool) && pool.ended_by_oom == false; });
   }
 }
 
-/// Lets the highest dump of each rank stand for it, in place of the latest.
-void prefer_highest_dumps(summaries& run) {
-  auto const height = [](summary_trace const* trace) {
-    return std::ranges::max_element(trace->pools, {}, &pool_summary::peak_bytes)->peak_bytes;
-  };
-  std::map<std::pair<std::int64_t, std::string_view>, summary_trace*> highest;
-  for (auto& trace : run.traces) {
-    if (!trace.rank || trace.pools.empty()) continue;
-    trace.is_latest = false;
-    auto& best = highest[{*trace.rank, trace.format}];
-    if (!best || height(&trace) > height(best)) best = &trace;
-  }
-  for (auto const& [series, trace] : highest) trace->is_latest = true;
+/// Failed before inconclusive before passed.
+int gravity(check_verdict verdict) {
+  if (verdict == failed) return 2;
+  return verdict == inconclusive ? 1 : 0;
 }
 
-/// `baseline` may be null.
-checked_pool judge(trace_info const& trace, pool_summary const& pool, pool_summary const* baseline,
-                   check_options const& options) {
-  checked_pool checked{origin_of(trace, pool),
-                       pool.peak_bytes,
-                       options.max_peak_bytes.value_or(INT64_MAX),
-                       {},
-                       {},
-                       {}};
-  if (!checked.passed()) {
-    checked.at_peak = pool.at_peak;
-    keep_top(checked.at_peak, options.rows.top, add_row);
+check_verdict graver(check_verdict a, check_verdict b) {
+  return std::ranges::max(a, b, {}, gravity);
+}
+
+struct device {
+  trace_info const* trace = nullptr;
+  pool_summary const* pool = nullptr;
+};
+
+/// Gives a verdict only if it holds whichever way each doubt falls, and else says what is in the
+/// way.
+class judge {
+ public:
+  judge(check_options const& options, bool has_window, caveat_list& caveats)
+      : _options{options}, _has_window{has_window}, _caveats{caveats} {}
+
+  checked_pool operator()(device run, std::optional<device> baseline) {
+    checked_pool checked;
+    static_cast<pool_origin&>(checked) = origin_of(*run.trace, *run.pool);
+    checked.peak_bytes = run.pool->peak_bytes;
+    checked.limit_bytes = _options.max_peak_bytes.value_or(INT64_MAX);
+    checked.ended_by_oom = run.pool->ended_by_oom == true;
+    checked.verdict = of_failures(run);
+    if (_options.max_peak_bytes) checked.verdict = graver(checked.verdict, of_max_peak(run));
+    if (checked.ended_by_oom || checked.peak_bytes > checked.limit_bytes) {
+      checked.at_peak = run.pool->at_peak;
+      keep_top(checked.at_peak, _options.rows.top, add_row);
+    }
+    if (baseline) compare(checked, run, *baseline);
+    mention(run, false);
+    if (baseline) mention(*baseline, true);
+    return checked;
   }
-  if (!baseline) return checked;
-  auto const before = baseline->peak_bytes;
-  auto const limit = before + std::min(options.max_increase.of(before), INT64_MAX - before);
-  checked.baseline_bytes = before;
-  checked.limit_bytes = std::min(checked.limit_bytes, limit);
-  if (pool.peak_bytes > limit) {
-    checked.changes = changed_sites(baseline->at_peak, pool.at_peak, 0);
+
+ private:
+  void mention(device one, bool is_baseline) {
+    for (auto const name : one.pool->doubts)
+      _caveats.add_doubt(name, *one.trace, is_baseline, false);
+  }
+
+  /// Whether there is a reason.
+  bool blocks(doubt_list const& reasons, device one, bool is_baseline) {
+    for (auto const name : reasons) _caveats.add_doubt(name, *one.trace, is_baseline, true);
+    return !reasons.empty();
+  }
+
+  check_verdict of_failures(device run) {
+    if (run.pool->ended_by_oom) return *run.pool->ended_by_oom ? failed : passed;
+    _caveats.block(caveat_kind::ran_out, *run.trace);
+    return inconclusive;
+  }
+
+  check_verdict of_max_peak(device run) {
+    if (run.pool->peak_bytes > _options.max_peak_bytes) {
+      return blocks(reasons_to_be_lower(*run.pool), run, false) ? inconclusive : failed;
+    }
+    if (!_has_window && run.pool->lifetime_peak_bytes > _options.max_peak_bytes) {
+      _caveats.block(caveat_kind::higher_before, *run.trace);
+      return inconclusive;
+    }
+    return blocks(reasons_to_be_higher(*run.pool), run, false) ? inconclusive : passed;
+  }
+
+  check_verdict of_excess(device run, device baseline) {
+    bool const has_died = baseline.pool->ended_by_oom != false;
+    if (has_died) _caveats.block(caveat_kind::ran_out, *baseline.trace, true);
+    bool const of_run = blocks(reasons_to_be_lower(*run.pool), run, false);
+    bool const of_baseline =
+        blocks(reasons_to_be_higher(*baseline.pool, *run.pool), baseline, true);
+    return has_died || of_run || of_baseline ? inconclusive : failed;
+  }
+
+  check_verdict of_no_excess(device run, device baseline) {
+    bool const of_run = blocks(reasons_to_be_higher(*run.pool, *baseline.pool), run, false);
+    bool const of_baseline = blocks(reasons_to_be_lower(*baseline.pool), baseline, true);
+    return of_run || of_baseline ? inconclusive : passed;
+  }
+
+  void compare(checked_pool& checked, device run, device baseline) {
+    auto const before = baseline.pool->peak_bytes;
+    auto const limit = before + std::min(_options.max_increase.of(before), INT64_MAX - before);
+    bool const exceeds = checked.peak_bytes > limit;
+    auto const verdict = exceeds ? of_excess(run, baseline) : of_no_excess(run, baseline);
+    checked.verdict = graver(checked.verdict, verdict);
+    checked.baseline_bytes = before;
+    checked.baseline_path = baseline.trace->path;
+    checked.limit_bytes = std::min(checked.limit_bytes, limit);
+    if (!exceeds) return;
+    checked.changes = changed_sites(baseline.pool->at_peak, run.pool->at_peak, 0);
     std::ranges::stable_sort(checked.changes, std::greater{}, &site_change::delta_bytes);
-    keep_top_changes(checked.changes, options.rows.top);
+    keep_top_changes(checked.changes, _options.rows.top);
   }
-  return checked;
-}
+
+  check_options const& _options;
+  bool _has_window;
+  caveat_list& _caveats;
+};
 
 check_verdict verdict_of(check_result const& answer) {
-  if (!std::ranges::all_of(answer.pools, &checked_pool::passed)) return check_verdict::failed;
-  return answer.pools.empty() || std::ranges::any_of(answer.caveats, &caveat::is_gap)
-             ? check_verdict::inconclusive
-             : check_verdict::passed;
+  if (answer.pools.empty()) return inconclusive;
+  bool const has_gap = std::ranges::any_of(answer.caveats, &caveat::is_gap);
+  return graver(answer.pools.front().verdict, has_gap ? inconclusive : passed);
 }
 
 }  // namespace
@@ -72,37 +141,43 @@ check_result check_peaks(summaries run, std::optional<summaries> baseline,
                          check_options const& options, bool every_pool) {
   check_result answer;
   caveat_list caveats;
+  pool_sources sources;
   auto const prepare = [&](summaries& input, bool is_baseline) {
     auto report = report_of(input);
     if (!every_pool) drop_host_pools(input);
     caveats.review(input, is_baseline);
-    prefer_highest_dumps(input);
+    sources.merge(fold_dumps(input));
     return report;
   };
   answer.input = prepare(run, false);
 
   pool_summary const empty;
-  std::map<pool_summary const*, pool_summary const*> baseline_of;
+  std::map<pool_summary const*, std::optional<device>> baseline_of;
   if (baseline) {
     answer.baseline = prepare(*baseline, true);
     for (auto const& pair : pair_pools(*baseline, run, caveats)) {
-      if (pair.new_pool) {
-        baseline_of[pair.new_pool] = pair.old_pool ? pair.old_pool : &empty;
-      } else {
+      if (!pair.new_pool) {
         caveats.add(caveat_kind::pool_gone, *pair.new_trace);
+      } else if (pair.old_pool) {
+        baseline_of[pair.new_pool] = {sources.at(pair.old_pool), pair.old_pool};
+      } else if (pair.old_trace->status == trace_status::complete &&
+                 !has_problem(*pair.old_trace, "no_gpu_events")) {
+        // Only a baseline without these gaps shows that the device was not used.
+        baseline_of[pair.new_pool] = {pair.old_trace, &empty};
       }
     }
   }
+  judge verdict_on{options, has_window(run.selection), caveats};
   for (auto const& trace : run.traces) {
     for (auto const& pool : trace.pools) {
-      auto checked = judge(trace, pool, baseline_of[&pool], options);
-      // A lower dump can still have the highest peak on one of its devices.
-      bool const counts = checked.baseline_bytes || (trace.is_latest && options.max_peak_bytes);
-      if (counts || !checked.passed()) answer.pools.push_back(std::move(checked));
+      auto const before = baseline_of[&pool];
+      if (!before && !options.max_peak_bytes && pool.ended_by_oom != true) continue;
+      answer.pools.push_back(verdict_on({sources.at(&pool), &pool}, before));
     }
   }
   std::ranges::stable_sort(answer.pools, {}, [](checked_pool const& pool) {
-    return std::pair{pool.limit_bytes - pool.peak_bytes, pool.rank};
+    return std::tuple{-gravity(pool.verdict), !pool.ended_by_oom,
+                      pool.limit_bytes - pool.peak_bytes, pool.rank};
   });
   answer.caveats = std::move(caveats).sorted();
   answer.verdict = verdict_of(answer);

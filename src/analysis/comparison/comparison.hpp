@@ -17,7 +17,7 @@ ranks_result compare_ranks(summaries const& job, ranks_options const& options);
 
 diff_result compare_runs(summaries const& old_run, summaries const& new_run, std::size_t top);
 
-/// Unless `every_pool` is set, host pools are passed over in a trace that has one on a GPU.
+/// Unless `every_pool` is set, host pools are passed over in a trace that has one on a device.
 check_result check_peaks(summaries run, std::optional<summaries> baseline,
                          check_options const& options, bool every_pool);
 

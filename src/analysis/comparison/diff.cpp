@@ -30,6 +30,8 @@ diff_result compare_runs(summaries const& old_run, summaries const& new_run, std
   caveat_list caveats;
   caveats.review(old_run, true);
   caveats.review(new_run);
+  caveats.note_doubts(old_run, true);
+  caveats.note_doubts(new_run);
   caveats.note_earlier_dumps(old_run, true);
   caveats.note_earlier_dumps(new_run);
   for (auto const& pair : pair_pools(old_run, new_run, caveats)) {

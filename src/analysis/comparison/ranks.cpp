@@ -6,6 +6,7 @@
 #include "analysis/comparison/peers.hpp"
 #include "analysis/comparison/pool_pairing.hpp"
 #include "analysis/job_shape.hpp"
+#include "analysis/peak_doubt.hpp"
 #include "analysis/top_rows.hpp"
 
 namespace memprof::analysis {
@@ -55,7 +56,7 @@ class device_comparison {
  public:
   device_comparison(std::span<standing const> traces, ranks_options const& options,
                     caveat_list& caveats)
-      : _devices{devices_of(traces, caveats)}, _options{options} {
+      : _devices{devices_of(traces, caveats)}, _options{options}, _caveats{caveats} {
     std::vector<std::int64_t> allocs;
     allocs.reserve(_devices.size());
     for (auto const device : _devices) allocs.push_back(device.pool->allocs);
@@ -90,7 +91,7 @@ class device_comparison {
         pool.group = answer.groups.size();
         pool.excess_bytes = pool.peak_bytes - usual.peak.median;
         group.pools.push_back(first + member);
-        if (is_odd(member, usual))
+        if (is_odd(member, usual) && is_beyond_doubt(member, sets[i], pool.excess_bytes))
           answer.outliers.push_back({first + member, explain(member, usual)});
       }
       std::ranges::sort(group.pools);
@@ -191,6 +192,17 @@ class device_comparison {
     return certain > 0 && certain >= least;
   }
 
+  /// A peak that may be too high cannot stand out above its peers, nor one too low below them.
+  bool is_beyond_doubt(std::size_t member, peer_set const& peers, std::int64_t excess) const {
+    auto const& [trace, pool] = _devices[member];
+    auto const peer =
+        peers.members.front() == member ? peers.members.back() : peers.members.front();
+    auto const reasons =
+        excess > 0 ? reasons_to_be_lower(*pool) : reasons_to_be_higher(*pool, *_devices[peer].pool);
+    for (auto const name : reasons) _caveats.add_doubt(name, *trace, false, true);
+    return reasons.empty();
+  }
+
   std::vector<site_excess> differences(profile const& own, profile const& peers) const {
     std::vector<site_excess> rows;
     for_each_site(own, peers, [&](holding a, holding b) {
@@ -229,6 +241,7 @@ class device_comparison {
 
   std::vector<standing> _devices;
   ranks_options const& _options;
+  caveat_list& _caveats;
   site_numbers _sites;
   std::vector<profile> _profiles;
   std::vector<bool> _is_cut;
@@ -240,6 +253,7 @@ ranks_result compare_ranks(summaries const& job, ranks_options const& options) {
   ranks_result answer{report_of(job), {}, {}, {}, {}};
   caveat_list caveats;
   caveats.review(job);
+  caveats.note_doubts(job);
   caveats.note_earlier_dumps(job);
   for (auto& traces : group_by_format(job)) {
     std::erase_if(traces.worst_first, [](standing main) { return main.pool->peak_bytes == 0; });

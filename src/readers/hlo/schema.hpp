@@ -3,6 +3,7 @@
 #include "readers/xplane/schema.hpp"
 
 // The fields of XLA's HloProto that are read, as keys: number and wire type together.
+// A pack holds only those that used_fields.cpp lists.
 
 namespace memprof::readers::hlo::key {
 

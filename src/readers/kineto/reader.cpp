@@ -39,6 +39,11 @@ std::optional<span_kind> kind_of_span(std::string_view category) {
   return std::nullopt;
 }
 
+bool is_gpu_work(std::string_view category) {
+  return category == R"("kernel")" || category == R"("Kernel")" || category == R"("gpu_memcpy")" ||
+         category == R"("gpu_memset")";
+}
+
 class event_batch final : public chrome_trace::batch {
  public:
   explicit event_batch(trace_builder& builder) : _builder{builder} {}
@@ -47,6 +52,7 @@ class event_batch final : public chrome_trace::batch {
     _spans.resize(0);
     _memory.resize(0);
     _problems = {};
+    _gpu_work = 0;
   }
 
   void add(chrome_trace::event const& next) override {
@@ -66,6 +72,8 @@ class event_batch final : public chrome_trace::batch {
       }
       _spans.append_unset() = {thread_of(next), begin,       begin + duration,
                                *kind,           next.name(), next.arg(key("Call stack"))};
+    } else if (is_gpu_work(next.category())) {
+      ++_gpu_work;
     }
   }
 
@@ -73,6 +81,7 @@ class event_batch final : public chrome_trace::batch {
     for (auto const& span : _spans) _builder.add(span);
     for (auto const& event : _memory) _builder.add(event);
     _builder.count(_problems);
+    _builder.count_gpu_work(_gpu_work);
   }
 
  private:
@@ -107,6 +116,7 @@ class event_batch final : public chrome_trace::batch {
   model::column<span_record> _spans;
   model::column<memory_record> _memory;
   model::problem_counts _problems;
+  std::int64_t _gpu_work = 0;
 };
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "model/limits.hpp"
+#include "readers/gpu_work.hpp"
 #include "readers/json/parser.hpp"
 #include "readers/json/tokens.hpp"
 #include "readers/time_base.hpp"
@@ -107,6 +108,7 @@ void trace_builder::finish(std::string_view metadata) && {
     _trace.pools.push_back(std::move(pool));
   }
   std::ranges::sort(_trace.pools, {}, &model::pool::name);
+  note_gpu_work(_trace, _gpu_work);
   rebase_from_nanoseconds(_trace);
 }
 

@@ -17,6 +17,7 @@ class trace_builder {
   void add(span_record const& span) { _sites.add(span, thread_of(span.thread)); }
   void add(memory_record const& event);
   void count(model::problem_counts const& problems) { _trace.problems += problems; }
+  void count_gpu_work(std::int64_t events) { _gpu_work += events; }
 
   /// `metadata` is a JSON object.
   void finish(std::string_view metadata) &&;
@@ -33,6 +34,7 @@ class trace_builder {
   std::map<std::pair<std::string, std::string>, std::uint32_t> _threads;
   decltype(_threads)::const_iterator _latest_thread = _threads.end();
   std::int64_t _position = 0;
+  std::int64_t _gpu_work = 0;
 };
 
 }  // namespace memprof::readers::kineto

@@ -97,6 +97,7 @@ class tree_builder {
   }
 
   void count(problem what, std::int64_t times) { _out.problems().add(what, times); }
+  void count_gpu_work(std::int64_t calls) { _out.count_gpu_work(calls); }
 
  private:
   std::uint32_t enter(std::uint64_t thread) {
@@ -126,7 +127,7 @@ class event_batch final : public chrome_trace::batch {
   void clear() override {
     _spans.resize(0);
     _events.resize(0);
-    _invalid_events = _invalid_spans = 0;
+    _invalid_events = _invalid_spans = _gpu_work = 0;
   }
 
   void add(chrome_trace::event const& next) override {
@@ -152,6 +153,7 @@ class event_batch final : public chrome_trace::batch {
     add_spans(_spans.size());
     _builder.count(problem::invalid_event, _invalid_events);
     _builder.count(problem::invalid_span, _invalid_spans);
+    _builder.count_gpu_work(_gpu_work);
   }
 
  private:
@@ -173,6 +175,7 @@ class event_batch final : public chrome_trace::batch {
 
   void add_span(chrome_trace::event const& next) {
     auto const type = json::unquoted(next.category());
+    if (type == "CudaRuntime") ++_gpu_work;
     if (!next.tid().starts_with('"') || type.ends_with("Runtime")) return;
     auto const begin = nanoseconds(next.time());
     auto const duration = nanoseconds(next.duration());
@@ -214,6 +217,7 @@ class event_batch final : public chrome_trace::batch {
   model::column<memory_record> _events;
   std::int64_t _invalid_events = 0;
   std::int64_t _invalid_spans = 0;
+  std::int64_t _gpu_work = 0;
 };
 
 /// The last span that starts at 0 gives the origin. If none does, the earliest stands in.

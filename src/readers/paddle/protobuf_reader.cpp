@@ -67,7 +67,7 @@ namespace thread_field {
 constexpr unsigned id = 1, node = 2;
 }
 namespace node_field {
-constexpr unsigned id = 1, parent = 2, span = 3, memory = 5;
+constexpr unsigned id = 1, parent = 2, span = 3, runtime_call = 4, memory = 5;
 }
 namespace span_field {
 constexpr unsigned name = 1, type = 2, begin = 3, end = 4;
@@ -82,7 +82,9 @@ class thread_reader {
   thread_reader(recording& out, std::uint64_t id) : _out{out}, _id{id}, _thread{out.thread(id)} {}
 
   void add_node(pbf_reader node) {
-    auto const span = add_span(flat_message{node});
+    flat_message const fields{node};
+    auto const span = add_span(fields);
+    if (!fields.text(node_field::runtime_call).empty()) _out.count_gpu_work(1);
     _spans.push_back(span);
     while (node.next(node_field::memory, protozero::pbf_wire_type::length_delimited)) {
       add_event(flat_message{node.get_message()}.message(memory_field::event), span);

@@ -7,6 +7,7 @@
 
 #include "io/side_task.hpp"
 #include "model/limits.hpp"
+#include "readers/gpu_work.hpp"
 #include "readers/paddle/ties.hpp"
 
 namespace memprof::readers::paddle {
@@ -278,6 +279,7 @@ model::trace recording::finish(nesting_rule nest) && {
     add_counters(pool, row, event, facts[pool_index]);
   }
   std::ranges::sort(_trace.pools, {}, &model::pool::name);
+  note_gpu_work(_trace, _gpu_work);
   _trace.paddle = std::move(_tree);
   return std::move(_trace);
 }

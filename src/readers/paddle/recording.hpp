@@ -34,6 +34,8 @@ class recording {
   void set_capacity(std::uint64_t gpu, std::uint64_t bytes);
   model::trace& trace() { return _trace; }
   model::problem_counts& problems() { return _trace.problems; }
+  /// Calls of the GPU's runtime.
+  void count_gpu_work(std::int64_t calls) { _gpu_work += calls; }
 
   /// Returns its index.
   std::uint32_t add_span(tree::span const& span, extent when);
@@ -64,6 +66,7 @@ class recording {
   std::unordered_map<std::uint64_t, std::uint32_t, model::number_hash> _threads;
   std::unordered_map<model::string_id, std::size_t> _pools;
   std::map<std::string, std::int64_t, std::less<>> _capacities;
+  std::int64_t _gpu_work = 0;
 };
 
 }  // namespace memprof::readers::paddle

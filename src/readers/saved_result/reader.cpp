@@ -173,7 +173,25 @@ module_plan plan_of(record const& json) {
           .buffers = blocks_of(json)};
 }
 
-pool_summary pool_of(record const& json) {
+model::problem_info const& known_problem(std::string_view name) {
+  if (auto const* const known = model::problem_named(name)) return *known;
+  throw input_error{fmt::format("saved by a later version: it counts `{}`", name)};
+}
+
+/// Where a pool does not say which problems are its own, all those of its trace may be.
+std::vector<std::string_view> doubts_of(record const& pool, model::problem_counts const& of_trace) {
+  if (!pool.has("doubts")) return of_trace.doubts();
+  return pool.list("doubts", [](element name) {
+    return known_problem(record::as<std::string_view>(name, "doubts")).name;
+  });
+}
+
+std::optional<bool> ended_by_oom(record const& pool) {
+  if (pool.amount("ooms") == 0) return false;
+  return pool.has("ended_by_oom") ? pool.maybe<bool>("ended_by_oom") : std::nullopt;
+}
+
+pool_summary pool_of(record const& json, model::problem_counts const& of_trace) {
   pool_summary pool{
       .name = std::string{json.text("name")},
       .allocs = json.amount("allocs"),
@@ -187,6 +205,8 @@ pool_summary pool_of(record const& json) {
       .peak_reserved_bytes = json.maybe_amount("peak_reserved_bytes"),
       .peak_awaiting_free_bytes = json.maybe_amount("peak_awaiting_free_bytes"),
       .ooms = json.amount("ooms"),
+      .ended_by_oom = ended_by_oom(json),
+      .doubts = doubts_of(json, of_trace),
       .counter_peak_bytes = json.maybe_amount("counter_peak_bytes"),
       .lifetime_peak_bytes = json.maybe<std::int64_t>("lifetime_peak_bytes"),
       .capacity_bytes = json.maybe_amount("capacity_bytes"),
@@ -211,12 +231,8 @@ std::vector<problem_count> problems_of(record const& trace) {
   std::vector<problem_count> problems;
   record const counts{trace["problems"], "problems"};
   for (auto const [name, count] : trace.get<simdjson::dom::object>("problems")) {
-    auto const* const known =
-        std::ranges::find(model::problem_registry, name, &model::problem_info::name);
-    if (known == model::problem_registry.end()) {
-      throw input_error{fmt::format("saved by a later version: it counts `{}`", name)};
-    }
-    problems.push_back({known->name, known->meaning, counts.amount(name)});
+    auto const& known = known_problem(name);
+    problems.push_back({known.name, known.meaning, counts.amount(name)});
   }
   return problems;
 }
@@ -247,7 +263,7 @@ trace_result<pool_summary> trace_of(record const& json) {
     counts.add(known.id, std::ranges::count(info.problems, known.name, &problem_count::name));
   }
   info.peak_doubt = counts.of_peak();
-  auto pools = json.records("pools", pool_of);
+  auto pools = json.records("pools", [&](record const& pool) { return pool_of(pool, counts); });
   return {std::move(info), std::move(pools)};
 }
 

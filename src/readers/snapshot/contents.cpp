@@ -34,6 +34,16 @@ bool is_identifier(std::string_view text) {
          text.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") == std::string_view::npos;
 }
 
+void inherit_problems(std::string_view names, model::problem_counts& problems) {
+  while (!names.empty()) {
+    auto const name = names.substr(0, names.find(' '));
+    names.remove_prefix(std::min(names.size(), name.size() + 1));
+    // What a later release counts may be a loss.
+    auto const* const known = model::problem_named(name);
+    problems.add(known ? known->id : model::problem::invalid_event);
+  }
+}
+
 }  // namespace
 
 contents::contents(model::trace& target, model::column_store& store)
@@ -145,6 +155,7 @@ void contents::fill_dict(value& dict, fields const& items) {
     if (items.has(word::segments)) top.segments = items[word::segments];
     if (items.has(word::device_traces)) top.device_traces = items[word::device_traces];
     if (items.has(word::external_annotations)) top.annotations = items[word::external_annotations];
+    inherit_problems(_trace.names.strings[items.text(word::inherited_problems)], _trace.problems);
   } else if (items.has(word::stage)) {
     become_new(dict, kind::annotation, _annotations,
                annotation{word_of(items[word::stage]) == word::start, items.text(word::name),

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "model/export_marks.hpp"
 #include "model/limits.hpp"
 #include "readers/json/document.hpp"
 #include "readers/json/tokens.hpp"
@@ -63,6 +64,10 @@ bool recognises(std::string_view head) {
   return (head.starts_with('{') || head.starts_with('[')) && !has(R"("traceEvents")") &&
          (has(R"("device_traces")") || has(R"("segment_type")") ||
           (has(R"("total_size")") && has(R"("blocks")")));
+}
+
+bool is_export(std::string_view head) {
+  return is_pickle(head) && head.substr(0, 64).find(model::exporter_key) != npos;
 }
 
 model::trace read(io::input_file& file, model::column_store& store) {

@@ -10,6 +10,9 @@ namespace memprof::readers::snapshot {
 
 bool recognises(std::string_view head);
 
+/// Whether this program wrote it.
+bool is_export(std::string_view head);
+
 model::trace read(io::input_file& file, model::column_store& store);
 
 }  // namespace memprof::readers::snapshot

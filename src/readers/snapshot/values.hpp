@@ -6,6 +6,7 @@
 #include <span>
 #include <string_view>
 
+#include "model/export_marks.hpp"
 #include "model/interning.hpp"
 
 namespace memprof::readers::snapshot {
@@ -67,6 +68,7 @@ enum class word : std::uint8_t {
   segments,
   device_traces,
   external_annotations,
+  inherited_problems,
   alloc,
   free_requested,
   free_completed,
@@ -107,6 +109,7 @@ inline constexpr auto spellings = std::to_array<std::string_view>({"",
                                                                    "segments",
                                                                    "device_traces",
                                                                    "external_annotations",
+                                                                   model::inherited_problems_key,
                                                                    "alloc",
                                                                    "free_requested",
                                                                    "free_completed",

@@ -75,7 +75,7 @@ name_list choose_fetches(pb::MetaGraph const& meta, graph::function const& main,
 
 void report_gaps(graph::shape_gaps const& gaps, bool sizes_are_recorded, model::trace& trace) {
   trace.problems.add(problem::unknown_operator, gaps.unknown_operators);
-  trace.problems.add(problem::unknown_shape, gaps.tensors);
+  if (!sizes_are_recorded) trace.problems.add(problem::unknown_shape, gaps.tensors);
   if (gaps.tensors == 0) return;
   std::vector<std::string> origins;
   for (auto const& [op, node] : gaps.origins) {

@@ -6,6 +6,7 @@
 
 #include "memprof/errors.hpp"
 #include "model/fuzzing.hpp"
+#include "readers/gpu_work.hpp"
 #include "readers/pieces_in_flight.hpp"
 #include "readers/riegeli/record_reader.hpp"
 #include "readers/xplane/long_message.hpp"
@@ -108,6 +109,7 @@ model::trace read_message(io::input_file& file, model::column_store& store) {
   });
   std::move(builder).finish(contents.steps.needs_ids());
   std::move(modules).finish();
+  note_gpu_work(trace, contents.busy_devices);
   return trace;
 }
 
@@ -120,11 +122,17 @@ bool is_array_record_index(std::string_view record) {
   return inner.next() && inner.next() && inner.key() == key::varint(2);
 }
 
+/// What the outer levels of all records say.
+struct record_totals {
+  step_evidence steps;
+  std::int64_t busy_devices = 0;
+};
+
 /// Each record is an XSpace message with name tables and clocks of its own.
-step_evidence take_records(io::input_file& file, model::column_store& store, model::trace& trace,
+record_totals take_records(io::input_file& file, model::column_store& store, model::trace& trace,
                            trace_builder& builder, thread_merger& threads) {
   riegeli::record_reader records{[&](std::span<char> buffer) { return file.read(buffer); }, store};
-  step_evidence steps;
+  record_totals totals;
   while (auto const record = records.next()) {
     if (is_array_record_index(*record)) continue;
     for (long_message fields{*record}; fields.next();) {  // Or `outline` would call the file cut.
@@ -132,7 +140,8 @@ step_evidence take_records(io::input_file& file, model::column_store& store, mod
     auto const contents = outline(*record);
     if (contents.ended_early) throw protozero::end_of_buffer_exception{};
     take_outer_levels(trace, contents, store);
-    steps.add(contents.steps);
+    totals.steps.add(contents.steps);
+    totals.busy_devices += contents.busy_devices;
     if (!contents.host) continue;
     read_lines(*contents.host, trace.names,
                [&](line_piece const& piece) { threads.append(piece, builder.add_rows(piece)); });
@@ -143,21 +152,22 @@ step_evidence take_records(io::input_file& file, model::column_store& store, mod
     if (trace.pools.empty() && trace.modules.empty()) throw input_error{loss};
     trace.end_early({static_cast<std::int64_t>(records.readable_bytes()), loss});
   }
-  return steps;
+  return totals;
 }
 
 model::trace read_records(io::input_file& file, model::column_store& store) {
   model::trace trace;
   trace_builder builder{trace, store};
   thread_merger threads{store};
-  auto const steps = take_records(file, store, trace, builder, threads);
+  auto const totals = take_records(file, store, trace, builder, threads);
   module_finder modules{trace, store};
   std::move(threads).replay([&](line_piece const& piece, std::span<row_place const> rows) {
     builder.nest(piece, rows);
     modules.append(piece);
   });
-  std::move(builder).finish(steps.needs_ids());
+  std::move(builder).finish(totals.steps.needs_ids());
   std::move(modules).finish();
+  note_gpu_work(trace, totals.busy_devices);
   return trace;
 }
 

@@ -93,6 +93,10 @@ void take_plane(space& result, plane found) {
   result.steps.has_functional_loop |=
       has_any(found.event_names,
               {"WhileOp-EvalCond", "WhileOp-StartBody", "ForOp", "ParallelForOp", "ForeverOp"});
+  if ((found.name.starts_with("/device:GPU:") || found.name.starts_with("/device:TPU:")) &&
+      !found.lines.empty()) {
+    ++result.busy_devices;
+  }
   if (found.name == "/host:CPU" && !result.host) {
     result.host = std::move(found);
   } else if (found.name == "/host:metadata" && found.lines.empty()) {

@@ -44,6 +44,7 @@ struct space {
   std::int64_t start_ns = 0;  ///< When the session began, since the epoch; 0 if unknown.
   std::int64_t errors = 0;
   std::int64_t other_planes_with_memory = 0;
+  std::int64_t busy_devices = 0;  ///< Planes of a GPU or a TPU that have lines.
   step_evidence steps;
   std::optional<early_end> ended_early;
 };

@@ -17,5 +17,6 @@ add_library(memprof_report STATIC
   page.cpp
   page_names.cpp
   page_source.cpp
+  page_text.cpp
   pool_data.cpp)
 target_link_libraries(memprof_report PUBLIC memprof_writers PRIVATE fmt::fmt)

@@ -10,6 +10,7 @@
 #include "writers/growth.hpp"
 #include "writers/oom.hpp"
 #include "writers/oom_advice.hpp"
+#include "writers/text_common.hpp"
 
 namespace memprof::writers::report {
 namespace {
@@ -94,7 +95,8 @@ void add_odd_ranks(ranks_result const& ranks, std::vector<finding>& all) {
   auto const has_peers = [](rank_group const& group) { return group.pools.size() > 1; };
   if (std::ranges::none_of(ranks.groups, has_peers)) return;
   if (ranks.outliers.empty()) {
-    all.push_back({tone::fine, "Ranks", headline(ranks)});
+    auto const how = reservation(ranks.caveats).empty() ? tone::fine : tone::plain;
+    all.push_back({how, "Ranks", headline(ranks)});
     return;
   }
   finding found{tone::warning, ranks.outliers.size() == 1 ? "Odd rank" : "Odd ranks",
@@ -124,6 +126,7 @@ void add_peak(run_survey const& run, std::vector<finding>& all) {
         fmt::format(" The largest part, {}, is {}{}.", format_share(top.bytes, pool->peak_bytes),
                     top.kind == row_kind::site ? "held by " : "", top.site);
   }
+  if (auto const doubts = writers::doubt_text(*trace); !doubts.empty()) text += ' ' + doubts;
   all.push_back({tone::plain, "Peak", text, {}, {origin(*trace, pool->name)}});
 }
 
@@ -145,7 +148,8 @@ void add_caveats(std::span<caveat const> caveats, std::span<input_report const* 
   for (auto doubt : caveats) {
     if (!has_sides && inputs.front()->traces.size() == 1) doubt.paths.clear();
     if (doubt.kind == caveat_kind::ran_out && !has_sides) continue;
-    bool const is_loss = doubt.kind <= caveat_kind::missing_shards;
+    bool const is_loss =
+        doubt.kind <= caveat_kind::missing_shards || doubt.kind == caveat_kind::no_gpu_events;
     auto const text = caveat_text(doubt, has_sides ? "old" : "", has_sides ? "new" : "");
     if (is_loss) {
       lost.details.push_back(text);
@@ -175,7 +179,7 @@ std::vector<finding> findings_of(run_survey const& run) {
 std::vector<finding> findings_of(diff_result const& changes) {
   auto const delta = changes.pools.empty() ? 0 : changes.pools.front().peak_delta_bytes();
   auto how = delta > 0 ? tone::warning : tone::plain;
-  if (delta < 0) how = tone::fine;
+  if (delta < 0 && reservation(changes.caveats).empty()) how = tone::fine;
   std::vector<finding> all{{how, "Change", headline(changes)}};
   add_caveats(changes.caveats, std::array{&changes.old_input, &changes.new_input}, all);
   return all;

@@ -6,6 +6,7 @@
 #include "writers/json_parts.hpp"
 #include "writers/report/findings.hpp"
 #include "writers/report/page_data.hpp"
+#include "writers/report/page_text.hpp"
 #include "writers/text_common.hpp"
 #include "writers/text_job.hpp"
 
@@ -15,7 +16,7 @@ namespace {
 using analysis::report::run_survey;
 
 void add_text(json_stream& json, std::string_view name, std::string_view text) {
-  json.field(name, for_terminal(text));
+  json.field(name, for_page(text));
 }
 
 /// As the index of its trace, and its own in that.
@@ -33,7 +34,7 @@ void add_findings(json_stream& json, std::span<finding const> findings,
       add_text(json, "title", each.title);
       add_text(json, "text", each.text);
       json.key("details").array(each.details,
-                                [&](auto const& line) { json.value(for_terminal(line)); });
+                                [&](auto const& line) { json.value(for_page(line)); });
       json.key("links").array(each.pools, [&](auto const& pool) { add_link(json, job, pool); });
     });
   });
@@ -66,7 +67,7 @@ void add_trace(json_stream& json, analysis::summary_trace const& trace) {
   });
   json.key("pools").array(trace.pools, [&](pool_summary const& pool) {
     json.object([&] {
-      json.field("name", pool_title(pool.name));
+      add_text(json, "name", pool_title(pool.name));
       json.field("peak", pool.peak_bytes);
       json.field("ranOut", pool.ooms > 0);
     });
@@ -77,8 +78,17 @@ void add_trace(json_stream& json, analysis::summary_trace const& trace) {
   }
 }
 
+/// The folder that all paths start with, as the page shows them.
+std::string shown_folder(analysis::summaries const& job) {
+  auto folder = for_page(common_folder(job));
+  auto const is_inside = [&](auto const& trace) {
+    return for_page(trace.path).starts_with(folder);
+  };
+  return std::ranges::all_of(job.traces, is_inside) ? folder : "";
+}
+
 void add_run(json_stream& json, run_survey const& run) {
-  add_text(json, "folder", common_folder(run.job));
+  json.field("folder", shown_folder(run.job));
   add_text(json, "selection", run.job.selection);
   add_values(json, "missingRanks", run.job.missing_ranks);
   add_findings(json, findings_of(run), run.job);

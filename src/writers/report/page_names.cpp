@@ -1,5 +1,7 @@
 #include "writers/report/page_names.hpp"
 
+#include "writers/report/page_text.hpp"
+
 namespace memprof::writers::report {
 namespace {
 
@@ -30,7 +32,7 @@ void page_names::write(json_stream& json) const {
   using model::stack_id;
   json.object([&] {
     json.key("texts").indexed(_names.strings.size(), [&](std::size_t id) {
-      json.value(for_terminal(_names.strings[static_cast<model::string_id>(id)]));
+      json.value(for_page(_names.strings[static_cast<model::string_id>(id)]));
     });
     add_column<frame_id>(json, "functions", _names.frames, [](auto frame) { return frame.name; });
     add_column<frame_id>(json, "files", _names.frames, [](auto frame) { return frame.file; });

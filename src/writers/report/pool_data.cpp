@@ -4,6 +4,7 @@
 
 #include "writers/oom.hpp"
 #include "writers/report/page_data.hpp"
+#include "writers/report/page_text.hpp"
 
 namespace memprof::writers::report {
 namespace {
@@ -118,7 +119,7 @@ class pool_writer {
 
   void add_plan(module_plan const& plan) {
     _json.object([&] {
-      _json.field("name", for_terminal(plan.name));
+      _json.field("name", for_page(plan.name));
       _json.field("space", plan.memory_space);
       _json.field("total", plan.total_bytes);
       _json.key("rows").array(plan.at_peak, [&](site_row const& row) {

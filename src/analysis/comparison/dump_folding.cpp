@@ -1,0 +1,100 @@
+#include "analysis/comparison/dump_folding.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "analysis/peak_doubt.hpp"
+
+namespace memprof::analysis {
+namespace {
+
+/// One device in one dump.
+struct sighting {
+  trace_info const* trace;
+  pool_summary* pool;
+};
+
+/// A ring that wrapped has lost nothing that the dump before it holds.
+bool continues(sighting earlier, sighting later) {
+  return earlier.trace->has_clock && later.trace->has_clock && later.pool->first_time_ns &&
+         earlier.pool->first_time_ns && earlier.pool->first_time_ns <= later.pool->first_time_ns &&
+         later.pool->first_time_ns <= earlier.pool->last_time_ns;
+}
+
+/// A dump that is taken at a failure ends there, even if the run then goes on.
+std::optional<bool> ended_by_oom(std::span<sighting const> dumps) {
+  bool has_stopped = false;
+  bool is_known = true;
+  for (auto const& [trace, pool] : dumps) {
+    if (pool->ooms > 0) {
+      has_stopped = pool->ended_by_oom.value_or(true);
+      is_known = pool->ended_by_oom && (!has_stopped || trace->status == trace_status::complete);
+    } else if (has_stopped) {
+      is_known = false;  // It went on, or was started again.
+    }
+  }
+  if (!is_known) return std::nullopt;
+  return has_stopped;
+}
+
+/// `dumps` are in order.
+sighting fold(std::span<sighting const> dumps) {
+  auto const late = model::info_of(model::problem::history_incomplete).name;
+  for (std::size_t i = 1; i < dumps.size(); ++i) {
+    if (continues(dumps[i - 1], dumps[i])) std::erase(dumps[i].pool->doubts, late);
+  }
+  auto const highest =
+      std::ranges::max(dumps, {}, [](sighting each) { return each.pool->peak_bytes; });
+  auto& folded = *highest.pool;
+  folded.ended_by_oom = ended_by_oom(dumps);
+  for (auto const& [trace, pool] : dumps) {
+    folded.lifetime_peak_bytes = std::max(folded.lifetime_peak_bytes, pool->lifetime_peak_bytes);
+    for (auto const name : reasons_to_be_higher(*pool)) {
+      if (std::ranges::count(folded.doubts, name) == 0) folded.doubts.push_back(name);
+    }
+  }
+  return highest;
+}
+
+void fold_series(std::span<summary_trace* const> series, pool_sources& sources) {
+  // A name may recur within one dump.
+  std::map<std::pair<std::string, int>, std::vector<sighting>> devices;
+  for (auto* trace : series) {
+    std::map<std::string_view, int> uses;
+    for (auto& pool : trace->pools)
+      devices[{pool.name, uses[pool.name]++}].push_back({trace, &pool});
+  }
+  std::vector<pool_summary> pools;
+  pools.reserve(devices.size());
+  for (auto const& [name, dumps] : devices) {
+    auto const highest = fold(dumps);
+    sources[&pools.emplace_back(std::move(*highest.pool))] = highest.trace;
+  }
+  for (auto* trace : series) {
+    trace->pools.clear();
+    trace->is_latest = trace == series.back();
+  }
+  series.back()->pools = std::move(pools);
+}
+
+}  // namespace
+
+pool_sources fold_dumps(summaries& run) {
+  pool_sources sources;
+  std::map<std::pair<std::int64_t, std::string_view>, std::vector<summary_trace*>> all_series;
+  for (auto& trace : run.traces) {
+    if (trace.pools.empty()) continue;
+    if (trace.rank) {
+      all_series[{*trace.rank, trace.format}].push_back(&trace);
+    } else {
+      fold_series(std::array{&trace}, sources);
+    }
+  }
+  for (auto& [key, series] : all_series) {
+    std::ranges::stable_sort(series, {}, &trace_info::dump);
+    fold_series(series, sources);
+  }
+  return sources;
+}
+
+}  // namespace memprof::analysis

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <utility>
+
+namespace memprof::io {
+
+/// The same under every name and link.
+using file_identity = std::pair<dev_t, ino_t>;
+
+/// Only a regular file has one.
+std::optional<file_identity> identity_of(std::string const& path);
+
+/// The same for every copy: a hash of the file's size and of its first and last 64 KiB.
+/// 0 unless it is a regular file that can be read.
+std::uint64_t fingerprint_of(std::string const& path);
+
+}  // namespace memprof::io
