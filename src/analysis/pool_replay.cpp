@@ -49,14 +49,18 @@ void recover_start(replayed_pool& replayed, model::problem_counts& problems) {
   replayed.start_bytes = std::max(stated, needed);
 }
 
-/// `skip_actions` drops them without a word. A segment is only reserved for an allocation.
+/// `skip_actions` drops them without a word. But a segment is only reserved for an allocation, and
+/// only released after a free.
 bool lacks_an_action(replayed_pool const& replayed) {
   if (!replayed.pool->final_segments) return false;
+  auto const has = [&](model::event_kind kind) {
+    return std::ranges::count(replayed.pool->reserved.kind, kind) > 0;
+  };
   auto const allocs = replayed.answer.counts.allocs;
   auto const frees = replayed.answer.order.events - allocs;
-  if (allocs > 0) return frees == 0 && replayed.problems[problem::absent_from_dump] > 0;
-  return frees > 0 &&
-         std::ranges::count(replayed.pool->reserved.kind, model::event_kind::reserve) > 0;
+  if (allocs == 0) return frees > 0 && has(model::event_kind::reserve);
+  return frees == 0 && replayed.problems[problem::absent_from_dump] > 0 &&
+         has(model::event_kind::release);
 }
 
 /// Beside a device, nobody expects a trace to cover the host, so only that pool is in doubt.

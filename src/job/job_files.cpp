@@ -98,13 +98,15 @@ void drop_packs_in(fs::path const& folder, std::vector<job_file>& files) {
   if (!std::ranges::all_of(files, is_output)) std::erase_if(files, is_output);
 }
 
-/// `one` and `many` say what the files are.
-void note_passed_over(std::span<job_file const> files, std::string_view one, std::string_view many,
-                      notifier& user) {
-  if (files.empty()) return;
-  user.note(files.size() == 1 ? fmt::format("passed over 1 {}: {}", one, files.front().path)
-                              : fmt::format("passed over {} {}, such as {}", files.size(), many,
-                                            files.front().path));
+void note_passed_over(std::size_t others, std::span<job_file const> repeats, notifier& user) {
+  if (others > 0) {
+    user.note(fmt::format("passed over {} {}", others,
+                          others == 1 ? "file that is not a trace" : "files that are not traces"));
+  }
+  if (repeats.empty()) return;
+  user.note(fmt::format("passed over {}{}, as a link, pack or export of another trace",
+                        repeats.front().path,
+                        repeats.size() > 1 ? fmt::format(" and {} more", repeats.size() - 1) : ""));
 }
 
 std::vector<io::found_file> find_candidates(job const& settings) {
@@ -141,9 +143,7 @@ std::vector<job_file> find_traces(job const& settings, notifier& user,
   }
   adopt_siblings(files, others);
   if (!pack_folder.empty()) drop_packs_in(pack_folder, files);
-  note_passed_over(others, "file that is not a trace", "files that are not traces", user);
-  note_passed_over(take_repeats(files, settings), "link, pack or export of another trace",
-                   "links, packs or exports of other traces", user);
+  note_passed_over(others.size(), take_repeats(files, settings), user);
   auto const has_rank = [](job_file const& file) { return file.rank.has_value(); };
   if (!settings.rank_pattern.empty() && std::ranges::none_of(files, has_rank)) {
     throw usage_error{"the rank pattern matches no path, such as " + files.front().path};

@@ -73,9 +73,9 @@ std::string caveat_text(caveat const& doubt, std::string_view old_name, std::str
 }
 
 void print_caveats(std::ostream& out, std::span<caveat const> caveats, std::string_view old_name,
-                   std::string_view new_name) {
+                   std::string_view new_name, std::string_view told_remedy) {
   if (!caveats.empty()) out << '\n';
-  std::set<std::string_view> told{""};
+  std::set<std::string_view> told{"", told_remedy};
   for (auto const& doubt : caveats) {
     out << for_terminal(caveat_text(doubt, old_name, new_name)) << '\n';
     if (doubt.is_gap() && told.insert(remedy_for(doubt)).second) {

@@ -14,8 +14,10 @@ std::string_view name_of(caveat_kind kind);
 
 /// A sentence without its full stop. `old_name` and `new_name` are what the two sides are called.
 std::string caveat_text(caveat const& doubt, std::string_view old_name, std::string_view new_name);
+/// Each remedy for a gap is told once.
 void print_caveats(std::ostream& out, std::span<caveat const> caveats,
-                   std::string_view old_name = {}, std::string_view new_name = {});
+                   std::string_view old_name = {}, std::string_view new_name = {},
+                   std::string_view told_remedy = {});
 
 /// A clause for a conclusion, such as `, but the input has gaps`; empty if it needs none.
 std::string_view reservation(std::span<caveat const> caveats);

@@ -45,13 +45,15 @@ class check_text {
     _out << for_terminal(conclusion()) << '\n';
     // The conclusion has already given the first gap.
     std::span caveats{_answer.caveats};
+    std::string_view remedy;
     if (_answer.verdict == check_verdict::inconclusive && !caveats.empty()) {
-      if (auto const remedy = remedy_for(caveats.front()); !remedy.empty()) _out << remedy << '\n';
+      remedy = remedy_for(caveats.front());
+      if (!remedy.empty()) _out << remedy << '\n';
       caveats = caveats.subspan(1);
     }
     print_selections(_out, _answer.baseline.value_or(_answer.input), _answer.input);
     if (_answer.verdict == check_verdict::failed) print_failures();
-    print_caveats(_out, caveats, "baseline");
+    print_caveats(_out, caveats, "baseline", "", remedy);
     if (!_answer.pools.empty() && _answer.pools.front().ended_by_oom) {
       _out << "\nNext, see why it ran out:\n  memprof-gpu oom "
            << for_shell(_answer.pools.front().path) << '\n';

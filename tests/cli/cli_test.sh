@@ -52,7 +52,9 @@ CUDA_VISIBLE_DEVICES='' expect 4 err 'no GPU|CPU-only' "$trace" --backend cuda
 # Neither the input nor an earlier result is lost.
 cp "$trace" "$work/copy.pb"
 expect 2 err 'overwrite the input' "$work/copy.pb" -o "$work/copy.pb"
-expect 3 err 'empty' "$work/empty.xplane.pb" -o "$work/copy.pb"
+"$program" "$trace" -o "$work/earlier.json"
+expect 3 err 'empty' "$work/empty.xplane.pb" -o "$work/earlier.json"
+expect 0 out 'peak 643.5 KiB' merge "$work/earlier.json"
 expect 0 out 'peak 643.5 KiB' "$work/copy.pb"
 
 # Packs, also through pipes.

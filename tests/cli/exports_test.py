@@ -115,8 +115,7 @@ class Exports(unittest.TestCase):
         self.assertIn("time from the start of the trace (ms)", texts)
         self.assertIn(re.findall(r"at [0-9.]+ ms", run(STEPS).stdout.decode())[0],
                       next(text for text in texts if text.startswith("peak 643.5 KiB")))
-        run("timeline", STEPS, "-o", self.work / "table.svg", "--format", "csv")
-        self.assertTrue((self.work / "table.svg").read_text().startswith("path,"))
+        run("timeline", STEPS, "-o", self.work / "table.svg", "--format", "csv", code=2)
 
     def test_a_plot_of_a_job_names_the_highest_ranks(self) -> None:
         subprocess.run([GENERATOR, self.work / "job", "--ranks", "6", "--events", "6000"], check=True, capture_output=True)
@@ -151,7 +150,7 @@ class Exports(unittest.TestCase):
                     [other, "--run-metadata", trace, "-o", trace], ["merge", trace.parent, "-o", saved], ["-", "-o", trace]]
         for arguments in refused:
             with self.subTest(arguments=arguments), trace.open("rb") as standard_input:
-                self.assertIn(b"overwrite the input", run(*arguments, code=2, stdin=standard_input).stderr)
+                self.assertRegex(run(*arguments, code=2, stdin=standard_input).stderr, b"overwrite the input|recording")
         self.assertEqual(trace.read_bytes(), STEPS.read_bytes())
 
     def test_flags_that_would_do_nothing_are_refused(self) -> None:

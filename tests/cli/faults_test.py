@@ -180,7 +180,8 @@ class Faults(unittest.TestCase):
                          [None, "cannot be opened: Permission denied",
                           "cannot be opened: Too many levels of symbolic links",
                           "cannot be listed: Permission denied", "cannot be read: Input/output error"])
-        self.assert_fails(run(SMALL, "-o", job / "rank2.xplane.pb"), 4, "Too many levels of symbolic links")
+        (job / "loop").symlink_to("loop")
+        self.assert_fails(run(SMALL, "-o", job / "loop"), 4, "Too many levels of symbolic links")
 
 
 if __name__ == "__main__":

@@ -201,7 +201,7 @@ class Gaps(Case):
         self.write("job/rank0_metrics.json", b'{"loss": 1}')
         self.write("job/rank0.log.xz", lzma.compress(b"step 1"))
         self.write("job/record.py", b"print(snapshot['device_traces'])")
-        self.expect(0, "passed over 5 files that are not traces, such as job/config.pkl", "check", "job", *GATE)
+        self.expect(0, "passed over 5 files that are not traces", "check", "job", *GATE)
 
     def test_a_result_does_not_hide_a_spoilt_trace_beside_it(self):
         self.write("new/rank0.pickle.xz", lzma.compress(snapshot(Device(60))))

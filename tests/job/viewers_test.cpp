@@ -7,6 +7,7 @@
 #include <set>
 
 #include "memprof/oom.hpp"
+#include "model/problems.hpp"
 #include "tests/support/files.hpp"
 #include "tests/support/queries.hpp"
 #include "tests/support/snapshot_script.hpp"
@@ -105,7 +106,15 @@ class viewers : public testing::Test {
               peaks);
 
     auto const copy = read_back(input);
-    EXPECT_EQ(problems_of(copy), problems{});
+    // It has no problems of its own, but keeps the doubts of its trace.
+    problems inherited;
+    for (auto const original = analyze(input);
+         auto const& counted : original.traces.at(0).problems) {
+      if (model::problem_named(counted.name)->of_peak != doubt::none)
+        inherited.emplace(counted.name, 1);
+    }
+    if (input.window.from || input.steps) inherited.emplace("part_of_a_trace", 1);
+    EXPECT_EQ(problems_of(copy), inherited);
     decltype(peaks_and_ends) kept;
     for (auto const& pool : copy.pools) {
       if (pool.peak_bytes > 0) kept.emplace(pool.peak_bytes, pool.end_bytes);
@@ -181,7 +190,7 @@ TEST_F(viewers, a_snapshot_spells_out_a_wrapped_history_and_a_lost_free) {
   _run.alloc_at(reused, 2 * mib, "second");
   _run.free(older);
   auto const copy = read_back(scripted());
-  EXPECT_EQ(problems_of(copy), problems{});
+  EXPECT_EQ(problems_of(copy), (problems{{"history_incomplete", 1}, {"lost_free", 1}}));
   EXPECT_EQ(levels_of(copy.pools.at(0)), (levels{0, 13 * mib, 3 * mib}));
 }
 

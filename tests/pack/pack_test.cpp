@@ -52,6 +52,7 @@ TEST_F(Pack, EveryTraceGivesTheSameAnswers) {
   for (auto const& original : analyze(job_of(data_path(""))).traces) {
     if (original.status == trace_status::failed) continue;
     formats.insert(original.format);
+    fs::remove(folder.path("trace.mempack"));
     expect_same_answers(job_of(packed(job_of(original.path))), job_of(original.path));
   }
   EXPECT_THAT(formats, testing::IsSupersetOf({"hlo", "kineto", "megengine", "paddle", "paddle-pb",
@@ -114,7 +115,7 @@ TEST_F(Pack, AGraphRefusesAnotherRun) {
   for (auto const& [flag, options] : cases) {
     of_graph.graph = of_events.graph = options;
     EXPECT_THAT([&] { cost(of_graph); }, ThrowsMessage<usage_error>(HasSubstr(flag)));
-    EXPECT_EQ(analyze(of_events).traces.at(0).error, "");  // As with its original.
+    EXPECT_THAT([&] { analyze(of_events); }, ThrowsMessage<usage_error>(HasSubstr("holds none")));
   }
 }
 
@@ -154,7 +155,7 @@ TEST_F(Pack, AFolderPacksToAFolderDespiteFailures) {
 
   folder.write("out/new/rank3.mempack", "");
   folder.write("out/new/rank4.mempack", contents_of(made[0].path).substr(0, 1));
-  folder.write("out/new/rank5", contents_of(made[0].path).substr(0, 500));
+  folder.write("out/new/rank5", contents_of(made[0].path).substr(0, 50));
   std::vector<bool> failed;
   for (auto const& trace : analyze(job_of(folder.path("out"))).traces) {
     failed.push_back(trace.status == trace_status::failed);

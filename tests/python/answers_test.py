@@ -71,6 +71,7 @@ def test_the_answer_is_the_command_lines(cli, data, dumps, command, paths, optio
     assert f"{found}\n" == cli(command, *paths, *flags, "--format", "text")
     if "--top" in flags:
         del flags[flags.index("--top") : flags.index("--top") + 2]
+    flags = [flag for flag in flags if flag != "--each"]
     top = ["--top", options.get("top", DEFAULT_TOPS[command])] if command in DEFAULT_TOPS else []
     expected = cli(command, *paths, *flags, *top, "--format", "json")
     assert found.to_json() == expected
@@ -136,7 +137,7 @@ def test_a_result_survives_pickling(dumps):
 
 def test_notes_are_kept(dumps, tmp_path):
     (tmp_path / "notes.txt").write_text("no trace")
-    assert mp.analyze([dumps, tmp_path]).notes == [f"passed over 1 file that is not a trace: {tmp_path}/notes.txt"]
+    assert mp.analyze([dumps, tmp_path]).notes == ["passed over 1 file that is not a trace"]
 
 
 def test_the_version_is_the_programs(cli):

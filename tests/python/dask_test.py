@@ -142,7 +142,7 @@ def test_the_command(cli, client, job, tmp_path):
     flags = ["--rank", "0-3", "--rank", "7", "--from", "1ms", "--gpu-only", "--top", "2", "--each"]
     done = run(job, *flags)
     assert (done.returncode, done.stdout) == (0, cli(job, *flags))
-    assert done.stderr.startswith("memprof-gpu: passed over 1 file that is not a trace: ")
+    assert done.stderr == "memprof-gpu: passed over 1 file that is not a trace\n"
 
     done = run(job, "--world-size", "25", "--strict", "--quiet", "-o", tmp_path / "job.json")
     assert (done.returncode, done.stderr) == (3, "memprof-gpu: no trace for rank 24\n")

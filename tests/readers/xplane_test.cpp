@@ -136,7 +136,7 @@ TEST_F(xplane, events_without_addresses_give_levels_but_no_sites) {
   auto const trace = read(xspace({{events}}));
   EXPECT_EQ(levels_of(trace.pools.at(0)), (levels{50, 130, 130}));
   EXPECT_EQ(rows_of(trace.pools.at(0).at_peak), (rows{{"unknown", 130}}));
-  EXPECT_EQ(problems_of(trace), (problems{{"no_addresses", 1}}));
+  EXPECT_EQ(problems_of(trace), (problems{{"no_addresses", 1}, {"uncounted_start", 1}}));
 }
 
 TEST_F(xplane, sizes_that_would_overflow_are_refused) {

@@ -187,8 +187,9 @@ std::vector<std::string_view> doubts_of(record const& pool, model::problem_count
 }
 
 std::optional<bool> ended_by_oom(record const& pool) {
-  if (pool.amount("ooms") == 0) return false;
-  return pool.has("ended_by_oom") ? pool.maybe<bool>("ended_by_oom") : std::nullopt;
+  if (pool.has("ended_by_oom")) return pool.maybe<bool>("ended_by_oom");
+  if (pool.amount("ooms") > 0) return std::nullopt;
+  return false;
 }
 
 pool_summary pool_of(record const& json, model::problem_counts const& of_trace) {
