@@ -52,6 +52,7 @@ TEST_F(Pack, EveryTraceGivesTheSameAnswers) {
   for (auto const& original : analyze(job_of(data_path(""))).traces) {
     if (original.status == trace_status::failed) continue;
     formats.insert(original.format);
+    fs::remove(folder.path("trace.mempack"));
     expect_same_answers(job_of(packed(job_of(original.path))), job_of(original.path));
   }
   EXPECT_THAT(formats, testing::IsSupersetOf({"hlo", "kineto", "megengine", "paddle", "paddle-pb",
@@ -67,7 +68,7 @@ TEST_F(Pack, BytesDependOnNeitherThreadsNorAnEarlierPack) {
     auto const first = packed(input, "first.mempack");
     input.threads = 4;
     EXPECT_TRUE(contents_of(packed(input)) == contents_of(first)) << name;
-    EXPECT_TRUE(contents_of(packed(job_of(first))) == contents_of(first)) << name;
+    EXPECT_TRUE(contents_of(packed(job_of(first), "new/")) == contents_of(first)) << name;
   }
 }
 
@@ -114,7 +115,7 @@ TEST_F(Pack, AGraphRefusesAnotherRun) {
   for (auto const& [flag, options] : cases) {
     of_graph.graph = of_events.graph = options;
     EXPECT_THAT([&] { cost(of_graph); }, ThrowsMessage<usage_error>(HasSubstr(flag)));
-    EXPECT_EQ(analyze(of_events).traces.at(0).error, "");  // As with its original.
+    EXPECT_THAT([&] { analyze(of_events); }, ThrowsMessage<usage_error>(HasSubstr("holds none")));
   }
 }
 
@@ -149,16 +150,17 @@ TEST_F(Pack, AFolderPacksToAFolderDespiteFailures) {
   EXPECT_THAT(made[1].trace.error, HasSubstr("rank1.xplane.pb: empty"));
   EXPECT_EQ(made[1].path, "");
   EXPECT_THAT(files_in("out/new"),
-              ElementsAre("a/rank0.xplane.pb.mempack", "rank2.xplane.pb.gz.mempack"));
+              ElementsAre("a/rank0.xplane.pb.mempack", "a/rank1.xplane.pb.mempack",
+                          "rank2.xplane.pb.gz.mempack"));
 
   folder.write("out/new/rank3.mempack", "");
   folder.write("out/new/rank4.mempack", contents_of(made[0].path).substr(0, 1));
-  folder.write("out/new/rank5", contents_of(made[0].path).substr(0, 500));
+  folder.write("out/new/rank5", contents_of(made[0].path).substr(0, 50));
   std::vector<bool> failed;
   for (auto const& trace : analyze(job_of(folder.path("out"))).traces) {
     failed.push_back(trace.status == trace_status::failed);
   }
-  EXPECT_THAT(failed, ElementsAre(false, false, true, true, true));
+  EXPECT_THAT(failed, ElementsAre(false, true, false, true, true, true));
 }
 
 TEST_F(Pack, TheOutputIsAFileOnlyForOneTrace) {
@@ -184,7 +186,8 @@ TEST_F(Pack, NeverReplacesAnInput) {
   expect_refusal(job_of(trace), folder.path("link"));
 
   pack_traces(job_of(folder.path("job")), folder.path("job"));
-  expect_refusal(job_of(folder.path("job")), folder.path("job"));
+  expect_refusal(job_of(folder.path("job/a.xplane.pb.mempack")),
+                 folder.path("job/a.xplane.pb.mempack"));
 
   auto recorded = job_of(graph);
   recorded.graph.run_metadata = trace;

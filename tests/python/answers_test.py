@@ -71,6 +71,7 @@ def test_the_answer_is_the_command_lines(cli, data, dumps, command, paths, optio
     assert f"{found}\n" == cli(command, *paths, *flags, "--format", "text")
     if "--top" in flags:
         del flags[flags.index("--top") : flags.index("--top") + 2]
+    flags = [flag for flag in flags if flag != "--each"]
     top = ["--top", options.get("top", DEFAULT_TOPS[command])] if command in DEFAULT_TOPS else []
     expected = cli(command, *paths, *flags, *top, "--format", "json")
     assert found.to_json() == expected
@@ -103,10 +104,12 @@ def test_records_lead_to_the_leak(dumps):
 
 
 def test_a_check_is_true_only_if_it_passed(dumps):
-    assert mp.check(dumps, max_peak="39GiB")
-    assert not mp.check(dumps, max_peak="38GiB")
+    assert mp.check(dumps, max_peak="30GiB", rank="0-4")
+    assert not mp.check(dumps, max_peak="29GiB", rank="0-4")
+    died = mp.check(dumps, max_peak="80GiB")
+    assert (died.verdict, died.pools[0].rank, died.pools[0].ended_by_oom) == ("failed", 5, True)
     with pytest.warns(mp.IncompleteWarning):
-        inconclusive = mp.check(dumps, max_peak="39GiB", world_size=9)
+        inconclusive = mp.check(dumps, max_peak="39GiB", rank="6-8")
     assert inconclusive.verdict == "inconclusive"
     assert not inconclusive
 

@@ -152,6 +152,14 @@ def test_the_command(cli, client, job, tmp_path):
     assert run(job, "--capacity", "lots").returncode == 2
 
 
+def test_the_answer_is_as_private_as_the_files_that_the_workers_read(client, dumps, tmp_path):
+    trace = tmp_path / "rank0.pickle"
+    trace.write_bytes((dumps / trace.name).read_bytes())
+    trace.chmod(0o600)
+    mp.analyze(trace, client=client, shards=2).save(tmp_path / "job.json")
+    assert (tmp_path / "job.json").stat().st_mode & 0o777 == 0o600
+
+
 def test_a_worker_that_is_killed_midway_changes_nothing(job, tmp_path):
     log = str(tmp_path / "shards.log")
 
