@@ -5,13 +5,14 @@ if(MEMPROF_TESTS)
     $<$<COMPILE_LANGUAGE:CXX>:-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Werror>
     $<$<COMPILE_LANGUAGE:CUDA>:-Werror=all-warnings -Xcompiler=-Wall,-Wextra,-Werror>)
 endif()
-if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
-  # GCC 12 sees overlapping copies in ordinary std::string code (its bug 105329).
-  target_compile_options(memprof_warnings INTERFACE $<$<COMPILE_LANGUAGE:CXX>:-Wno-restrict>)
-elseif(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
-  # Each later release misjudges other libstdc++ code once it is inlined. CI's GCC 12 keeps these.
-  target_compile_options(memprof_warnings INTERFACE $<$<COMPILE_LANGUAGE:CXX>:-Wno-array-bounds
-    -Wno-maybe-uninitialized -Wno-stringop-overflow -Wno-stringop-overread -Wno-dangling-reference>)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  # GCC misjudges ordinary std::string code once it is inlined, the more so from precompiled headers.
+  target_compile_options(memprof_warnings INTERFACE
+    $<$<COMPILE_LANGUAGE:CXX>:-Wno-array-bounds -Wno-restrict -Wno-stringop-overflow -Wno-stringop-overread>)
+  if(CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 13)
+    target_compile_options(memprof_warnings INTERFACE
+      $<$<COMPILE_LANGUAGE:CXX>:-Wno-maybe-uninitialized -Wno-dangling-reference>)
+  endif()
 endif()
 
 if(MEMPROF_FUZZ)
@@ -40,14 +41,15 @@ target_link_libraries(memprof_options INTERFACE memprof_warnings)
 target_include_directories(memprof_options INTERFACE
   ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR})
 
-# Only for these builds, since clang-tidy cannot read what GCC has precompiled.
-if(sanitizers)
-  foreach(header algorithm functional map memory optional ostream ranges span stop_token string
-      unordered_map vector fmt/format.h)
-    target_precompile_headers(memprof_options INTERFACE
-      "$<$<COMPILE_LANGUAGE:CXX>:<${header}$<ANGLE-R>>")
+# Parsing the same headers again takes a quarter of a build. tools/lint precompiles them too.
+file(STRINGS ${CMAKE_CURRENT_LIST_DIR}/common_headers.txt common_headers)
+
+# Repays itself in a target of ten files or more. Further arguments are headers of its own.
+function(memprof_precompile target)
+  foreach(header IN LISTS common_headers ARGN)
+    target_precompile_headers(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:<${header}$<ANGLE-R>>")
   endforeach()
-endif()
+endfunction()
 
 # Links a program to the library, and after that to the CUDA runtime that its kernels are to call.
 function(memprof_link_program target runtime)

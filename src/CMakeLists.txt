@@ -78,6 +78,7 @@ add_library(memprof_readers STATIC
   readers/riegeli/highway_hash.cpp
   readers/riegeli/record_reader.cpp
   readers/saved_result/reader.cpp
+  readers/saved_result/trace_splitter.cpp
   readers/snapshot/annotations.cpp
   readers/snapshot/contents.cpp
   readers/snapshot/device_log.cpp
@@ -102,10 +103,12 @@ target_link_libraries(memprof_readers PRIVATE brotli snappy zstd)
 add_library(memprof_analysis STATIC
   analysis/block_lister.cpp
   analysis/blocks.cpp
+  analysis/column_maximum.cpp
   analysis/comparison/caveats.cpp
   analysis/comparison/check.cpp
   analysis/comparison/diff.cpp
   analysis/comparison/dump_folding.cpp
+  analysis/comparison/path_pairing.cpp
   analysis/comparison/peers.cpp
   analysis/comparison/pool_pairing.cpp
   analysis/comparison/profiles.cpp
@@ -229,6 +232,7 @@ add_library(memprof STATIC
   job/lanes.cpp
   job/machine.cpp
   job/memory_budget.cpp
+  job/memory_watch.cpp
   job/merge.cpp
   job/module_opener.cpp
   job/modules.cpp
@@ -275,7 +279,14 @@ add_library(memprof_cli OBJECT
 target_link_libraries(memprof_cli PUBLIC memprof PRIVATE CLI11::CLI11)
 
 # CLI11 is slow to optimise, and only runs once.
-set_source_files_properties(cli/parse.cpp PROPERTIES COMPILE_OPTIONS -O1)
+set_source_files_properties(cli/parse.cpp PROPERTIES COMPILE_OPTIONS -O1 SKIP_PRECOMPILE_HEADERS ON)
 
 add_executable(memprof-gpu)
 memprof_link_program(memprof-gpu memprof_cuda_runtime memprof_cli)
+
+foreach(target memprof_readers memprof_analysis memprof_writers memprof)
+  memprof_precompile(${target} fmt/format.h xxhash.h)
+endforeach()
+foreach(target memprof_io memprof_engine memprof_cli)
+  memprof_precompile(${target})
+endforeach()

@@ -67,9 +67,7 @@ add_executable(host_tests
   writers/writers_test.cpp
 )
 memprof_link_program(host_tests memprof_cuda_runtime engine_properties exercise memprof_test_support protozero)
-if(MEMPROF_SANITIZE)
-  target_precompile_headers(host_tests PRIVATE <gmock/gmock.h> <filesystem>)
-endif()
+memprof_precompile(host_tests fmt/format.h gmock/gmock.h xxhash.h)
 add_test(NAME host_tests COMMAND host_tests --gtest_filter=-*/damage.*)
 add_test(NAME host_tests_of_damage COMMAND host_tests --gtest_filter=*/damage.*)
 
@@ -90,6 +88,7 @@ add_test(NAME safety_test COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/cli/safety_test.py
 add_test(NAME repair_test COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/cli/repair_test.py $<TARGET_FILE:memprof-gpu>)
 if(NOT MEMPROF_SANITIZE)  # These cap the address space, and watch the process from outside.
   add_test(NAME limits_test COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/cli/limits_test.py $<TARGET_FILE:memprof-gpu>)
+  add_test(NAME runaway_test COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/cli/runaway_test.py $<TARGET_FILE:memprof-gpu>)
   add_test(NAME faults_test COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/cli/faults_test.py
     $<TARGET_FILE:memprof-gpu> $<TARGET_FILE:memprof-generate>)
 endif()

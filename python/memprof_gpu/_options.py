@@ -28,6 +28,7 @@ class Progress(NamedTuple):
 class CommonOptions(TypedDict, total=False):
     world_size: int | None
     strict: bool
+    memory_limit: Size | None
     on_progress: Callable[[Progress], object] | None
 
 
@@ -53,7 +54,6 @@ class Options(CommonOptions, total=False):
     devices: int | str | Iterable[int] | None
     verify: bool
     threads: int | None
-    memory_limit: Size | None
     temp_dir: Path | None
     chunk_events: int | None
     gpu_min_events: int | None

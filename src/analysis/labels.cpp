@@ -13,9 +13,21 @@ std::string or_unknown(std::string_view text) {
   return std::string{text.empty() ? unknown_label : text};
 }
 
-std::string shape_label(model::symbols const& names, model::tensor const& tensor) {
+/// Both ends, around a hash that keeps different names apart.
+std::string cut(std::string_view name) {
+  constexpr std::size_t kept = 100;
+  auto const character_at = [name](std::size_t at) {
+    for (int back = 0; back < 3 && (name[at] & 0xC0) == 0x80; ++back) --at;
+    return at;
+  };
+  return fmt::format("{}...{:016x}...{}", name.substr(0, character_at(kept)),
+                     XXH3_64bits(name.data(), name.size()),
+                     name.substr(character_at(name.size() - kept)));
+}
+
+std::string shape_label(site_namer const& namer, model::tensor const& tensor) {
   if (tensor.shape == string_id::empty) return std::string{unknown_label};
-  return fmt::format("{}{}", names.strings[tensor.type], names.strings[tensor.shape]);
+  return fmt::format("{}{}", namer.name(tensor.type), namer.name(tensor.shape));
 }
 
 }  // namespace
@@ -30,6 +42,17 @@ std::int64_t count_deep_stacks(model::symbols const& names) {
   }
   return deep;
 }
+
+std::string_view site_namer::name(string_id id) const {
+  constexpr std::size_t longest = 4096;
+  auto const whole = _names->strings[id];
+  if (whole.size() <= longest) return whole;
+  auto const [known, is_new] = _cut_names.try_emplace(id);
+  if (is_new) known->second = cut(whole);
+  return known->second;
+}
+
+std::string_view site_namer::path(string_id file) const { return shown_path(name(file)); }
 
 frame_owner site_namer::owner(model::frame const& frame) const {
   _owners.resize(_names->strings.size());
@@ -70,11 +93,11 @@ site_namer::blame site_namer::find_blame(model::stack_id stack) const {
 }
 
 std::string site_namer::describe(model::frame const& frame) const {
-  auto const function = _names->strings[frame.name];
-  auto const path = shown_path(_names->strings[frame.file]);
-  if (path.empty()) return std::string{function};
-  return frame.line == 0 ? fmt::format("{} {}", path, function)
-                         : fmt::format("{}:{} {}", path, frame.line, function);
+  auto const function = name(frame.name);
+  auto const file = path(frame.file);
+  if (file.empty()) return std::string{function};
+  return frame.line == 0 ? fmt::format("{} {}", file, function)
+                         : fmt::format("{}:{} {}", file, frame.line, function);
 }
 
 std::string site_namer::site(model::site_id id) const {
@@ -86,13 +109,12 @@ std::string site_namer::site(model::site_id id) const {
            (called ? " > " + describe(_names->frames[*called]) : "");
   }
 
-  auto const& strings = _names->strings;
-  std::string text{strings[site.op]};
+  std::string text{name(site.op)};
   if (site.outer_op != string_id::empty && site.outer_op != site.op) {
-    text = fmt::format("{} > {}", strings[site.outer_op], text);
+    text = fmt::format("{} > {}", name(site.outer_op), text);
   }
   if (site.scope != string_id::empty) {
-    text.append(text.empty() ? "" : " in ").append(strings[site.scope]);
+    text.append(text.empty() ? "" : " in ").append(name(site.scope));
   }
   // Failing all that, even the framework's own line says more than nothing.
   if (text.empty() && blamed.framework) text = describe(_names->frames[*blamed.framework]);
@@ -101,13 +123,12 @@ std::string site_namer::site(model::site_id id) const {
 
 std::string site_namer::file(model::site_id id) const {
   auto const frame = find_blame(_names->sites[id].stack).chosen();
-  return or_unknown(frame ? _names->strings[_names->frames[*frame].file] : "");
+  return or_unknown(frame ? name(_names->frames[*frame].file) : "");
 }
 
 std::string site_namer::stack(model::site_id id) const {
   auto const site = _names->sites[id];
-  std::string text{site.outer_op == string_id::empty ? _names->strings[site.op]
-                                                     : ""};  // Else it is a frame.
+  std::string text{site.outer_op == string_id::empty ? name(site.op) : ""};  // Else it is a frame.
   for (auto const frame : _names->shown_frames(site.stack)) {
     text.append(text.empty() ? "" : " < ").append(describe(_names->frames[frame]));
   }
@@ -147,9 +168,9 @@ std::string grouper::label(model::site_id group) const {
   auto const& names = _namer->names();
   switch (_by) {
     case grouping::stack: return _namer->stack(group);
-    case grouping::op: return or_unknown(names.strings[names.sites[group].op]);
+    case grouping::op: return or_unknown(_namer->name(names.sites[group].op));
     case grouping::file: return _namer->file(group);
-    case grouping::shape: return shape_label(names, names.tensors[model::tensor_id{group}]);
+    case grouping::shape: return shape_label(*_namer, names.tensors[model::tensor_id{group}]);
     case grouping::step:
       return _steps[group] == model::no_step ? "outside any step"
                                              : fmt::format("step {}", _steps[group]);

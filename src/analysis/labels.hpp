@@ -41,6 +41,11 @@ class site_namer {
   /// The path to a site, outermost first. Its scope and its operator count as frames.
   std::vector<model::frame> frames(model::site_id id) const;
 
+  /// A string of the trace. Every site repeats its names, so one beyond any real length is cut.
+  std::string_view name(model::string_id id) const;
+  /// The same for a file's `shown_path`.
+  std::string_view path(model::string_id file) const;
+
   frame_owner owner(model::frame const& frame) const;
   std::string describe(model::frame const& frame) const;
 
@@ -63,6 +68,7 @@ class site_namer {
   model::symbols const* _names;
   std::span<std::string const> _framework_paths;
   mutable std::vector<std::optional<frame_owner>> _owners;  ///< By the file's string id.
+  mutable std::unordered_map<model::string_id, std::string> _cut_names;
   /// For some deep stacks, whose outer frames would be walked over and over.
   mutable std::unordered_map<model::stack_id, blame> _blames;
 };

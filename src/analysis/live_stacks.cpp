@@ -28,9 +28,8 @@ std::vector<live_stack> stacks_of(replayed_pool const& replayed, engine::live_se
   }
   if (unexplained != 0) stacks.push_back({replayed.unknown_origin(unexplained), {}});
 
-  auto const& strings = namer.names().strings;
   auto const spelling = [&](model::frame const& frame) {
-    return std::tuple{strings[frame.name], strings[frame.file], frame.line};
+    return std::tuple{namer.name(frame.name), namer.name(frame.file), frame.line};
   };
   std::ranges::sort(stacks, [&](live_stack const& a, live_stack const& b) {
     auto const order = std::tie(b.held.bytes, a.held.site, a.held.blocks) <=>

@@ -45,9 +45,8 @@ std::vector<stack_frame> frames_of(site_namer const& namer, model::site_id site)
   std::vector<stack_frame> frames;
   for (auto const id : names.shown_frames(names.sites[site].stack)) {
     auto const frame = names.frames[id];
-    auto const file = names.strings[frame.file];
-    frames.push_back({std::string{names.strings[frame.name]}, std::string{shown_path(file)},
-                      frame.line, owner_of(file, namer.framework_paths()) < frame_owner::library});
+    frames.push_back({std::string{namer.name(frame.name)}, std::string{namer.path(frame.file)},
+                      frame.line, namer.owner(frame) < frame_owner::library});
   }
   return frames;
 }

@@ -19,14 +19,15 @@ bool is_of_the_recorder(std::string_view function) {
 
 }  // namespace
 
-held_stack stack_catalog::keep(live_stack const& live, model::string_table const& strings) {
+held_stack stack_catalog::keep(live_stack const& live, site_namer const& namer) {
   held_stack kept{.site = _names.strings.intern(live.held.site),
                   .bytes = live.held.bytes,
                   .blocks = live.held.blocks.value_or(0)};
   for (auto const& frame : live.frames) {
-    if (is_of_the_recorder(strings[frame.name])) continue;
-    kept.stack = _names.push(kept.stack, {_names.strings.intern(strings[frame.name]),
-                                          _names.strings.intern(strings[frame.file]), frame.line});
+    if (is_of_the_recorder(namer.name(frame.name))) continue;
+    kept.stack =
+        _names.push(kept.stack, {_names.strings.intern(namer.name(frame.name)),
+                                 _names.strings.intern(namer.name(frame.file)), frame.line});
   }
   if (kept.stack == model::stack_id::empty) kept.stack = _names.push({}, {.name = kept.site});
   return kept;
@@ -40,7 +41,7 @@ std::vector<pool_stacks> stack_catalog::add(subject const& asked, live_options c
       auto& pool = pools.emplace_back();
       pool.name = replayed.pool->name;
       std::scoped_lock const lock{_adding};
-      for (auto const& live : found) pool.stacks.push_back(keep(live, asked.trace.names.strings));
+      for (auto const& live : found) pool.stacks.push_back(keep(live, asked.namer));
     }
   });
   return pools;

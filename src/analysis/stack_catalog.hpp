@@ -30,7 +30,7 @@ class stack_catalog {
   model::symbols const& names() const { return _names; }
 
  private:
-  held_stack keep(live_stack const& live, model::string_table const& strings);
+  held_stack keep(live_stack const& live, site_namer const& namer);
 
   std::mutex _adding;
   model::symbols _names;

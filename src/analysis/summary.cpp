@@ -1,12 +1,12 @@
 #include <algorithm>
 
+#include "analysis/column_maximum.hpp"
 #include "analysis/fatal_failure.hpp"
 #include "analysis/modules.hpp"
 #include "analysis/other_series.hpp"
 #include "analysis/peak_doubt.hpp"
 #include "analysis/pool_replay.hpp"
 #include "analysis/questions.hpp"
-#include "model/highest.hpp"
 
 namespace memprof::analysis {
 namespace {
@@ -28,7 +28,7 @@ std::vector<std::int64_t> timeline_of(replayed_pool const& replayed) {
 /// its end. Times tell which rows those are, so that the order of events is not needed.
 std::int64_t highest_stated(replayed_pool const& replayed, std::span<std::int64_t const> stated,
                             engine::time_range window) {
-  if (window.is_everything()) return std::max<std::int64_t>(0, model::highest(stated));
+  if (window.is_everything()) return std::max<std::int64_t>(0, column_maximum(stated));
   std::int64_t highest = 0;
   if (auto const begin = replayed.answer.window.begin; begin > 0) {
     auto const row = replayed.row(begin - 1);
@@ -74,7 +74,7 @@ void add_allocator_figures(replayed_pool const& replayed, engine::time_range win
   summary.capacity_bytes = replayed.pool->capacity;
   if (replayed.table().has_counter) summary.counter_peak_bytes = counter_peak(replayed, window);
   if (!stats.lifetime_peak.empty()) {
-    summary.lifetime_peak_bytes = model::highest(stats.lifetime_peak.stored());
+    summary.lifetime_peak_bytes = column_maximum(stats.lifetime_peak.stored());
   }
   if (!stats.reserved.empty())
     summary.peak_reserved_bytes = highest_stated(replayed, stats.reserved.stored(), window);

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "model/highest.hpp"
+#include "analysis/column_maximum.hpp"
 
 namespace memprof::analysis {
 namespace {
@@ -50,7 +50,7 @@ std::optional<std::int64_t> end_ns(model::trace const& trace) {
   auto last = INT64_MIN;
   for (auto const& pool : trace.pools) {
     for (auto const* table : {&pool.allocated, &pool.notices}) {
-      last = std::max(last, model::highest(table->time));
+      last = std::max(last, column_maximum(table->time));
     }
   }
   return last == INT64_MIN ? std::nullopt : std::optional{trace.clock_ns(last)};

@@ -56,6 +56,13 @@ void add_facts(flag_list& flags, job& input) {
               "Never blame code in these files; repeatable");
 }
 
+void add_memory_limit_flag(flag_list& flags, job& input) {
+  flags.add("--memory-limit", "SIZE", "Default: 3/4 of what the machine or the cgroup has",
+            [&input](std::string const& text) {
+              input.memory_limit = std::max<std::int64_t>(1, parse_size(text));
+            });
+}
+
 void add_engine_flags(flag_list& flags, job& input) {
   flags.start_group("Engine (never changes an answer)");
   flags.choice("--backend", input.backend,
@@ -69,10 +76,7 @@ void add_engine_flags(flag_list& flags, job& input) {
             });
   flags.on("--verify", input.verify, "Run both back ends, and compare");
   flags.count("--threads", input.threads, 1, "Default: one for each core");
-  flags.add("--memory-limit", "SIZE", "Default: 3/4 of what the machine or the cgroup has",
-            [&input](std::string const& text) {
-              input.memory_limit = std::max<std::int64_t>(1, parse_size(text));
-            });
+  add_memory_limit_flag(flags, input);
   flags.text("--temp-dir", "FOLDER", input.temp_dir, "For what exceeds the limit; default: TMPDIR");
   flags.count("--chunk-events", input.chunk_events, 1, "Events that a back end holds at once");
   flags.count("--gpu-min-events", input.gpu_min_events, 0,
@@ -96,6 +100,7 @@ void invocation::add_result_flags(flag_list& flags) {
   flags.texts("RESULT", "", _input.paths, "The JSON of analyze or merge, or a folder of them")
       .required = true;
   flags.count("--world-size", _input.world_size, 1, "How many ranks there should be");
+  add_memory_limit_flag(flags, _input);
   add_strict_flag(flags);
 }
 

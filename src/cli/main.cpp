@@ -5,6 +5,7 @@
 
 #include "cli/commands.hpp"
 #include "memprof/build_info.hpp"
+#include "memprof/memory_watch.hpp"
 
 namespace memprof::cli {
 namespace {
@@ -20,6 +21,7 @@ exit_code run(std::vector<std::string> arguments) {
   };
   if (auto const* chosen = parse(commands, std::move(arguments))) {
     call.prepare_output(chosen->form ? chosen->form() : "");
+    memory_watch const watch{call.input()};
     chosen->run();
   }
   return call.outcome();

@@ -57,6 +57,9 @@ class input_file {
   /// Why the contents ended early, once they have been read that far; otherwise empty.
   std::string damage() const { return _contents->damage().cause; }
 
+  /// How much of the file itself `read` has taken.
+  std::uint64_t stored_bytes() const { return _contents->stored_bytes(); }
+
   /// How many bytes `read` has given.
   std::int64_t position() const { return _position; }
 

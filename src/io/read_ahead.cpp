@@ -19,6 +19,7 @@ void read_ahead::start_reading() {
 
 std::string_view read_ahead::extend(std::string_view unread) {
   _reading.wait();
+  _stored_bytes = _file.stored_bytes();
   std::string_view window;
   if (unread.size() <= headroom) {
     auto* const begin = _next.data() + headroom - unread.size();

@@ -17,6 +17,9 @@ class read_ahead {
   /// @throws input_error
   std::string_view extend(std::string_view unread);
 
+  /// How much of the file itself the windows so far were made from.
+  std::uint64_t stored_bytes() const { return _stored_bytes; }
+
  private:
   void start_reading();
 
@@ -24,6 +27,7 @@ class read_ahead {
   model::column<char> _window;
   model::column<char> _next;  ///< Room for the unread bytes, then a block.
   std::size_t _next_bytes = 0;
+  std::uint64_t _stored_bytes = 0;
   side_task _reading;
 };
 

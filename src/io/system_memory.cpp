@@ -12,15 +12,13 @@ namespace {
 
 namespace fs = std::filesystem;
 
-void add_available(fs::path const& root, std::vector<std::int64_t>& bounds) {
-  std::ifstream lines{root / "proc/meminfo"};
+/// The bytes on a line like `MemAvailable: 100 kB`.
+std::optional<std::int64_t> stated_bytes(fs::path const& file, std::string_view key) {
+  std::ifstream lines{file};
   for (std::string word; lines >> word;) {
-    std::int64_t kibibytes = 0;
-    if (word == "MemAvailable:" && lines >> kibibytes) {
-      bounds.push_back(kibibytes << 10);
-      return;
-    }
+    if (std::int64_t kibibytes = 0; word == key && lines >> kibibytes) return kibibytes << 10;
   }
+  return std::nullopt;
 }
 
 /// Any ancestor's limit binds too: Slurm sets one on the job, and runs tasks in groups below it.
@@ -44,11 +42,15 @@ resident_memory resident_now() {
   return {resident * page, mapped * page};
 }
 
+std::int64_t highest_resident() { return stated_bytes("/proc/self/status", "VmHWM:").value_or(0); }
+
 std::int64_t installed_memory() { return sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE); }
 
 std::optional<std::int64_t> usable_memory(fs::path const& root) {
   std::vector<std::int64_t> bounds;
-  add_available(root, bounds);
+  if (auto const available = stated_bytes(root / "proc/meminfo", "MemAvailable:")) {
+    bounds.push_back(*available);
+  }
   auto const mount = root / "sys/fs/cgroup";
   std::ifstream groups{root / "proc/self/cgroup"};
   for (std::string id, controllers, group; std::getline(groups, id, ':') &&

@@ -13,6 +13,8 @@ struct resident_memory {
 
 /// This process's; zeros if the system does not tell.
 resident_memory resident_now();
+/// The most bytes that this process has ever had resident.
+std::int64_t highest_resident();
 
 std::int64_t installed_memory();
 

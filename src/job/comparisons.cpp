@@ -5,6 +5,7 @@
 #include "analysis/comparison/comparison.hpp"
 #include "job/summaries.hpp"
 #include "job/write_as.hpp"
+#include "memprof/memory_watch.hpp"
 #include "writers/text_caveats.hpp"
 
 namespace memprof {
@@ -61,10 +62,12 @@ ranks_result ranks(job const& input, ranks_options const& options) {
   if (options.group_size > 0 && options.group_stride > 0) {
     throw usage_error{"peers have a group size or a stride, not both"};
   }
+  memory_watch const watch{input};
   return analysis::compare_ranks(jobs::summaries_of(input, options.rows.by), options);
 }
 
 diff_result diff(job const& old_run, job const& new_run, diff_options const& options) {
+  memory_watch const watch{new_run};
   auto const [before, after] = both_sides(old_run, new_run, options.rows.by);
   return analysis::compare_runs(before, after, options.rows.top);
 }
@@ -73,6 +76,7 @@ check_result check(job const& input, check_options const& options) {
   if (!options.max_peak_bytes && !options.baseline) {
     throw usage_error{"check needs --max-peak or --baseline"};
   }
+  memory_watch const watch{input};
   // A rank that is unreadable, in doubt or higher in an earlier dump may be the worst.
   auto answer = check_all(with_every_rank(input), options);
   if (input.ranks.worst && answer.pools.size() > 1) answer.pools.resize(1);

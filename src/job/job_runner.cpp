@@ -184,7 +184,6 @@ job_info job_runner::finish() {
     }
   }
   _info.backend = _backends.finish();
-  _memory.finish(_user);
   return _info;
 }
 

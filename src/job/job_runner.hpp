@@ -8,6 +8,7 @@
 #include "job/job_files.hpp"
 #include "job/memory_budget.hpp"
 #include "job/module_opener.hpp"
+#include "memprof/memory_watch.hpp"
 
 namespace memprof::jobs {
 
@@ -58,6 +59,7 @@ class job_runner {
 
   job const& _settings;
   notifier _user{_settings};
+  memory_watch _watch{_settings};
   memory_budget _memory{_settings};
   backend_switch _backends{_settings, _memory.store(), _user};
   module_opener _modules{_settings.modules};

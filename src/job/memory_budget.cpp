@@ -1,13 +1,11 @@
 #include "job/memory_budget.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <filesystem>
 
+#include "io/system_memory.hpp"
 #include "job/ticker.hpp"
 #include "memprof/errors.hpp"
-#include "writers/text_layout.hpp"
 
 namespace memprof::jobs {
 namespace {
@@ -34,7 +32,6 @@ std::string checked_folder(std::string const& folder) {
 
 memory_budget::memory_budget(job const& settings)
     : _limit{limit_of(settings)},
-      _is_given{settings.memory_limit != 0},
       _store{static_cast<std::size_t>(_limit / 5 * 2), static_cast<std::size_t>(_limit / 5),
              checked_folder(settings.temp_dir)},
       _stoppable{_store, settings.stop} {
@@ -42,12 +39,7 @@ memory_budget::memory_budget(job const& settings)
   // Often enough that scans which map 50 GB a second overshoot by a tenth of the limit.
   std::chrono::milliseconds const period{
       std::clamp<std::int64_t>(_limit / (500 * mebibyte), 1, 50)};
-  _watcher = start_ticker(period, [this] { watch(); });
-}
-
-void memory_budget::watch() {
-  if (_is_given) _highest = std::max(_highest.load(), io::resident_now().bytes - _before.bytes);
-  _store.pace();
+  _evicter = start_ticker(period, [this] { _store.pace(); });
 }
 
 std::size_t memory_budget::room_for(std::uint64_t file_bytes, bool is_compressed) const {
@@ -55,13 +47,6 @@ std::size_t memory_budget::room_for(std::uint64_t file_bytes, bool is_compressed
   // Columns take from a tenth to all of a plain file's size. A wrong guess only costs time.
   auto const columns = is_compressed ? 4 * file_bytes : file_bytes / 3;
   return std::max<std::size_t>(1, static_cast<std::uint64_t>(_limit) / 2 / (buffers + columns));
-}
-
-void memory_budget::finish(notifier& user) const {
-  if (!_is_given || _highest <= _limit) return;
-  user.note(
-      fmt::format("used up to {}, over the limit of {}; docs/jobs.md says what it cannot bound",
-                  writers::format_bytes(_highest), writers::format_bytes(_limit)));
 }
 
 }  // namespace memprof::jobs

@@ -1,3 +1,5 @@
+#include "job/merge.hpp"
+
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <tbb/parallel_for.h>
@@ -11,8 +13,8 @@
 #include "analysis/top_rows.hpp"
 #include "job/file_scheduler.hpp"
 #include "job/open_input.hpp"
+#include "memprof/memory_watch.hpp"
 #include "memprof/memprof.hpp"
-#include "readers/saved_result/reader.hpp"
 #include "writers/writers.hpp"
 
 namespace memprof {
@@ -27,14 +29,14 @@ struct saved_file {
   std::string error;
 };
 
-saved_file load(io::found_file const& file, job const& settings) {
+saved_file load(io::found_file const& file, job const& settings, jobs::timelines wanted) {
   saved_file loaded{file.path, {}, file.error};
   if (!file.error.empty()) return loaded;
   try {
     auto opened = jobs::open_input(file.path, settings);
     bool const is_hollow = opened.head().empty() && file.path.ends_with(".json");
     if (file.named || is_hollow || readers::saved_result::recognises(opened.head())) {
-      loaded.contents = readers::saved_result::read(opened);
+      loaded.contents = readers::saved_result::read(opened, wanted);
     }
   } catch (input_error const& failure) {
     loaded.error = failure.what();
@@ -93,7 +95,10 @@ class merger {
     merged.selection = _selection.value_or("");
     merged.backend = _backends.contains("cuda") ? "cuda" : "cpu";
     merged.shards = coverage();
-    for (auto& [path, entry] : _traces) merged.traces.push_back(std::move(entry.trace));
+    merged.traces.reserve(_traces.size());
+    while (!_traces.empty()) {
+      merged.traces.push_back(std::move(_traces.extract(_traces.begin()).mapped().trace));
+    }
     analysis::order_dumps(analysis::pointers_to<trace_info>(merged.traces));
     if (merged.selection.find("--rank ") != std::string::npos) {
       merged.missing_ranks.assign(_missing.begin(), _missing.end());
@@ -162,13 +167,13 @@ class merger {
 
 }  // namespace
 
-result<pool_summary> merge(job const& input, std::size_t top) {
+result<pool_summary> jobs::merge_saved(job const& input, timelines wanted) {
   if (input.paths.empty()) throw usage_error{"no path was given"};
   auto const found = jobs::find_inputs(input.paths, input);
   std::vector<saved_file> files(found.size());
   jobs::with_threads(input.threads, [&] {
     tbb::parallel_for(std::size_t{0}, found.size(),
-                      [&](std::size_t i) { files[i] = load(found[i], input); });
+                      [&](std::size_t i) { files[i] = load(found[i], input, wanted); });
   });
   std::erase_if(files, [](saved_file const& file) { return !file.contents && file.error.empty(); });
   if (files.empty()) {
@@ -178,8 +183,16 @@ result<pool_summary> merge(job const& input, std::size_t top) {
 
   jobs::notifier user{input};
   merger joined{user};
-  for (auto& file : files) joined.add(file);
-  return with_top_rows(std::move(joined).finish(input.world_size), top);
+  for (auto& file : files) {
+    joined.add(file);
+    file.contents.reset();
+  }
+  return std::move(joined).finish(input.world_size);
+}
+
+result<pool_summary> merge(job const& input, std::size_t top) {
+  memory_watch const watch{input};
+  return with_top_rows(jobs::merge_saved(input, jobs::timelines::kept), top);
 }
 
 result<pool_summary> with_top_rows(result<pool_summary> answer, std::size_t top) {

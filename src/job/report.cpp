@@ -8,6 +8,7 @@
 #include "job/job_runner.hpp"
 #include "job/selection.hpp"
 #include "job/summaries.hpp"
+#include "memprof/memory_watch.hpp"
 #include "writers/report/page.hpp"
 
 namespace memprof {
@@ -105,6 +106,7 @@ std::string fitting_page(std::span<run_survey> runs, diff_result const* changes,
 }  // namespace
 
 job_report report(job const& input, report_options const& options) {
+  memory_watch const watch{input};
   auto run = surveyor{grouping::site, options, 1}.survey(input);
   auto html = fitting_page({&run, 1}, nullptr, options);
   return {{run.ranks.input}, std::move(html)};
@@ -112,6 +114,7 @@ job_report report(job const& input, report_options const& options) {
 
 job_report report_diff(job const& old_run, job const& new_run, diff_options const& changes,
                        report_options const& options) {
+  memory_watch const watch{new_run};
   auto const by = changes.rows.by;
   std::vector<run_survey> runs;
   for (auto const* run : {&old_run, &new_run})

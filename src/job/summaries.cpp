@@ -11,6 +11,7 @@
 #include "analysis/comparison/caveats.hpp"
 #include "analysis/job_shape.hpp"
 #include "job/graph_flags.hpp"
+#include "job/merge.hpp"
 #include "job/name_patterns.hpp"
 #include "job/open_input.hpp"
 #include "job/selection.hpp"
@@ -81,14 +82,14 @@ void select_ranks(summaries& saved, rank_selection const& wanted) {
   }
 }
 
-summaries load_saved(job const& input, grouping by) {
+summaries load_saved(job const& input, grouping by, timelines wanted) {
   auto const& path = input.paths.front();
   if (!input.rank_pattern.empty() || !input.graph.run_metadata.empty() ||
       (input.graph.simulated != machine{} && !input.graph.is_for_other_side)) {
     throw usage_error{path + " is a saved result, to which --rank-pattern, --run-metadata and " +
                       "--machine cannot be applied; give them to analyze"};
   }
-  auto saved = merge(input);
+  auto saved = merge_saved(input, wanted);
   auto const asked = describe_selection(input, by);
   auto const fixed = fixed_flags(asked);
   auto const was_read = [](trace_info const& trace) {
@@ -129,6 +130,29 @@ void join(summaries& all, summaries fresh, job const& input) {
   analysis::order_dumps(analysis::pointers_to<trace_info>(all.traces));
   all.missing_ranks = analysis::missing_ranks(analysis::pointers_to<trace_info const>(all.traces),
                                               input.world_size);
+}
+
+summaries gather(job const& input, grouping by, summarizer const& summarize, timelines wanted) {
+  if (input.part) {
+    throw usage_error{
+        "--shard does not apply: save each shard with analyze, then give the results"};
+  }
+  auto traces = input;
+  auto saved = input;
+  saved.paths.clear();
+  traces.paths.clear();
+  for (auto const& path : input.paths) {
+    (holds_saved_results(path, input) ? saved : traces).paths.push_back(path);
+  }
+  if (saved.paths.empty()) return summarize(traces);
+  if (traces.paths.empty()) return load_saved(saved, by, wanted);
+
+  // Ranks are chosen among all, wherever each is from.
+  saved.ranks = traces.ranks = {};
+  auto all = load_saved(saved, by, wanted);
+  join(all, summarize(traces), input);
+  select_ranks(all, input.ranks);
+  return all;
 }
 
 }  // namespace
@@ -190,30 +214,12 @@ void expect_like_options(job const& old_run, summaries const& before, job const&
 }
 
 result<pool_summary> summaries_of(job const& input, grouping by) {
-  return summaries_of(input, by, [by](job const& traces) { return analyze(traces, {{by}}); });
+  return gather(
+      input, by, [by](job const& traces) { return analyze(traces, {{by}}); }, timelines::dropped);
 }
 
 result<pool_summary> summaries_of(job const& input, grouping by, summarizer const& summarize) {
-  if (input.part) {
-    throw usage_error{
-        "--shard does not apply: save each shard with analyze, then give the results"};
-  }
-  auto traces = input;
-  auto saved = input;
-  saved.paths.clear();
-  traces.paths.clear();
-  for (auto const& path : input.paths) {
-    (holds_saved_results(path, input) ? saved : traces).paths.push_back(path);
-  }
-  if (saved.paths.empty()) return summarize(traces);
-  if (traces.paths.empty()) return load_saved(saved, by);
-
-  // Ranks are chosen among all, wherever each is from.
-  saved.ranks = traces.ranks = {};
-  auto all = load_saved(saved, by);
-  join(all, summarize(traces), input);
-  select_ranks(all, input.ranks);
-  return all;
+  return gather(input, by, summarize, timelines::kept);
 }
 
 }  // namespace memprof::jobs

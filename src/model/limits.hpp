@@ -42,9 +42,16 @@ inline constexpr limit rework{64, "passes over each span or frame, where they ov
 inline constexpr limit value_bytes{256, "MiB in one string, one event or all metadata", mib};
 inline constexpr limit expansion{1000, "times its stored size when decompressed, beyond 256 MiB"};
 inline constexpr limit compression_layers{3, "layers of compression"};
-inline constexpr limit document_bytes{4, "GiB in a JSON snapshot, plan or saved result", gib};
+inline constexpr limit document_bytes{
+    4, "GiB in a JSON snapshot, a plan, or one trace of a saved result", gib};
 inline constexpr limit proto_bytes{2, "GiB in a TensorFlow graph or RunMetadata", gib};
 inline constexpr limit objects{4, "billion objects in a pickle, or host spans", 1'000'000'000};
+inline constexpr limit open_values{1, "million values in one tuple or batch of a pickle",
+                                   1'000'000};
+inline constexpr limit kept_objects{
+    4, "blocks, stacks and list items for each stored byte of a snapshot, beyond a million"};
+inline constexpr limit dense_values{250, "values in each kB of such JSON, beyond a million"};
+inline constexpr limit streams{4096, "streams in one pool, for `whatif`"};
 inline constexpr limit pools{1024, "pools in one trace"};
 inline constexpr limit pool_bytes{2, "EiB in all the sizes of one pool", gib * gib};
 inline constexpr limit duration{26, "days from the first event to the last", day_ns};
@@ -56,9 +63,10 @@ inline constexpr limit listed_chunks{4, "million chunks listed at the peaks of a
 inline constexpr limit packed_names{2, "GiB of names in a pack", gib};
 
 inline constexpr std::array all{
-    nesting,         proto_nesting, rework,        value_bytes,   expansion,   compression_layers,
-    document_bytes,  proto_bytes,   objects,       pools,         pool_bytes,  duration,
-    thread_duration, cost_total,    inlined_calls, listed_chunks, packed_names};
+    nesting,        proto_nesting, rework,      value_bytes, expansion,       compression_layers,
+    document_bytes, dense_values,  proto_bytes, objects,     open_values,     kept_objects,
+    streams,        pools,         pool_bytes,  duration,    thread_duration, cost_total,
+    inlined_calls,  listed_chunks, packed_names};
 
 /// The most that may come of `stored` compressed bytes.
 constexpr std::uint64_t most_expanded(std::uint64_t stored) {

@@ -1,6 +1,9 @@
 #include <gmock/gmock.h>
 
+#include <random>
+
 #include "analysis/comparison/comparison.hpp"
+#include "analysis/comparison/path_pairing.hpp"
 #include "analysis/comparison/site_pairing.hpp"
 #include "tests/support/queries.hpp"
 #include "tests/support/summaries.hpp"
@@ -47,6 +50,30 @@ TEST(diff, keeps_files_of_one_name_apart_and_follows_a_renamed_one) {
           {held("/a/enc/m.py:1 f", 10), held("/a/dec/m.py:9 f", 20), held("/a/v1.py:3 main", 4)},
           {held("/b/enc/m.py:9 f", 20), held("/b/dec/m.py:1 f", 11), held("/b/v2.py:4 main", 4)}),
       (rows{{"/b/enc/m.py:9 f", 10}, {"/b/dec/m.py:1 f", -9}}));
+}
+
+TEST(diff, paths_pair_as_if_every_two_were_tried_from_the_most_alike_down) {
+  for (std::uint32_t seed = 0; seed < 300; ++seed) {
+    std::mt19937 random{seed};
+    std::vector<std::string> paths(random() % 20);
+    std::array<analysis::path_set, 2> sides;
+    for (auto& path : paths) {
+      for (auto length = random() % 6; length > 0; --length) path += "ab/"[random() % 3];
+      sides.at(random() % 2).insert(path);
+    }
+    std::set<std::tuple<bool, std::ptrdiff_t, std::string_view, std::string_view>> candidates;
+    for (auto const from : sides[0]) {
+      for (auto const to : sides[1]) {
+        auto const differs = std::mismatch(from.rbegin(), from.rend(), to.rbegin(), to.rend());
+        candidates.emplace(from != to, from.rbegin() - differs.first, from, to);
+      }
+    }
+    analysis::path_map expected;
+    for (auto left = sides[1]; auto const& [differs, likeness, from, to] : candidates) {
+      if (!expected.contains(from) && left.erase(to) > 0) expected[from] = to;
+    }
+    EXPECT_EQ(analysis::pair_by_ending(sides[0], sides[1]), expected) << seed;
+  }
 }
 
 TEST(diff, operators_pair_by_their_whole_text_and_the_rest_is_summed) {

@@ -11,4 +11,4 @@ target_link_libraries(memprof_generator PUBLIC memprof_io PRIVATE memprof_pack m
 add_executable(memprof-generate main.cpp)
 target_link_libraries(memprof-generate PRIVATE memprof_generator CLI11::CLI11)
 # CLI11 is slow to optimise, and only runs once.
-set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0 SKIP_PRECOMPILE_HEADERS ON)
+set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0)

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <tuple>
 
+#include "analysis/comparison/role_index.hpp"
+
 // Devices with the same profile form a cluster. From the largest down, each cluster is either a
 // role that the job has by design, or a fault in one. A wrong guess between equal peaks is
 // harmless, since only a peak that stands out is ever reported.
@@ -21,9 +23,6 @@ struct cluster {
   std::vector<std::size_t> members;  ///< Ascending.
 
   std::size_t size() const { return members.size(); }
-  bool overlaps(cluster const& other) const {
-    return members.front() < other.members.back() && other.members.front() < members.back();
-  }
 };
 
 /// The bytes to add and take away to make one profile the other; it stops counting at `enough`.
@@ -73,15 +72,32 @@ struct contrast {
 std::vector<cluster> find_clusters(std::span<profile const> steady,
                                    std::vector<bool> const& is_cut) {
   std::vector<cluster> clusters;
+  peak_index by_peak;
+  // Equal profiles always meet, however many others have their peak.
+  auto const by_bytes = [](profile const* a, profile const* b) {
+    auto const held = [](holding const& each) { return std::pair{each.site, each.bytes}; };
+    return std::ranges::lexicographical_compare(*a, *b, {}, held, held);
+  };
+  std::map<profile const*, std::size_t, decltype(by_bytes)> cluster_of;
   for (std::size_t i = 0; i < steady.size(); ++i) {
     if (is_cut[i]) continue;
-    auto const peak = static_cast<double>(total_of(steady[i]));
-    auto const near = negligible * peak;
-    auto found = std::ranges::find_if(clusters, [&](cluster const& each) {
-      return std::abs(each.peak - peak) <= near && distance(*each.held, steady[i], near) <= near;
-    });
-    if (found == clusters.end()) found = clusters.insert(found, {&steady[i], peak, {}});
-    found->members.push_back(i);
+    auto const [known, is_new] = cluster_of.try_emplace(&steady[i], clusters.size());
+    if (is_new) {
+      auto const peak = static_cast<double>(total_of(steady[i]));
+      auto const near = negligible * peak;
+      auto const candidates = by_peak.candidates(peak);
+      auto const found = std::ranges::find_if(candidates, [&](std::size_t each) {
+        return std::abs(clusters[each].peak - peak) <= near &&
+               distance(*clusters[each].held, steady[i], near) <= near;
+      });
+      if (found != candidates.end()) {
+        known->second = *found;
+      } else {
+        clusters.push_back({&steady[i], peak, {}});
+        by_peak.add(peak);
+      }
+    }
+    clusters[known->second].members.push_back(i);
   }
   std::ranges::stable_sort(clusters, {}, [](cluster const& each) {
     return std::pair{-std::ssize(each.members), each.peak};
@@ -136,18 +152,25 @@ class role_finder {
         _has_stages{std::ranges::count_if(clusters, [](auto& c) { return c.size() > 1; }) > 2},
         _all_differ{clusters.size() > 2 && clusters.front().size() == 1} {
     for (auto const& each : clusters) {
-      (roles.empty() || is_role(each) ? roles : faults).push_back(&each);
+      if (!roles.empty() && !is_role(each)) {
+        faults.push_back(&each);
+        continue;
+      }
+      runs.add(roles.size(), each.members.front(), each.members.back());
+      _by_peak.add(each.peak);
+      roles.push_back(&each);
     }
   }
 
   std::vector<cluster const*> roles;
   std::vector<cluster const*> faults;
+  rank_runs runs;
 
   std::size_t nearest_role(cluster const& to) const {
     constexpr double block_weight = 0.25;
     std::size_t nearest = 0;
     auto least = HUGE_VAL;
-    for (std::size_t i = 0; i < roles.size(); ++i) {
+    for (auto const i : _by_peak.candidates(to.peak)) {
       if (std::abs(roles[i]->peak - to.peak) >= least) continue;
       if (auto const apart = distance(*roles[i]->held, *to.held, least, block_weight);
           apart < least) {
@@ -156,20 +179,6 @@ class role_finder {
       }
     }
     return nearest;
-  }
-
-  /// The role whose run of ranks it lies in, unless that is interleaved with another.
-  std::optional<std::size_t> surrounding_role(cluster const& inner) const {
-    auto const around = std::ranges::find_if(roles, [&](cluster const* role) {
-      return role->members.front() < inner.members.front() &&
-             inner.members.back() < role->members.back();
-    });
-    if (around == roles.end() || std::ranges::any_of(roles, [&](cluster const* role) {
-          return role != *around && role->overlaps(**around);
-        })) {
-      return std::nullopt;
-    }
-    return static_cast<std::size_t>(around - roles.begin());
   }
 
  private:
@@ -181,8 +190,9 @@ class role_finder {
     };
     if (change.shares_little() || std::ranges::any_of(_end_sites, marks_an_end)) return true;
     if (change.only_adds()) return false;
-    return lies_among_roles(each) ? is_interleaved_stage(each.size(), role.size(), change)
-                                  : is_further_stage(each.size(), role.size(), change);
+    return runs.overlap(each.members.front(), each.members.back())
+               ? is_interleaved_stage(each.size(), role.size(), change)
+               : is_further_stage(each.size(), role.size(), change);
   }
 
   /// Interleaved stages are equally large, but for their odd and missing ranks.
@@ -201,10 +211,7 @@ class role_finder {
     return change.has_other_counts() || (role_size == 2 && !change.keeps_more_of_one());
   }
 
-  bool lies_among_roles(cluster const& each) const {
-    return std::ranges::any_of(roles, [&](cluster const* role) { return role->overlaps(each); });
-  }
-
+  peak_index _by_peak;
   std::vector<std::size_t> _end_sites;
   bool _has_stages;
   bool _all_differ;  ///< As in a pipeline with one rank to a stage.
@@ -222,18 +229,16 @@ std::vector<peer_set> find_peers(std::span<profile const> profiles,
   sets.reserve(found.roles.size());
   for (auto const* role : found.roles) sets.push_back({role->members, role->size()});
   for (auto const* fault : found.faults) {
+    auto const nearest = found.nearest_role(*fault);
     for (auto const member : fault->members) {
-      cluster const alone{fault->held, fault->peak, {member}};
-      auto const around = found.surrounding_role(alone);
-      sets[around ? *around : found.nearest_role(alone)].members.push_back(member);
+      sets[found.runs.role_around(member).value_or(nearest)].members.push_back(member);
     }
   }
   // A cut trace says little of its role. Beside the highest, it raises no false alarm.
   auto const highest = static_cast<std::size_t>(
       std::ranges::max_element(found.roles, {}, &cluster::peak) - found.roles.begin());
   for (std::size_t i = 0; i < profiles.size(); ++i) {
-    if (is_cut[i])
-      sets[found.surrounding_role({{}, 0, {i}}).value_or(highest)].members.push_back(i);
+    if (is_cut[i]) sets[found.runs.role_around(i).value_or(highest)].members.push_back(i);
   }
   std::ranges::sort(sets, {}, [](peer_set const& set) { return set.members.front(); });
   return sets;

@@ -163,6 +163,17 @@ usual_range usual_range_of(std::vector<std::int64_t> values, std::size_t typical
   return {median, as_bytes(noise)};
 }
 
+usual_range usual_range_of(std::span<peer_value const> given, std::size_t peers,
+                           std::size_t typical) {
+  // Where few have a value, the rest need not be spelled out: each peer may have a site of its own.
+  auto const among_typical = static_cast<std::size_t>(
+      std::ranges::lower_bound(given, typical, {}, &peer_value::peer) - given.begin());
+  if (2 * among_typical <= typical && peers - given.size() > typical / 2) return {};
+  std::vector<std::int64_t> values(peers);
+  for (auto const [peer, value] : given) values[peer] = value;
+  return usual_range_of(std::move(values), typical);
+}
+
 void widen_to_usual_noise(std::vector<usual_range*> ranges) {
   std::erase_if(ranges, [](usual_range const* range) { return range->median == 0; });
   if (ranges.empty()) return;

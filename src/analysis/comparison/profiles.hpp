@@ -63,6 +63,15 @@ struct usual_range {
 /// The first `typical` values give the median; all that are not far out give the noise.
 usual_range usual_range_of(std::vector<std::int64_t> values, std::size_t typical);
 
+struct peer_value {
+  std::size_t peer = 0;
+  std::int64_t value = 0;
+};
+
+/// The same for `peers` values, of which all are 0 but those `given`, in the order of their peers.
+usual_range usual_range_of(std::span<peer_value const> given, std::size_t peers,
+                           std::size_t typical);
+
 /// Raises the noise of each, as a share of its median, to the median of those shares.
 void widen_to_usual_noise(std::vector<usual_range*> ranges);
 

@@ -127,27 +127,29 @@ class device_comparison {
   }
 
   usual_profile usual_of(peer_set const& peers) const {
-    std::vector<std::int64_t> peaks;
-    std::unordered_map<std::size_t, std::vector<std::int64_t>> columns;
-    for (auto const member : peers.members) {
-      for (auto const& held : _profiles[member]) {
-        auto const column = columns.try_emplace(held.site, peers.members.size()).first;
-        column->second[peaks.size()] = held.bytes;
-      }
-      peaks.push_back(_devices[member].pool->peak_bytes);
-    }
+    auto const peak_of = [&](std::size_t member) { return _devices[member].pool->peak_bytes; };
+    std::vector<std::int64_t> peaks(peers.members.size());
+    std::ranges::transform(peers.members, peaks.begin(), peak_of);
     usual_profile usual{usual_range_of(std::move(peaks), peers.typical), {}, {}};
-    for (auto& [site, column] : columns) {
-      auto const range = usual.of_site[site] = usual_range_of(std::move(column), peers.typical);
+    if (peers.typical == 1 || peers.members.size() == 2) {
+      auto const lowest =
+          std::ranges::min(std::span{peers.members}.first(peers.typical), {}, peak_of);
+      usual.only_peer = &_profiles[lowest];
+      usual.medians = *usual.only_peer;
+      return usual;
+    }
+    std::unordered_map<std::size_t, std::vector<peer_value>> by_site;
+    for (std::size_t peer = 0; peer < peers.members.size(); ++peer) {
+      for (auto const& held : _profiles[peers.members[peer]]) {
+        by_site[held.site].push_back({peer, held.bytes});
+      }
+    }
+    for (auto const& [site, values] : by_site) {
+      auto const range = usual_range_of(values, peers.members.size(), peers.typical);
+      usual.of_site[site] = range;
       if (range.median > 0) usual.medians.push_back({site, range.median});
     }
     std::ranges::sort(usual.medians, {}, &holding::site);
-    if (peers.typical == 1 || peers.members.size() == 2) {
-      auto const lowest = std::ranges::min(std::span{peers.members}.first(peers.typical), {},
-                                           [&](auto i) { return _devices[i].pool->peak_bytes; });
-      usual.only_peer = &_profiles[lowest];
-      usual.medians = *usual.only_peer;
-    }
     return usual;
   }
 

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <map>
-
 #include <set>
 #include <tuple>
 
+#include "analysis/comparison/path_pairing.hpp"
 #include "analysis/comparison/site_label.hpp"
 #include "analysis/top_rows.hpp"
 
@@ -43,12 +43,6 @@ std::map<std::string_view, std::set<std::string_view>> paths_by_name(site_list c
   return paths;
 }
 
-std::ptrdiff_t shared_ending(std::string_view a, std::string_view b) {
-  return std::ranges::mismatch(a.rbegin(), a.rend(), b.rbegin(), b.rend()).in1 - a.rbegin();
-}
-
-using path_map = std::map<std::string_view, std::string_view>;
-
 /// The files for which `is_free` holds, by the functions that their sites are in, and their bytes.
 auto files_by_contents(site_list const& sites, auto is_free) {
   using contents = std::map<std::string_view, std::int64_t>;
@@ -79,16 +73,7 @@ void follow_moved_files(site_list& old_sites, site_list const& new_sites) {
   auto new_paths = paths_by_name(new_sites);
   path_map moved;
   for (auto const& [name, old_paths] : paths_by_name(old_sites)) {
-    std::vector<std::tuple<bool, std::ptrdiff_t, std::string_view, std::string_view>> candidates;
-    for (auto const from : old_paths) {
-      for (auto const to : new_paths[name]) {
-        candidates.emplace_back(from != to, -shared_ending(from, to), from, to);
-      }
-    }
-    std::ranges::sort(candidates);
-    for (auto const& [differs, likeness, from, to] : candidates) {
-      if (!moved.contains(from) && new_paths[name].erase(to) > 0) moved[from] = to;
-    }
+    moved.merge(pair_by_ending(old_paths, new_paths[name]));
   }
   add_renamed_files(old_sites, new_sites, moved);
   for (auto& site : old_sites) {

@@ -10,10 +10,9 @@ namespace {
 
 model::stack_id copy_stack(std::span<model::frame const> frames, site_namer const& namer,
                            view_names& names) {
-  auto const& strings = namer.names().strings;
   auto stack = model::stack_id::empty;
   for (auto const& frame : frames) {
-    stack = names.call(stack, strings[frame.name], shown_path(strings[frame.file]), frame.line,
+    stack = names.call(stack, namer.name(frame.name), namer.path(frame.file), frame.line,
                        namer.owner(frame));
   }
   return stack;

@@ -1,11 +1,9 @@
 #include "analysis/whatif/recorded_segments.hpp"
 
-#include "memprof/errors.hpp"
+#include "model/limits.hpp"
 
 namespace memprof::analysis::whatif {
 namespace {
-
-constexpr std::size_t most_streams = 4096;
 
 std::uint64_t end_of(held_segment const& segment) {
   auto const end = segment.address + static_cast<std::uint64_t>(segment.size);
@@ -92,7 +90,7 @@ arena_finder::arena_finder(model::pool const& pool) {
 
 arena_id arena_finder::of(std::uint64_t stream, bool in_private_pool) {
   auto const first = _streams.try_emplace(stream, static_cast<arena_id>(count())).first->second;
-  if (_streams.size() > most_streams) throw input_error{"damaged: it names too many streams"};
+  model::limits::streams.enforce(_streams.size());
   return in_private_pool ? static_cast<arena_id>(first + 1) : first;
 }
 

@@ -2,12 +2,28 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "memprof/errors.hpp"
 #include "model/limits.hpp"
 #include "readers/json/repair.hpp"
 #include "readers/json/tokens.hpp"
 
 namespace memprof::readers::json {
+namespace {
+
+/// Each value takes 24 bytes in the tree, however short it is.
+void refuse_if_dense(std::string_view text) {
+  constexpr std::uint64_t in_any_file = 1'000'000;
+  auto const values =
+      std::ranges::count_if(text, [](char c) { return c == ',' || c == '[' || c == '{'; });
+  if (std::cmp_greater(values,
+                       in_any_file + text.size() * model::limits::dense_values.most() / 1000)) {
+    model::limits::dense_values.refuse();
+  }
+}
+
+}  // namespace
 
 simdjson::error_code document::parse(std::string_view text) {
   model::limits::document_bytes.enforce(text.size() + 1);
@@ -17,18 +33,23 @@ simdjson::error_code document::parse(std::string_view text) {
   return status;
 }
 
-document::document(io::input_file& file, model::column_store& store, int levels) {
-  auto const contents = io::without_final_zeros(file.whole_or_cut(store));
+document::document(io::input_file& file, model::column_store& store, int levels)
+    : document{file.whole_or_cut(store), 0, levels} {}
+
+document::document(std::string_view part, std::int64_t first_byte, int levels) {
+  auto const contents = io::without_final_zeros(part);
+  auto const end = first_byte + std::ssize(contents);
   auto const text = skip_space(contents);
   if (text.empty()) throw input_error{"empty: the file holds no JSON"};
+  refuse_if_dense(text);
   if (parse(text) == simdjson::SUCCESS) return;
 
   auto const repaired = repair_document(text, levels);
   _problems.add(model::problem::invalid_json, repaired.mended_records);
   if (repaired.outcome == repair_outcome::unfinished) {
-    _ended_early = {std::ssize(contents), "truncated: the JSON stops before its end"};
+    _ended_early = {end, "truncated: the JSON stops before its end"};
   } else if (repaired.outcome == repair_outcome::broken) {
-    auto const byte = std::ssize(contents) - std::ssize(repaired.rest);
+    auto const byte = end - std::ssize(repaired.rest);
     _ended_early = {byte, fmt::format("damaged: not JSON from byte {} on", byte)};
   } else if (repaired.rest.find('{') != std::string_view::npos) {
     _problems.add(model::problem::further_traces);

@@ -15,6 +15,8 @@ class document {
   /// Of a file that stops early, the outer `levels` of objects and arrays keep their whole records.
   /// @throws input_error if that leaves nothing
   document(io::input_file& file, model::column_store& store, int levels);
+  /// The same for a part of a file, which begins at `first_byte`.
+  document(std::string_view part, std::int64_t first_byte, int levels);
 
   simdjson::dom::element root() const { return _root; }
   std::optional<early_end> const& ended_early() const { return _ended_early; }

@@ -11,6 +11,7 @@
 #include "model/problems.hpp"
 #include "readers/json/document.hpp"
 #include "readers/json/tokens.hpp"
+#include "readers/saved_result/trace_splitter.hpp"
 
 namespace memprof::readers::saved_result {
 namespace {
@@ -285,13 +286,26 @@ bool recognises(std::string_view head) {
          has(R"("missing_ranks")");
 }
 
-result<pool_summary> read(io::input_file& file) {
+result<pool_summary> read(io::input_file& file, timelines wanted) {
   if (file.head().empty()) throw input_error{"empty: the file holds 0 bytes"};
   if (!recognises(file.head()))
     throw input_error{"not recognised as a saved result of `analyze --format json`"};
-  json::document const tree{file, model::memory_store(), 0};
+  std::vector<trace_result<pool_summary>> traces;
+  std::exception_ptr bad_trace;  // Told last: the file may be cut, newer, or another command's.
+  auto const rest = split_traces(file, [&](std::string_view text, std::int64_t first_byte) {
+    if (bad_trace) return;
+    try {
+      traces.push_back(trace_of({json::document{text, first_byte, 0}.root(), "traces"}));
+    } catch (input_error const&) {
+      bad_trace = std::current_exception();
+      return;
+    }
+    if (wanted == timelines::kept) return;
+    for (auto& pool : traces.back().pools) pool.timeline = std::vector<std::int64_t>{};
+  });
   file.verify();
   if (!file.damage().empty()) throw input_error{file.damage()};
+  json::document const tree{rest, file.position() - std::ssize(rest), 0};
   if (tree.is_followed_by_another()) {
     throw input_error{
         "damaged: several results are joined in one file; give each as a file of its own"};
@@ -307,7 +321,8 @@ result<pool_summary> read(io::input_file& file) {
                  .selection = std::string{json.text("selection")},
                  .missing_ranks = json.numbers("missing_ranks", index_limit),
                  .shards = shards_of(json["shards"])};
-  auto traces = json.records("traces", trace_of);
+  if (bad_trace) std::rethrow_exception(bad_trace);
+  if (json.get<simdjson::dom::array>("traces").size() > 0) fail("traces");
   return {std::move(whole), std::move(traces)};
 }
 

@@ -70,6 +70,7 @@ model::site_id contents::site_of(fields const& items) {
     return _sites(static_cast<model::stack_id>(frames.type == kind::stack ? frames.payload : 0));
   }
   auto& waiting = _long_stacks[frames.index()];
+  _kept_items -= waiting.outer.size();
   if (!waiting.outer.empty()) waiting = {intern(waiting), {}};
   return _sites(waiting.inner);
 }
@@ -187,12 +188,30 @@ void contents::push_frames(value& list, std::span<value const> frames) {
   long_stack first_batch;
   auto& target = list.type == kind::long_stack ? _long_stacks[list.index()] : first_batch;
   for (auto const frame : frames) {
-    if (frame.type == kind::frame)
-      target.outer.push_back(static_cast<model::frame_id>(frame.payload));
+    if (frame.type != kind::frame) continue;
+    target.outer.push_back(static_cast<model::frame_id>(frame.payload));
+    _kept_items += &target == &first_batch ? 0 : 1;
   }
   // With room for a first batch, which comes here only once however often it repeats.
   _stack_budget.allow_for(frames.size() + 16);
   if (list.type != kind::long_stack) become(list, kind::stack, intern(first_batch));
+}
+
+void contents::push_items(std::vector<value>& list, std::span<value const> items) {
+  auto const means_nothing = [](value item) { return item.type < kind::list; };
+  // Only the list of devices needs their places. Elsewhere one stands for a whole run of them.
+  constexpr auto most_devices = 4 * model::limits::pools.most();
+  if (list.empty()) list.reserve(std::min<std::size_t>(items.size(), most_devices));
+  for (auto const item : items) {
+    if (list.size() > most_devices && means_nothing(item) && means_nothing(list.back())) continue;
+    list.push_back(item);
+    ++_kept_items;
+  }
+}
+
+std::uint64_t contents::kept_objects() const {
+  return _kept_items + _lists.size() + _blocks.size() + _segments.size() + _annotations.size() +
+         _roots.size() + _long_stacks.size() + _trace.names.stacks.size();
 }
 
 void contents::fill_list(value& list, std::span<value const> items) {
@@ -207,9 +226,10 @@ void contents::fill_list(value& list, std::span<value const> items) {
     become(list, kind::numbers,
            std::ranges::any_of(items, [](value item) { return item.payload != 0; }));
   } else if (list.type == kind::empty_list && items[0].type != kind::text) {
-    become_new(list, kind::list, _lists, std::vector(items.begin(), items.end()));
+    become_new(list, kind::list, _lists, std::vector<value>{});
+    push_items(_lists.back(), items);
   } else if (list.type == kind::list) {
-    _lists[list.index()].insert(_lists[list.index()].end(), items.begin(), items.end());
+    push_items(_lists[list.index()], items);
   }
 }
 

@@ -41,6 +41,9 @@ class contents {
   void fill_dict(value& dict, fields const& items);
   void fill_list(value& list, std::span<value const> items);
 
+  /// How many records and items of lists are in main memory. Events are not: they are in columns.
+  std::uint64_t kept_objects() const;
+
   /// Makes the trace's pools. The final segments of a cut file do not follow its last event.
   /// @throws input_error if `top` is not a snapshot
   void finish(value top, bool is_whole) &&;
@@ -67,6 +70,7 @@ class contents {
   std::span<value const> items_of(value list) const;
   model::final_block block_of(fields const& items);
   device_segment segment_of(fields const& items);
+  void push_items(std::vector<value>& list, std::span<value const> items);
   void push_frames(value& list, std::span<value const> frames);
   std::map<std::int64_t, device_log> take_logs(value device_traces);
   std::int64_t checked_size(std::optional<std::int64_t> size);
@@ -82,6 +86,7 @@ class contents {
   std::vector<annotation> _annotations;
   std::vector<root> _roots;
   std::vector<long_stack> _long_stacks;
+  std::uint64_t _kept_items = 0;  ///< Of `_lists` and `_long_stacks`.
   model::rework_budget _stack_budget;
   std::int64_t _size_budget = model::magnitude_limit;
   log_writer _log_writer;

@@ -91,6 +91,7 @@ class decoder {
     while (_unread.size() < count) {
       auto const had = _unread.size();
       _unread = _source.extend(_unread);
+      _stack.enforce_limits(_source.stored_bytes());
       _received += static_cast<std::int64_t>(_unread.size() - had);
       if (_unread.size() > had) continue;
       _unread = {};

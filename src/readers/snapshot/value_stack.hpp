@@ -123,6 +123,18 @@ class value_stack {
     value* _next;
   };
 
+  /// Call it for each block of a pickle. What is kept here cannot spill, and one byte that
+  /// compresses to nearly nothing can add to it.
+  /// @throws input_error
+  void enforce_limits(std::uint64_t stored_bytes) const {
+    constexpr std::uint64_t in_any_file = 1'000'000;
+    model::limits::open_values.enforce(_values.size());
+    if (_contents.kept_objects() >
+        in_any_file + model::limits::kept_objects.most() * stored_bytes) {
+      model::limits::kept_objects.refuse("if it is a trace, decompress it first");
+    }
+  }
+
   /// The top value of a whole file.
   value result();
   /// Closes whatever a cut left open, and returns the outermost value.
