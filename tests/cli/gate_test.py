@@ -4,9 +4,22 @@
 import gzip
 import json
 import lzma
+import os
 import pickle
+import shutil
 
-from recordings import DATA, Case, Device, gpu_trace, kineto, main, memory_event, snapshot, span
+from recordings import (
+    DATA,
+    PROGRAM,
+    Case,
+    Device,
+    gpu_trace,
+    kineto,
+    main,
+    memory_event,
+    snapshot,
+    span,
+)
 
 GATE = "--max-peak", "38GiB"
 WRAPPED = snapshot(Device(60, *[1] * 20), ring=50)
@@ -193,6 +206,16 @@ class Gaps(Case):
                 self.write(f"{folder}/dump_0", snapshot(Device(9)))
                 self.write(f"{folder}/{name}", contents)
                 self.assertIn(name, self.expect(3, "^INCONCLUSIVE", "check", folder, *GATE).decode())
+
+    def test_a_file_without_permission_is_named(self):
+        program = shutil.copy(PROGRAM, self.work)
+        self.work.chmod(0o755)
+        self.write("job/dump_0", snapshot(Device(9)))
+        for name in ("job/last.pickle", "job/dump_1"):
+            (self.work / self.write(name, snapshot(Device(60)))).chmod(0)
+        nobody = {"user": 65534} if os.geteuid() == 0 else {}
+        self.expect(3, "(?s)dump_1: .*Permission denied.*last.pickle: .*Permission denied", "check", "job", *GATE,
+                    executable=program, **nobody)  # fmt: skip
 
     def test_other_files_are_no_gap(self):
         self.job()

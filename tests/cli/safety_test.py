@@ -8,7 +8,17 @@ import re
 import shutil
 import stat
 
-from recordings import DATA, GIB, Case, Device, kineto, main, memory_event, snapshot, span
+from recordings import (
+    DATA,
+    GIB,
+    Case,
+    Device,
+    kineto,
+    main,
+    memory_event,
+    snapshot,
+    span,
+)
 
 GATE = "--max-peak", "38GiB"
 GRAPH = DATA / "tensorflow/mlp_unknown_batch.meta.gz"

@@ -258,7 +258,8 @@ TEST_F(folder_job, plans_are_saved_too_and_no_value_of_the_wrong_type_gets_in) {
         leaf.key().ends_with("/peak_doubt"))
       continue;  // Worked out anew.
     auto damaged = whole_result;
-    damaged[nlohmann::json::json_pointer{leaf.key()}] = true;
+    damaged[nlohmann::json::json_pointer{leaf.key()}] =
+        leaf.value().is_boolean() ? nlohmann::json("yes") : nlohmann::json(true);
     EXPECT_THAT(merged({results.write("bad.json", damaged.dump())}).traces.at(0).error,
                 HasSubstr("damaged"))
         << leaf.key();

@@ -45,8 +45,9 @@ constexpr auto of_proto =
 std::string filtered(std::string_view message, std::span<used_field const> wanted) {
   std::string kept;
   xplane::long_message fields{message};
+  auto rest = message;
   try {
-    for (auto rest = message; fields.next(); rest = fields.rest()) {
+    for (; fields.next(); rest = fields.rest()) {
       auto const found = std::ranges::find(wanted, fields.key(), &used_field::key);
       if (found == wanted.end()) continue;
       if (found->parts == 0) {
@@ -59,7 +60,8 @@ std::string filtered(std::string_view message, std::span<used_field const> wante
       kept += inner;
     }
   } catch (protozero::exception const&) {
-    kept += '\x80';  // A key that is cut, so that a damaged message stays one.
+    // The key and the length of the field at fault, so that the message stays damaged as it was.
+    kept += rest.substr(0, 12);
   }
   return kept;
 }
