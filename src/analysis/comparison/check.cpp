@@ -20,8 +20,9 @@ void drop_host_pools(summaries& run) {
   };
   for (auto& trace : run.traces) {
     if (std::ranges::all_of(trace.pools, is_host)) continue;
-    std::erase_if(trace.pools,
-                  [&](auto const& pool) { return is_host(pool) && pool.ended_by_oom == false; });
+    std::erase_if(trace.pools, [&](auto const& pool) {
+      return is_host(pool) && !pool.ended_by_oom.value_or(true);
+    });
   }
 }
 

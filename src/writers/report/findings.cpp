@@ -144,6 +144,7 @@ void add_caveats(std::span<caveat const> caveats, std::span<input_report const* 
   bool const has_sides = inputs.size() > 1;
   finding lost{tone::warning, "Lost data",
                "Some of the input is missing, and the figures leave it out."};
+  finding doubts{tone::warning, "Doubts", "Some peaks may not be the real ones."};
   finding limits{tone::plain, "Limits", ""};
   for (auto doubt : caveats) {
     if (!has_sides && inputs.front()->traces.size() == 1) doubt.paths.clear();
@@ -153,12 +154,15 @@ void add_caveats(std::span<caveat const> caveats, std::span<input_report const* 
     auto const text = caveat_text(doubt, has_sides ? "old" : "", has_sides ? "new" : "");
     if (is_loss) {
       lost.details.push_back(text);
+    } else if (!doubt.problem.empty() && doubt.kind != caveat_kind::late_history) {
+      doubts.details.push_back(text);
     } else {
       limits.text += (limits.text.empty() ? "" : " ") + text + '.';
     }
   }
   add_errors(inputs, lost.details);
   if (!lost.details.empty()) all.push_back(std::move(lost));
+  if (!doubts.details.empty()) all.push_back(std::move(doubts));
   if (!limits.text.empty()) all.push_back(std::move(limits));
 }
 
