@@ -1,10 +1,12 @@
-// What the host spends on the CUDA path: a run on the interpreter, less the time inside it.
-// That is the time that a device which took none would leave. It says nothing about a GPU.
+// What the host spends on the CUDA path, with a device that takes no time: the interpreter works
+// out the device's answers once, and then only plays them back. It says nothing about a GPU.
 
 #include <benchmark/benchmark.h>
 #include <tbb/info.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <chrono>
 #include <filesystem>
 
 #include "analysis/subject.hpp"
@@ -34,28 +36,41 @@ class generated_pack {
       std::filesystem::temp_directory_path() / ("memprof-bench-" + std::to_string(getpid()));
 };
 
-/// Calls `run(is_cuda)` for each back end, and reports nanoseconds for each event.
+/// Times `run(is_cuda)` on both back ends in turn, and reports the medians in ns for each event.
 void compare(benchmark::State& state, double events, auto run) {
   ptx_sim::configure({.shadow_checks = false});
-  auto const host_ns = [&](bool is_cuda) {
-    ptx_sim::reset_counters();
+  auto const expected = run(false);
+  auto const timed = [&](bool is_cuda) {
     auto const start = std::chrono::steady_clock::now();
-    run(is_cuda);
-    auto const spent =
-        std::chrono::steady_clock::now() - start - ptx_sim::read_counters().runtime_time;
-    return std::chrono::duration<double, std::nano>{spent}.count() / events;
+    auto const answer = run(is_cuda);
+    std::chrono::duration<double, std::nano> const spent = std::chrono::steady_clock::now() - start;
+    if (answer != expected) state.SkipWithError("the answers differ");
+    return spent.count() / events;
   };
+  ptx_sim::set_playback(ptx_sim::playback::record);
+  timed(true);
+  std::vector<double> on_cpu;
+  std::vector<double> on_cuda;
   for ([[maybe_unused]] auto iteration : state) {
-    auto const on_cpu = std::min({host_ns(false), host_ns(false), host_ns(false)});
-    auto const on_cuda = host_ns(true);
-    auto const counted = ptx_sim::read_counters();
-    state.counters["cpu_ns"] = on_cpu;
-    state.counters["cuda_host_ns"] = on_cuda;
-    state.counters["cpu_over_host"] = on_cpu / on_cuda;
-    state.counters["pcie_bytes"] =
-        static_cast<double>(counted.host_to_device_bytes + counted.device_to_host_bytes) / events;
-    state.counters["threads"] = tbb::info::default_concurrency();
+    ptx_sim::set_playback(ptx_sim::playback::play);
+    ptx_sim::reset_counters();
+    on_cpu.push_back(timed(false));
+    on_cuda.push_back(timed(true));
   }
+  auto const counted = ptx_sim::read_counters();
+  ptx_sim::set_playback(ptx_sim::playback::off);
+  if (on_cpu.empty()) return;
+
+  auto const median = [](std::vector<double>& values) {
+    std::ranges::sort(values);
+    return values[values.size() / 2];
+  };
+  state.counters["cpu_ns"] = median(on_cpu);
+  state.counters["cuda_host_ns"] = median(on_cuda);
+  state.counters["cpu_over_host"] = median(on_cpu) / median(on_cuda);
+  state.counters["pcie_bytes"] =
+      static_cast<double>(counted.host_to_device_bytes + counted.device_to_host_bytes) / events;
+  state.counters["threads"] = tbb::info::default_concurrency();
 }
 
 /// The engine alone, on the mapped columns of a pack, with the query of `analyze`.
@@ -68,8 +83,7 @@ void host_share_of_the_engine(benchmark::State& state) {
                              .boxes = {engine::box_plan::unit::time, 256}};
   auto const gpu = cuda::make_backend();
   compare(state, static_cast<double>(series.time.size()), [&](bool is_cuda) {
-    benchmark::DoNotOptimize(
-        engine::replay(is_cuda ? *gpu : engine::cpu_backend(), {&series, 1}, {}, wanted));
+    return engine::replay(is_cuda ? *gpu : engine::cpu_backend(), {&series, 1}, {}, wanted);
   });
 }
 
@@ -77,13 +91,14 @@ void host_share_of_the_engine(benchmark::State& state) {
 void host_share_of_analyze(benchmark::State& state) {
   generated_pack const file;
   compare(state, static_cast<double>(file.run.memory_events()), [&](bool is_cuda) {
-    benchmark::DoNotOptimize(analyze(
-        {.paths = {file.path}, .backend = is_cuda ? backend_choice::cuda : backend_choice::cpu}));
+    auto const answer = analyze(
+        {.paths = {file.path}, .backend = is_cuda ? backend_choice::cuda : backend_choice::cpu});
+    return answer.traces.at(0).pools.at(0).timeline;
   });
 }
 
-BENCHMARK(host_share_of_the_engine)->Iterations(1)->Unit(benchmark::kSecond);
-BENCHMARK(host_share_of_analyze)->Iterations(1)->Unit(benchmark::kSecond);
+BENCHMARK(host_share_of_the_engine)->Iterations(11)->Unit(benchmark::kSecond);
+BENCHMARK(host_share_of_analyze)->Iterations(11)->Unit(benchmark::kSecond);
 
 }  // namespace
 }  // namespace memprof

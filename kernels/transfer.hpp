@@ -22,7 +22,7 @@ class transfer_channel {
   using consumer = std::function<void(std::size_t, std::span<std::byte const>)>;
 
   /// Large enough to repay waking the threads, and small enough to stay in their shared cache.
-  static constexpr std::size_t usual_buffer_bytes = std::size_t{8} << 20;
+  static constexpr std::size_t usual_buffer_bytes = std::size_t{4} << 20;
 
   /// `buffer_bytes` is a power of two, from 256 up.
   explicit transfer_channel(cudaMemPool_t pool, std::size_t buffer_bytes = usual_buffer_bytes);

@@ -15,6 +15,7 @@
 #include "job/open_input.hpp"
 #include "memprof/memory_watch.hpp"
 #include "memprof/memprof.hpp"
+#include "readers/lookalikes.hpp"
 #include "writers/writers.hpp"
 
 namespace memprof {
@@ -34,8 +35,7 @@ saved_file load(io::found_file const& file, job const& settings, jobs::timelines
   if (!file.error.empty()) return loaded;
   try {
     auto opened = jobs::open_input(file.path, settings);
-    bool const is_hollow = opened.head().empty() && file.path.ends_with(".json");
-    if (file.named || is_hollow || readers::saved_result::recognises(opened.head())) {
+    if (file.named || readers::is_meant_as_a_result(file.path, opened.head())) {
       loaded.contents = readers::saved_result::read(opened, wanted);
     }
   } catch (input_error const& failure) {

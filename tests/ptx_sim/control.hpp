@@ -1,6 +1,5 @@
 #pragma once
 
-#include <chrono>
 #include <cstddef>
 #include <cstdint>
 
@@ -35,8 +34,6 @@ struct counters {
   std::uint64_t warp_instructions = 0;
   std::uint64_t driver_calls = 0;  ///< Any runtime call starts the driver.
   unsigned contexts = 0;           ///< A bit for each device on which a call needed a context.
-  /// Spent inside the runtime. The rest of a run is what a device that takes no time would leave.
-  std::chrono::duration<double> runtime_time{};
 };
 
 /// Finishes queued work, then applies `wanted`. Live allocations, streams and events stay valid.
@@ -56,6 +53,16 @@ std::size_t live_resources();
 
 /// Zeroes the counters, except that live bytes stay and the peak restarts from them.
 void reset_counters();
+
+/// Makes a device that takes no time, to measure what is left on the host.
+enum class playback : std::uint8_t {
+  off,
+  record,  ///< Keeps what each copy to the host brings.
+  play,    ///< Hands those out again from the first, and does no other work.
+};
+
+/// Only for a program that makes the same calls in the same order each time.
+void set_playback(playback mode);
 
 /// Makes one later runtime call fail without effect: the next if `nth` is 0, the one after if it
 /// is 1, and so on. A failed wait still runs the queued work. A negative `nth` turns this off.

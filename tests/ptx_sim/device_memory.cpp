@@ -49,30 +49,38 @@ device_memory::device_memory() {
   sigaction(SIGSEGV, &action, &earlier_fault_action);
 }
 
-allocation& device_memory::allocate(int device, std::size_t bytes, bool checked) {
-  allocation memory;
+allocation& device_memory::reserve(int device, std::size_t bytes) {
+  std::size_t const start = (_reserved_bytes + 2 * gap_bytes) / alignment * alignment;
+  _reserved_bytes = start + bytes;
+  if (_reserved_bytes > arena_bytes) stop("ran out of fresh device addresses");
+  allocation& memory = _allocations[address_of(arena + start)];
+  memory.pointer = arena + start;
   memory.size = bytes;
   memory.device = device;
+  return memory;
+}
+
+allocation& device_memory::allocate(int device, std::size_t bytes, bool checked) {
   if (device == host_device) {
+    allocation memory;
+    memory.size = bytes;
+    memory.device = device;
     memory.storage.assign(bytes + alignment, poison);
     memory.pointer = memory.storage.data();
     std::size_t room = memory.storage.size();
     memory.data = static_cast<std::byte*>(std::align(alignment, bytes, memory.pointer, room));
-  } else {
-    std::size_t const start = (_reserved_bytes + 2 * gap_bytes) / alignment * alignment;
-    _reserved_bytes = start + bytes;
-    if (_reserved_bytes > arena_bytes) stop("ran out of fresh device addresses");
-    memory.storage.assign(bytes, poison);
-    memory.pointer = arena + start;
-    memory.data = memory.storage.data();
+    std::uint64_t const base = memory.base();
+    return _allocations.emplace(base, std::move(memory)).first->second;
   }
+  allocation& memory = reserve(device, bytes);
+  memory.storage.assign(bytes, poison);
+  memory.data = memory.storage.data();
   if (checked) {
     memory.checked = true;
     memory.history.cover(bytes);
     memory.written.cover(bytes);
   }
-  std::uint64_t const base = memory.base();
-  return _allocations.emplace(base, std::move(memory)).first->second;
+  return memory;
 }
 
 void device_memory::release(allocation const& memory) { _allocations.erase(memory.base()); }

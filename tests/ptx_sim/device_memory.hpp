@@ -43,6 +43,8 @@ class device_memory {
 
   /// New memory full of poison. Needs `bytes > 0`.
   allocation& allocate(int device, std::size_t bytes, bool checked);
+  /// Addresses on a device with no bytes behind them, for work that never runs.
+  allocation& reserve(int device, std::size_t bytes);
   void release(allocation const& memory);
 
   std::size_t live_allocations() const { return _allocations.size(); }

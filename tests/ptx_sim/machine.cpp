@@ -102,6 +102,15 @@ void reset_counters() {
   sim.totals = {.peak_device_bytes = live, .live_device_bytes = live};
 }
 
+void set_playback(playback mode) {
+  machine& sim = machine::instance();
+  std::scoped_lock const lock{sim.mutex};
+  sim.streams.synchronize_all();
+  sim.mode = mode;
+  sim.played = 0;
+  if (mode != playback::play) sim.recording.clear();
+}
+
 void fail_call(std::int64_t nth) {
   machine& sim = machine::instance();
   std::scoped_lock const lock{sim.mutex};

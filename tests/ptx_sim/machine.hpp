@@ -70,6 +70,9 @@ struct machine {
   std::map<int, std::size_t> used_bytes;  ///< By device.
   unsigned open_contexts = 0;  ///< A bit for each device. They stay until the process ends.
   std::map<cudaMemPool_t, std::unique_ptr<int>> pools;  ///< Each handle is its device's address.
+  playback mode = playback::off;
+  std::vector<std::vector<std::byte>> recording;
+  std::size_t played = 0;
   device_memory memory;
   executor processor{memory, totals, config};
   stream_table streams;
@@ -85,13 +88,11 @@ template <typename Body>
 cudaError_t runtime_call(Body const& body) {
   machine& sim = machine::instance();
   std::scoped_lock const lock{sim.mutex};
-  auto const start = std::chrono::steady_clock::now();
   cudaError_t status = cudaErrorInsufficientDriver;
   if (sim.driver_version() / 1000 >= CUDART_VERSION / 1000) {
     status = sim.config.devices > 0 ? body(sim) : cudaErrorNoDevice;
   }
   ++sim.totals.driver_calls;
-  sim.totals.runtime_time += std::chrono::steady_clock::now() - start;
   if (status != cudaSuccess) this_thread().last_error = status;
   return status;
 }

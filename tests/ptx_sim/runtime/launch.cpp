@@ -124,6 +124,7 @@ cudaError_t cudaLaunchKernel(void const* stub, dim3 grid, dim3 block, void** arg
       std::memcpy(work.parameters.data() + offset, arguments[i], size);
     }
     ++sim.totals.launches;
+    if (sim.mode == playback::play) return cudaSuccess;
     sim.streams.submit(queue,
                        [&sim, work = std::move(work)]() mutable { sim.processor.run(work); });
     return cudaSuccess;

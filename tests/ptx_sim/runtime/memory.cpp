@@ -24,6 +24,7 @@ allocation* allocate_on_device(machine& sim, int device, std::size_t bytes) {
   ++totals.allocations;
   totals.live_device_bytes += bytes;
   totals.peak_device_bytes = std::max(totals.peak_device_bytes, totals.live_device_bytes);
+  if (sim.mode == playback::play) return &sim.memory.reserve(device, bytes);
   return &sim.memory.allocate(device, bytes, sim.config.shadow_checks);
 }
 
@@ -59,6 +60,19 @@ void check_direction(cudaMemcpyKind kind, bool from_device, bool to_device) {
   }
 }
 
+void record_or_play(machine& sim, std::span<std::byte> target, void const* from, stream& queue) {
+  if (sim.mode == playback::record) {
+    sim.streams.synchronize(queue);
+    sim.memory.copy(target.data(), from, target.size());
+    sim.recording.emplace_back(target.begin(), target.end());
+    return;
+  }
+  if (sim.played == sim.recording.size() || sim.recording[sim.played].size() != target.size()) {
+    stop("a copy to the host differs from the one that was recorded");
+  }
+  std::ranges::copy(sim.recording[sim.played++], target.begin());
+}
+
 /// Waits no more than CUDA's "API synchronization behavior" promises.
 cudaError_t copy(machine& sim, void* to, void const* from, std::size_t bytes, cudaMemcpyKind kind,
                  stream& queue, bool synchronous) {
@@ -71,6 +85,12 @@ cudaError_t copy(machine& sim, void* to, void const* from, std::size_t bytes, cu
   if (to_device && !from_device) sim.totals.host_to_device_bytes += bytes;
   if (from_device && !to_device) sim.totals.device_to_host_bytes += bytes;
   sim.totals.copied_or_filled_bytes += (from_device ? bytes : 0) + (to_device ? bytes : 0);
+
+  if (sim.mode != playback::off && from_device && !to_device) {
+    record_or_play(sim, {static_cast<std::byte*>(to), bytes}, from, queue);
+    return cudaSuccess;
+  }
+  if (sim.mode == playback::play) return cudaSuccess;
 
   // An asynchronous copy from or to pageable memory "might" wait, and so here it does not.
   bool const blocks = synchronous ? !(from_device && to_device) : !from_device && !to_device;
@@ -234,7 +254,7 @@ cudaError_t cudaMemcpyAsync(void* to, void const* from, std::size_t bytes, cudaM
 cudaError_t cudaMemsetAsync(void* pointer, int value, std::size_t bytes, cudaStream_t handle) {
   return fallible_call([&](machine& sim) {
     sim.totals.copied_or_filled_bytes += bytes;
-    if (bytes == 0) return cudaSuccess;
+    if (bytes == 0 || sim.mode == playback::play) return cudaSuccess;
     sim.streams.submit(sim.find_stream(handle),
                        [&sim, pointer, value, bytes] { sim.memory.fill(pointer, value, bytes); });
     return cudaSuccess;
