@@ -16,7 +16,7 @@ namespace {
 void refuse_if_dense(std::string_view text) {
   constexpr std::uint64_t in_any_file = 1'000'000;
   auto const values =
-      std::ranges::count_if(text, [](char c) { return c == ',' || c == '[' || c == '{'; });
+      std::ranges::count_if(text, [](char c) { return c == ',' || c == ']' || c == '}'; });
   if (std::cmp_greater(values,
                        in_any_file + text.size() * model::limits::dense_values.most() / 1000)) {
     model::limits::dense_values.refuse();
