@@ -183,8 +183,8 @@ TEST_P(cub_algorithms, thrust_copy_if) {
   device_array const input{values};
   device_array<std::int64_t> const output{values.size()};
 
-  auto const* const end = thrust::copy_if(thrust::cuda::par, input.data(),
-                                          input.data() + size, output.data(), is_odd{});
+  auto const* const end = thrust::copy_if(thrust::cuda::par, input.data(), input.data() + size,
+                                          output.data(), is_odd{});
 
   std::erase_if(values, std::not_fn(is_odd{}));
   EXPECT_EQ(output.to_host(static_cast<std::size_t>(end - output.data())), values);
