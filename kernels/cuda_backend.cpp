@@ -28,6 +28,11 @@ class cuda_backend final : public engine::backend {
     _limits = limits_for(free_bytes);
   }
 
+  /// On a thread that has not chosen a device, freeing would open a context on the first.
+  ~cuda_backend() override {
+    if (cudaSetDevice(_device) != cudaSuccess) cudaGetLastError();
+  }
+
   std::string_view name() const override { return "cuda"; }
   bool batches_series() const override { return true; }
 

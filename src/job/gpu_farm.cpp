@@ -129,7 +129,7 @@ void gpu_farm::serve(started_gpu gpu) {
       _taken.push_back(device);
       _changed.notify_all();
     }
-    while (!(tasks = take_share()).empty()) run(tasks, worker, device);
+    for (; !(tasks = take_share()).empty(); tasks.clear()) run(tasks, worker, device);
   } catch (std::exception const& failure) {
     retire(tasks, failure_of(device, failure));
   }

@@ -19,6 +19,7 @@
 #include "pack/pack.hpp"
 #include "readers/formats.hpp"
 #include "readers/lookalikes.hpp"
+#include "readers/saved_result/reader.hpp"
 #include "readers/snapshot/reader.hpp"
 
 namespace memprof::jobs {
@@ -48,6 +49,7 @@ bool inspect(job_file& file, job const& settings) {
     file.is_compressed = opened.is_compressed();
     auto const* const format = readers::recognise(head);
     if (!format) {
+      file.is_saved_result = readers::saved_result::recognises(head);
       file.is_other_json = readers::starts_like_json(head);
       return file.named || readers::is_meant_as_a_trace(file.path, head);
     }
@@ -72,16 +74,23 @@ std::string pattern_of(std::string const& path) {
   return pattern;
 }
 
-/// Moves each of `others` whose path differs from a trace's only in its numbers to `traces`.
+/// Moves each of `others` whose path differs from a trace's only in its numbers to `traces`, and
+/// each saved result that stands in for a rank. They then fail by name.
 void adopt_siblings(std::vector<job_file>& traces, std::vector<job_file>& others) {
   std::set<std::string> patterns;
+  std::set<std::optional<std::int64_t>> ranks{std::nullopt};
   for (auto const& file : traces) {
+    ranks.insert(file.rank);
     auto pattern = pattern_of(file.path);
     if (!file.format.empty() && !file.is_export && !pattern.ends_with('/')) {
       patterns.insert(std::move(pattern));
     }
   }
   auto const siblings = std::ranges::stable_partition(others, [&](job_file const& file) {
+    if (file.is_saved_result &&
+        file.path.find_first_of("0123456789", file.path.rfind('/') + 1) != std::string::npos) {
+      return ranks.size() == 1 || ranks.contains(file.rank);
+    }
     return file.is_other_json || !patterns.contains(pattern_of(file.path));
   });
   std::ranges::move(siblings, std::back_inserter(traces));

@@ -18,6 +18,7 @@ struct job_file : io::found_file {
   std::string_view format{};  ///< As answers call it; empty if the first bytes do not tell.
   std::optional<std::uint64_t> packed_from{};  ///< For a pack: its label's `source`.
   bool is_export = false;
+  bool is_saved_result = false;
   bool is_other_json = false;  ///< As our own answers are, whatever they are called.
 };
 

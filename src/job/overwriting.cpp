@@ -48,6 +48,17 @@ bool is_input(std::string const& file, std::string const& folder, input_kind kin
   return kind == input_kind::saved_results || jobs::holds_saved_results(folder, {});
 }
 
+/// What the shell makes of `-o parts/*.json`: the first of a numbered series, before the others.
+bool is_result_of_a_series(std::string const& output, job const& input) {
+  auto const without_numbers = [](std::string path) {
+    std::erase_if(path, [](char c) { return c >= '0' && c <= '9'; });
+    return path;
+  };
+  std::error_code absent;
+  return std::ranges::count(input.paths, without_numbers(output), without_numbers) > 0 &&
+         std::filesystem::is_regular_file(output, absent) && jobs::holds_saved_results(output, {});
+}
+
 }  // namespace
 
 void jobs::protect_inputs(job const& input, std::span<std::string const> outputs, input_kind kind) {
@@ -86,6 +97,10 @@ void jobs::protect_recording(std::string const& output, bool for_a_new_pack) {
 void refuse_to_overwrite(job const& input, std::string const& output, input_kind kind) {
   jobs::protect_inputs(input, {&output, 1}, kind);
   jobs::protect_recording(output);
+  if (is_result_of_a_series(output, input)) {
+    throw usage_error{"-o would overwrite " + output +
+                      ", a saved result that is named like the inputs; give another name"};
+  }
   if (output != "-") io::expect_writable(output);
 }
 

@@ -39,7 +39,7 @@ constexpr auto wordings = std::to_array<wording>({
     {"different_sizes", "One side counts requested sizes, the other whole blocks"},
     {"different_formats", "The two sides are in different formats, which name sites differently"},
     {"paired_by_order", "Paired by the order of their paths, for lack of a rank"},
-    {"ran_out", "Ran out of memory, so it needed more than its peak"},
+    {"ran_out", "Ran out of memory at least once, so it asked for more than its peak"},
     {"late_history", "The history began late, so an earlier peak would be missed"},
     {"lower_bound", "The real peak may be higher"},
     {"upper_bound", "The real peak may be lower"},

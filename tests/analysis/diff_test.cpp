@@ -64,8 +64,9 @@ TEST(diff, paths_pair_as_if_every_two_were_tried_from_the_most_alike_down) {
     std::set<std::tuple<bool, std::ptrdiff_t, std::string_view, std::string_view>> candidates;
     for (auto const from : sides[0]) {
       for (auto const to : sides[1]) {
-        auto const differs = std::mismatch(from.rbegin(), from.rend(), to.rbegin(), to.rend());
-        candidates.emplace(from != to, from.rbegin() - differs.first, from, to);
+        auto const differs =
+            std::ranges::mismatch(from.rbegin(), from.rend(), to.rbegin(), to.rend());
+        candidates.emplace(from != to, from.rbegin() - differs.in1, from, to);
       }
     }
     analysis::path_map expected;

@@ -51,12 +51,18 @@ class Failures(Case):
         self.write("job/rank0_b", snapshot(Device(2, 3)))
         self.expect(3, "does not show whether the run went on", "check", "job", *GATE)
 
+    def test_a_failure_that_another_run_caught_does_not_clear_a_fatal_one(self):
+        self.write("job/first/rank0", snapshot(Device(2).fail()))
+        self.write("job/second/rank0", snapshot(Device(2).fail().spike(3)))
+        self.expect(3, "does not show whether the run went on", "check", "job", *GATE)
+
     def test_a_baseline_that_died_cannot_fail_a_run(self):
         died, good = self.write("died", snapshot(Device(2).fail())), self.write("good", snapshot(Device(9)))
         self.expect(3, "baseline that ran to its end", "check", good, "--baseline", died)
 
     def test_a_result_of_the_first_release_keeps_its_doubts(self):
-        for contents, cause in ((snapshot(Device(2).fail()), "Ran out"), (WRAPPED, "began late")):
+        for contents, cause in ((snapshot(Device(2).fail()), "Ran out"), (WRAPPED, "began late"),
+                                (kineto(memory_event(1, 1, 1, 1, False)), "before the recording")):
             saved = self.answer(self.write("trace", contents))
             for key in ("doubts", "ended_by_oom"):
                 del saved["traces"][0]["pools"][0][key]
@@ -113,6 +119,13 @@ class Doubts(Case):
         self.write("job/rank0_b", snapshot(device.spike(60, *[1] * 15), ring=50))
         self.expect(3, "began late", "check", "job", *GATE)
 
+    def test_the_dumps_of_two_runs_are_not_one_history(self):
+        for job, folders, code in (("sweep", ("run1", "run2"), 3), ("steps", ("iteration_1", "iteration_2"), 0)):
+            device = Device(*[1] * 10)
+            self.write(f"{job}/{folders[0]}/rank0", snapshot(device))
+            self.write(f"{job}/{folders[1]}/rank0", snapshot(device.spike(*[1] * 5), ring=50))
+            self.expect(code, "", "check", job, *GATE)
+
     def test_a_cpu_trace_must_hold_the_weights(self):
         def trace(*operators):
             events = [(span(10 * i + 10, name), memory_event(10 * i + 10, i + 1, 1, i + 1, False)) for i, name in enumerate(operators)]
@@ -161,6 +174,12 @@ class Gaps(Case):
         self.expect(0, "^PASSED", "check", "trace", *GATE, "--pool", "cpu")
         self.succeed("export", "trace", "--to", "snapshot", "-o", "export.pickle")
         self.expect(3, "only the host's memory", "check", "export.pickle", *GATE)
+
+    def test_a_saved_result_in_place_of_a_trace_is_not_passed_over(self):
+        self.succeed(self.job(last=60), "--rank", 3, "-o", "job/rank3.json")
+        self.expect(1, "^FAILED", "check", "job", *GATE)
+        (self.work / "job/rank3.pickle").unlink()
+        self.expect(3, "rank3.json: .*saved result", "check", "job", *GATE)
 
     def test_every_device_of_every_dump_has_its_baseline(self):
         self.write("old/rank0_a", snapshot(Device(20), Device(2)))

@@ -46,7 +46,10 @@ class Outputs(Case):
     def test_merge_keeps_a_shard_that_it_lacks(self):
         for index in range(3):
             self.succeed(self.job(), "--shard", f"{index}/3", "-o", f"{index}.json")
-        self.expect(2, "holds a shard that the input lacks", "merge", "-o", "0.json", "1.json", "2.json")
+        for command in (["merge"], ["ranks"], ["check", "--max-peak", "38GiB"]):
+            self.expect(2, "a saved result that is named like the inputs", *command, "-o", "0.json", "1.json", "2.json")
+        self.write("first.json", self.read("0.json"))
+        self.expect(2, "holds a shard that the input lacks", "merge", "-o", "first.json", "1.json", "2.json")
         self.expect(3, "missing 0-1", "merge", "2.json", "-o", "all.json")
         self.expect(3, "missing 0", "merge", "1.json", "2.json", "-o", "all.json")
 
@@ -190,7 +193,8 @@ class Secrets(Case):
             self.assertEqual(self.mode_of(name), 0o644, name)
 
     def test_the_page_shows_no_home_folder(self):
-        for root in ("/home/ada/llm", "/nfs/home/ada/llm", "/Users/ada/llm", "C:\\Users\\ada\\llm", f"{self.work}/ada/llm"):
+        for root in ("/home/ada/llm", "/nfs/home/ada/llm", "/home/users/ada/llm", "/global/homes/a/ada/llm", "/home1/01234/ada/llm",
+                     "/Users/ada/llm", "C:\\Users\\ada\\llm", f"{self.work}/ada/llm"):
             with self.subTest(root):
                 for rank in range(2):
                     self.write(f"ada/job/rank{rank}.pickle", snapshot(Device(2 + rank, root=root).fail()))
@@ -201,6 +205,10 @@ class Secrets(Case):
                     self.assertNotRegex(data, r"\bada\b")
                     self.assertRegex(data, r"~[/\\]+llm/train.py")
                     self.assertIn("~/job/rank0.pickle", data)
+
+    def test_the_page_keeps_the_folders_of_a_project(self):
+        trace = self.write("trace", snapshot(Device(2, root="/home/ada/shop/users/api")))
+        self.assertIn("~/shop/users/api/train.py", self.page_data("report", trace))
 
     def test_the_page_carries_the_doubts(self):
         self.write("late", snapshot(Device(60, *[1] * 20), ring=50))

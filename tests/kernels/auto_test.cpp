@@ -131,6 +131,13 @@ TEST_F(automatic, it_takes_the_idle_card_beside_busy_ones_unless_that_was_not_ch
   EXPECT_EQ(ptx_sim::read_counters().contexts, 0b100U);
 }
 
+TEST_F(automatic, a_card_that_started_in_vain_is_let_go_without_touching_a_busy_one) {
+  pretend({.devices = 2, .busy_devices = 0b01});
+  std::jthread{[] { EXPECT_EQ(jobs::start_idle_gpu({}, {}, {}).value().device, 1); }}.join();
+  jobs::wait_for_start_ups();
+  EXPECT_EQ(ptx_sim::read_counters().contexts, 0b10U);
+}
+
 TEST_F(automatic, a_card_is_busy_if_a_framework_in_this_process_has_filled_it) {
   pretend({.shadow_checks = false});
   ASSERT_TRUE(gpu_answers());

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <filesystem>
 
 #include "analysis/peak_doubt.hpp"
 
@@ -14,10 +15,23 @@ struct sighting {
   pool_summary* pool;
 };
 
-/// A ring that wrapped has lost nothing that the dump before it holds.
+/// The folder of a dump, or the one above if that is named after a step.
+std::filesystem::path folder_of_run(trace_info const& trace) {
+  auto const folder = std::filesystem::path{trace.path}.parent_path();
+  auto const name = folder.filename().string();
+  auto const starts_name = [&](auto word) { return name.starts_with(word); };
+  return std::ranges::any_of(std::array{"iter", "step", "epoch", "checkpoint"}, starts_name)
+             ? folder.parent_path()
+             : folder;
+}
+
+/// A ring that wrapped has lost nothing that the dump before it holds. Times alone do not show
+/// that, since the runs of a sweep overlap too.
 bool continues(sighting earlier, sighting later) {
-  return earlier.trace->has_clock && later.trace->has_clock && later.pool->first_time_ns &&
-         earlier.pool->first_time_ns && earlier.pool->first_time_ns <= later.pool->first_time_ns &&
+  return earlier.trace->host == later.trace->host &&
+         folder_of_run(*earlier.trace) == folder_of_run(*later.trace) && earlier.trace->has_clock &&
+         later.trace->has_clock && later.pool->first_time_ns && earlier.pool->first_time_ns &&
+         earlier.pool->first_time_ns <= later.pool->first_time_ns &&
          later.pool->first_time_ns <= earlier.pool->last_time_ns;
 }
 
@@ -25,15 +39,16 @@ bool continues(sighting earlier, sighting later) {
 std::optional<bool> ended_by_oom(std::span<sighting const> dumps) {
   bool has_stopped = false;
   bool is_known = true;
-  for (auto const& [trace, pool] : dumps) {
-    if (pool->ooms > 0) {
-      has_stopped = pool->ended_by_oom.value_or(true);
-      is_known = pool->ended_by_oom && (!has_stopped || trace->status == trace_status::complete);
-    } else if (has_stopped) {
-      is_known = false;  // It went on, or was started again.
-    }
+  bool is_left_open = false;  // By a dump after which the run went on, or was started again.
+  for (std::size_t i = 0; i < dumps.size(); ++i) {
+    auto const& [trace, pool] = dumps[i];
+    bool const shows_the_outcome = pool->ooms > 0 && i > 0 && continues(dumps[i - 1], dumps[i]);
+    is_left_open = is_left_open || (has_stopped && !shows_the_outcome);
+    has_stopped = pool->ooms > 0 && pool->ended_by_oom.value_or(true);
+    is_known = pool->ooms == 0 ||
+               (pool->ended_by_oom && (!has_stopped || trace->status == trace_status::complete));
   }
-  if (!is_known) return std::nullopt;
+  if (!is_known || (is_left_open && !has_stopped)) return std::nullopt;
   return has_stopped;
 }
 

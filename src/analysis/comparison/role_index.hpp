@@ -22,6 +22,7 @@ class peak_index {
   /// them in any job with up to 128 different profiles.
   std::vector<std::size_t> candidates(double peak) const {
     std::vector<std::size_t> found;
+    found.reserve(always + closest);
     for (std::size_t i = 0; i < std::min(_count, always); ++i) found.push_back(i);
     auto above = _later.upper_bound(peak);
     for (auto below = above; found.size() < std::min(_count, always + closest);) {

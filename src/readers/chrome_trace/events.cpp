@@ -8,6 +8,7 @@
 #include "model/fuzzing.hpp"
 #include "model/limits.hpp"
 #include "readers/chrome_trace/piece_parser.hpp"
+#include "readers/json/density.hpp"
 #include "readers/json/repair.hpp"
 #include "readers/json/tokens.hpp"
 #include "readers/pieces_in_flight.hpp"
@@ -52,6 +53,7 @@ class text_source {
 /// Mends the members in `text`, up to a closing brace, into `object`. Returns what is left.
 std::string_view take_members(std::string_view text, std::string& object,
                               model::problem_counts& problems) {
+  json::refuse_if_dense(text);
   while (!(text = json::skip_space(text)).empty() && text.front() != '}') {
     if (text.front() == ',') {
       text.remove_prefix(1);
@@ -170,6 +172,7 @@ class event_reader {
     _problems.add(problem::damaged_event, parsed.result.skipped);
     _array_ended = parsed.result.array_ended;
     value_bytes.enforce(parsed.result.rest.size());
+    json::refuse_if_dense(parsed.result.rest);
     (_array_ended ? _tail : _unfinished) = parsed.result.rest;
     // So that a long event is not parsed over and over.
     _retry_bytes = std::min(2 * _unfinished.size(), value_bytes.most() + 1);

@@ -2,28 +2,13 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "memprof/errors.hpp"
 #include "model/limits.hpp"
+#include "readers/json/density.hpp"
 #include "readers/json/repair.hpp"
 #include "readers/json/tokens.hpp"
 
 namespace memprof::readers::json {
-namespace {
-
-/// Each value takes 24 bytes in the tree, however short it is.
-void refuse_if_dense(std::string_view text) {
-  constexpr std::uint64_t in_any_file = 1'000'000;
-  auto const values =
-      std::ranges::count_if(text, [](char c) { return c == ',' || c == ']' || c == '}'; });
-  if (std::cmp_greater(values,
-                       in_any_file + text.size() * model::limits::dense_values.most() / 1000)) {
-    model::limits::dense_values.refuse();
-  }
-}
-
-}  // namespace
 
 simdjson::error_code document::parse(std::string_view text) {
   model::limits::document_bytes.enforce(text.size() + 1);

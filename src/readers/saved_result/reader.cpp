@@ -179,9 +179,17 @@ model::problem_info const& known_problem(std::string_view name) {
   throw input_error{fmt::format("saved by a later version: it counts `{}`", name)};
 }
 
-/// Where a pool does not say which problems are its own, all those of its trace may be.
-std::vector<std::string_view> doubts_of(record const& pool, model::problem_counts const& of_trace) {
-  if (!pool.has("doubts")) return of_trace.doubts();
+/// Where a pool does not say which problems are its own, all those of its trace may be. Nor does it
+/// then tell whether the trace counted what came before it.
+std::vector<std::string_view> doubts_of(record const& pool, std::string_view format,
+                                        model::problem_counts of_trace) {
+  if (!pool.has("doubts")) {
+    if (format == "kineto" &&
+        (pool.text("name") == "cpu" || !pool.maybe_amount("counter_peak_bytes"))) {
+      of_trace.add(model::problem::uncounted_start);
+    }
+    return of_trace.doubts();
+  }
   return pool.list("doubts", [](element name) {
     return known_problem(record::as<std::string_view>(name, "doubts")).name;
   });
@@ -193,7 +201,8 @@ std::optional<bool> ended_by_oom(record const& pool) {
   return false;
 }
 
-pool_summary pool_of(record const& json, model::problem_counts const& of_trace) {
+pool_summary pool_of(record const& json, std::string_view format,
+                     model::problem_counts const& of_trace) {
   pool_summary pool{
       .name = std::string{json.text("name")},
       .allocs = json.amount("allocs"),
@@ -208,7 +217,7 @@ pool_summary pool_of(record const& json, model::problem_counts const& of_trace) 
       .peak_awaiting_free_bytes = json.maybe_amount("peak_awaiting_free_bytes"),
       .ooms = json.amount("ooms"),
       .ended_by_oom = ended_by_oom(json),
-      .doubts = doubts_of(json, of_trace),
+      .doubts = doubts_of(json, format, of_trace),
       .counter_peak_bytes = json.maybe_amount("counter_peak_bytes"),
       .lifetime_peak_bytes = json.maybe<std::int64_t>("lifetime_peak_bytes"),
       .capacity_bytes = json.maybe_amount("capacity_bytes"),
@@ -265,7 +274,8 @@ trace_result<pool_summary> trace_of(record const& json) {
     counts.add(known.id, std::ranges::count(info.problems, known.name, &problem_count::name));
   }
   info.peak_doubt = counts.of_peak();
-  auto pools = json.records("pools", [&](record const& pool) { return pool_of(pool, counts); });
+  auto pools =
+      json.records("pools", [&](record const& pool) { return pool_of(pool, info.format, counts); });
   return {std::move(info), std::move(pools)};
 }
 
