@@ -99,7 +99,7 @@ class Runaway(unittest.TestCase):
             ("for each stored byte", head + block, b"}(h\x01K\x01h\x02K\x01u0"),
             ("for each stored byte", head + frames + b"]", b"(" + b"h\x00" * 1000 + b"e"),
             ("values in each kB", b'{"device_traces":[', b"0,"),
-            ("values in each kB", b'{"traceEvents":[{"ph":"X","args":{"a":[', b"0,"),
+            ("values in each kB", b'{"schemaVersion":1,"traceEvents":[{"ph":"X","args":{"a":[', b"0,"),
         ):
             with self.subTest(cause, repeated=repeated[:8]):
                 path = self.write("small.gz", gzip.compress(start + repeated * (60 * MIB // len(repeated))))
