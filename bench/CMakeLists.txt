@@ -2,7 +2,7 @@ add_library(bench_cases OBJECT
   engine_bench.cpp
   reader_bench.cpp
   whatif_bench.cpp)
-target_link_libraries(bench_cases PUBLIC memprof_analysis memprof_readers memprof_generator benchmark::benchmark_main)
+target_link_libraries(bench_cases PUBLIC memprof_replay memprof_readers memprof_generator benchmark::benchmark_main)
 
 add_executable(memprof-bench)
 memprof_link_program(memprof-bench memprof_cuda_runtime bench_cases)

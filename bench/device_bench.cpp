@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "bench/events.hpp"
-#include "job/idle_gpu.hpp"
+#include "job/gpus/idle_gpu.hpp"
 #include "kernels/cards.hpp"
 #include "kernels/cuda_backend.hpp"
 #include "kernels/transfer.hpp"

@@ -9,7 +9,6 @@
 #include <chrono>
 #include <filesystem>
 
-#include "analysis/subject.hpp"
 #include "bench/events.hpp"
 #include "engine/cpu/cpu_backend.hpp"
 #include "io/output_file.hpp"
@@ -17,6 +16,7 @@
 #include "memprof/memprof.hpp"
 #include "pack/pack.hpp"
 #include "ptx_sim/control.hpp"
+#include "replay/series.hpp"
 #include "tools/generate/pack_writer.hpp"
 
 namespace memprof {
@@ -78,7 +78,7 @@ void host_share_of_the_engine(benchmark::State& state) {
   generated_pack const file;
   io::input_file opened{file.path};
   auto const trace = pack::read(opened, model::memory_store(), {});
-  auto const series = analysis::view_of(trace.pools.front().allocated);
+  auto const series = replay::view_of(trace.pools.front().allocated);
   engine::query const wanted{.live_sets = {engine::moment::peak()},
                              .boxes = {engine::box_plan::unit::time, 256}};
   auto const gpu = cuda::make_backend();

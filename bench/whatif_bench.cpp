@@ -2,13 +2,14 @@
 
 #include <random>
 
-#include "analysis/whatif/comparison.hpp"
-#include "analysis/whatif/player.hpp"
+#include "engine/cpu/cpu_backend.hpp"
+#include "questions/whatif/comparison.hpp"
+#include "questions/whatif/simulation.hpp"
 
 namespace memprof {
 namespace {
 
-namespace model_of = analysis::whatif;
+namespace model_of = questions::whatif;
 
 constexpr std::int64_t events = 2'000'000;
 
@@ -16,6 +17,7 @@ constexpr std::int64_t events = 2'000'000;
 /// varies. The addresses are the model's own, as those of a real recording are.
 model::pool training_pool() {
   model::pool pool{"cuda:0", model::memory_store()};
+  pool.kind.allocator = allocator_kind::pytorch_caching;
   model_of::caching_allocator allocator{{}, 1, model::memory_store()};
   auto const log = [&](model::event_table& table, model::event_kind kind, std::uint64_t address,
                        std::int64_t size) {
@@ -52,25 +54,35 @@ model::pool training_pool() {
   return pool;
 }
 
+struct training_trace {
+  training_trace() { selected.pools = {&trace.pools.emplace_back(training_pool())}; }
+
+  static std::vector<engine::answer> on_cpu(std::span<engine::series_view const> series,
+                                            engine::rules const& how, engine::query const& wanted) {
+    return engine::replay(engine::cpu_backend(), series, how, wanted);
+  }
+
+  model::trace trace;
+  replay::site_namer namer{trace.names, {}};
+  replay::selected_trace selected{trace, {}, on_cpu, trace.problems, namer, model::memory_store()};
+};
+
 void replay_one_setting(benchmark::State& state) {
-  auto const recorded = model_of::write_script(training_pool(), model::memory_store());
+  training_trace const run;
+  auto const recorded = model_of::log_calls(replay_pools(run.selected, {.partners = true}).front());
   model_of::conditions const given{.chosen = {.expandable = state.range(0) == 1}};
   for ([[maybe_unused]] auto iteration : state) {
-    benchmark::DoNotOptimize(model_of::play(recorded, given, model::memory_store()));
+    benchmark::DoNotOptimize(model_of::simulate(recorded, given, model::memory_store()));
   }
   state.SetItemsProcessed(state.iterations() * events);
 }
 
 /// All that `whatif` does once a trace is read: pairing, the recorded setting and four others.
 void compare_usual_settings(benchmark::State& state) {
-  model::trace trace;
-  trace.pools.push_back(training_pool());
-  analysis::site_namer const namer{trace.names, {}};
-  analysis::subject const asked{trace, {trace.pools.data()}, {}, trace.problems,
-                                namer, model::memory_store()};
+  training_trace const run;
   std::string remark;
   for ([[maybe_unused]] auto iteration : state) {
-    benchmark::DoNotOptimize(model_of::compare_settings(asked, {}, remark));
+    benchmark::DoNotOptimize(model_of::compare_settings(run.selected, {}, remark));
   }
   state.SetItemsProcessed(state.iterations() * events);
 }

@@ -44,10 +44,42 @@ target_include_directories(memprof_options INTERFACE
 # Parsing the same headers again takes a quarter of a build. tools/lint precompiles them too.
 file(STRINGS ${CMAKE_CURRENT_LIST_DIR}/common_headers.txt common_headers)
 
-# Repays itself in a target of ten files or more. Further arguments are headers of its own.
+# Repays itself in a target of several folders. Further arguments are headers of its own.
 function(memprof_precompile target)
   foreach(header IN LISTS common_headers ARGN)
     target_precompile_headers(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:<${header}$<ANGLE-R>>")
+  endforeach()
+endfunction()
+
+# A library of the C++ sources in some folders. Parsing headers and instantiating their templates is
+# most of a build, so each of FOLDERS is compiled as one file, with all below it. So is each folder
+# inside SPLIT, unless it is in EXCEPT. Names that are private to a file must differ within that unit.
+function(memprof_add_library target type)
+  cmake_parse_arguments(PARSE_ARGV 2 the "" "SPLIT" "FOLDERS;EXCEPT")
+  add_library(${target} ${type})
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  foreach(folder IN LISTS the_FOLDERS the_SPLIT)
+    file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ${folder}/*.cpp)
+    foreach(source IN LISTS sources)
+      set(unit ${folder})
+      if(folder STREQUAL the_SPLIT AND source MATCHES "^(${folder}/[^/]+)/")
+        set(unit ${CMAKE_MATCH_1})
+      endif()
+      if(NOT unit IN_LIST the_EXCEPT)
+        string(MAKE_C_IDENTIFIER ${unit} group)
+        set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+        target_sources(${target} PRIVATE ${source})
+      endif()
+    endforeach()
+  endforeach()
+endfunction()
+
+# Less than a release's -O3, for targets in which that buys no speed.
+function(memprof_optimise level)
+  foreach(target IN LISTS ARGN)
+    if(NOT sanitizers)
+      target_compile_options(${target} PRIVATE $<$<AND:$<CONFIG:Release>,$<COMPILE_LANGUAGE:CXX>>:${level}>)
+    endif()
   endforeach()
 endfunction()
 

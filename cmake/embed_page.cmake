@@ -19,7 +19,7 @@ string(REGEX REPLACE "</body>.*$" "" page "${page}")
 string(HEX "${page}" bytes)
 string(REGEX REPLACE "(..)" "'\\\\x\\1'," bytes "${bytes}")
 file(WRITE ${output} "#include <string_view>
-namespace memprof::writers::report {
+namespace memprof::page {
 std::string_view page_source() {
   static constexpr char text[] = {${bytes}};
   return {text, sizeof text};

@@ -10,7 +10,9 @@ install(TARGETS memprof-gpu COMPONENT program)
 
 # All layers and the CUDA runtime in one shared library, so that its users link nothing else.
 file(CONFIGURE OUTPUT exported.map CONTENT "{ global: *7memprof*; local: *; };\n")
-add_library(memprof_shared SHARED $<TARGET_OBJECTS:memprof>)
+add_library(memprof_shared SHARED
+  $<TARGET_OBJECTS:memprof> $<TARGET_OBJECTS:memprof_busy> $<TARGET_OBJECTS:memprof_page>
+  $<TARGET_OBJECTS:memprof_render>)
 memprof_link_program(memprof_shared memprof_cuda_runtime)
 target_link_options(memprof_shared PRIVATE
   LINKER:--no-undefined LINKER:--version-script=${PROJECT_BINARY_DIR}/exported.map)

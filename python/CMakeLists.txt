@@ -10,10 +10,11 @@ set(MEMPROF_PYTHON_EXECUTABLE ${Python_EXECUTABLE} PARENT_SCOPE)
 
 # With Python 3.12 and CMake 3.26, or later ones, one build serves every later version too.
 nanobind_add_module(_native STABLE_ABI NB_SUPPRESS_WARNINGS
+  native/commands.cpp
   native/job.cpp
   native/module.cpp
-  native/queries.cpp
-  native/tables.cpp)
+  native/table.cpp)
+set_target_properties(_native PROPERTIES UNITY_BUILD ON)
 memprof_link_program(_native memprof_cuda_runtime)
 # A framework in the same process has a CUDA runtime of its own, which must not meet this one.
 target_link_options(_native PRIVATE LINKER:--exclude-libs,ALL)
@@ -28,5 +29,15 @@ foreach(source IN LISTS sources)
   file(CREATE_LINK ${source} ${package}/${name} SYMBOLIC COPY_ON_ERROR)
 endforeach()
 
+# The library describes its records, so they are generated from the extension itself.
+set(records ${package}/records.py)
+add_custom_command(OUTPUT ${records}
+  COMMAND ${Python_EXECUTABLE} -B -I -c
+    "import sys; sys.path.append(sys.argv[1]); import _native; open(sys.argv[2], 'w').write(_native.records_source())"
+    ${package} ${records}
+  DEPENDS _native
+  VERBATIM)
+add_custom_target(python_records ALL DEPENDS ${records})
+
 install(TARGETS _native LIBRARY DESTINATION memprof_gpu COMPONENT python)
-install(FILES ${sources} DESTINATION memprof_gpu COMPONENT python)
+install(FILES ${sources} ${records} DESTINATION memprof_gpu COMPONENT python)

@@ -4,7 +4,7 @@ add_library(memprof_test_support STATIC
   support/riegeli.cpp
   support/xspace.cpp)
 target_link_libraries(memprof_test_support
-  PUBLIC memprof_readers memprof_writers GTest::gtest_main GTest::gmock fmt::fmt nlohmann_json::nlohmann_json
+  PUBLIC memprof_readers memprof_replay memprof_render GTest::gtest_main GTest::gmock fmt::fmt nlohmann_json::nlohmann_json
   PRIVATE isal protozero zstd)
 target_compile_definitions(memprof_test_support PRIVATE MEMPROF_TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
 
@@ -28,44 +28,10 @@ add_library(engine_properties OBJECT
   engine/properties.cpp)
 target_link_libraries(engine_properties PUBLIC memprof_test_support)
 
-add_executable(host_tests
-  analysis/naive_allocator.cpp
-  analysis/whatif_test.cpp
-  engine/cpu_test.cpp
-  io/io_test.cpp
-  io/memory_test.cpp
-  job/job_test.cpp
-  analysis/growth_test.cpp
-  analysis/oom_test.cpp
-  analysis/diff_test.cpp
-  job/queries_test.cpp
-  analysis/ranks_test.cpp
-  job/report_test.cpp
-  job/overwriting_test.cpp
-  job/viewers_test.cpp
-  job/stop_test.cpp
-  job/window_test.cpp
-  model/containers_test.cpp
-  model/documented_test.cpp
-  pack/answers.cpp
-  pack/every_field.cpp
-  pack/format_test.cpp
-  pack/pack_test.cpp
-  readers/damage_test.cpp
-  readers/fast_paths_test.cpp
-  readers/hlo_test.cpp
-  readers/kineto_test.cpp
-  readers/megengine_test.cpp
-  readers/paddle_test.cpp
-  readers/riegeli_test.cpp
-  readers/snapshot_test.cpp
-  graph/cost_test.cpp
-  graph/memory_test.cpp
-  readers/run_metadata_test.cpp
-  readers/xplane_test.cpp
-  writers/table_test.cpp
-  writers/writers_test.cpp
-)
+set(tested_folders exports graph io job model pack questions readers render replay report)
+list(TRANSFORM tested_folders APPEND /*.cpp)
+file(GLOB_RECURSE host_test_sources CONFIGURE_DEPENDS ${tested_folders})
+add_executable(host_tests engine/cpu_test.cpp ${host_test_sources})
 memprof_link_program(host_tests memprof_cuda_runtime engine_properties exercise memprof_test_support protozero)
 memprof_precompile(host_tests fmt/format.h gmock/gmock.h xxhash.h)
 add_test(NAME host_tests COMMAND host_tests --gtest_filter=-*/damage.*)

@@ -20,10 +20,31 @@ may_include src/pack 'model/|io/|pack/'
 may_include src/readers 'model/|io/|graph/|pack/|readers/'
 may_include src/engine 'model/|engine/'
 may_include kernels 'model/|engine/(backend|host_resources)|kernels/'
-may_include src/analysis 'model/|engine/|graph/|analysis/'
-may_include src/writers 'model/|analysis/|writers/'
-may_include src/cli 'cli/'
-may_include python/native 'bindings'
+may_include src/replay 'model/|engine/|replay/'
+may_include src/render 'model/|render/'
+may_include src/job 'model/|io/|pack/|readers/|engine/|kernels/|replay/|render/|job/'
+may_include src/exports 'model/|io/|pack/|readers/hlo/|engine/|replay/|render/|job/|questions/(answers|plan/)|exports/'
+may_include src/report 'model/|engine/|replay/|render/|job/|questions/|report/'
+may_include src/cli 'job/options/|questions/command|cli/'
+may_include python/native 'bindings|job/options/|questions/command|render/|replay/grouping'
+
+# A question stands alone, but for those that it is listed here with.
+declare -A builds_on=(
+  [analyze]='|questions/modules/'
+  [compare]='|questions/(analyze|saved)/'
+  [hardware]='|engine/|kernels/'
+  [saved]='|io/|readers/|questions/analyze/'
+)
+shared='model/|replay/|render/|job/|questions/[a-z_]*\.hpp'
+for entry in src/questions/*; do
+  name=$(basename "$entry")
+  may_include "$entry" "$shared|questions/$name/${builds_on[$name]:-}"
+done
+
+if grep -rnE '\.?format [=!]= "' src/replay src/render src/questions src/exports src/report --exclude=reader.cpp; then
+  echo "FAILED: test a format_traits or a pool_kind, not the name of a format"
+  status=1
+fi
 
 listed=$(sed -n '/std::array all{/,/};/p' src/model/limits.hpp)
 limits=$(sed -n 's/^inline constexpr limit \([a-z_]*\){.*/\1/p' src/model/limits.hpp)

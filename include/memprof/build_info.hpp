@@ -5,6 +5,8 @@
 
 namespace memprof {
 
+std::string_view version();
+
 /// `cpu`, and `cuda` if it was built in. Unlike `devices`, this does not start the driver.
 std::vector<std::string_view> built_backends();
 

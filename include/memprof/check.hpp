@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "memprof/diff.hpp"
 
 namespace memprof {
@@ -41,12 +43,17 @@ struct check_result {
   /// Those that failed, then those in doubt; of each, the furthest over its limit first.
   std::vector<checked_pool> pools;
   std::vector<caveat> caveats;
+
+  std::ptrdiff_t failed_pools() const {
+    return std::ranges::count(pools, check_verdict::failed, &checked_pool::verdict);
+  }
 };
 
 /// Holds the peak of allocated bytes to a limit: that of each pool in `input.pools`, else of each
 /// on a device, else of each. Every dump of a rank counts.
 check_result check(job const& input, check_options const& options);
 
+conclusions conclude(check_result const& answer);
 void write(std::ostream& out, check_result const& answer, output_format format);
 
 }  // namespace memprof

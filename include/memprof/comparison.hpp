@@ -1,6 +1,11 @@
 #pragma once
 
-#include "memprof/memprof.hpp"
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "memprof/results.hpp"
 
 // What `ranks`, `diff` and `check` share. Each of their paths holds traces, or saved results of
 // `analyze`. docs/comparing.md describes the fields.
@@ -24,19 +29,6 @@ struct margin {
 /// From text like `2%`, `0.5%` or `64MiB`.
 /// @throws usage_error
 margin parse_margin(std::string_view text);
-
-/// What was read for one side of a comparison.
-struct input_report : job_info {
-  std::vector<trace_info> traces;
-};
-
-/// One pool of one trace.
-struct pool_origin {
-  std::string path;
-  std::optional<std::int64_t> rank;
-  std::string host;
-  std::string name;
-};
 
 /// Those up to `different_sizes` are always gaps.
 enum class caveat_kind : std::uint8_t {

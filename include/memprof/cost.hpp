@@ -3,11 +3,12 @@
 #include <cstdint>
 #include <iosfwd>
 #include <optional>
+#include <ostream>
 #include <string>
 #include <utility>
 #include <vector>
 
-#include "memprof/memprof.hpp"
+#include "memprof/results.hpp"
 
 // Where the time of a TensorFlow graph goes. docs/graphs.md describes each figure.
 

@@ -1,6 +1,9 @@
 #pragma once
 
+#include <ostream>
+
 #include "memprof/comparison.hpp"
+#include "memprof/conclusions.hpp"
 
 namespace memprof {
 
@@ -43,6 +46,7 @@ struct diff_result {
 /// If no two traces can be paired there are no pools, and the caveats say why.
 diff_result diff(job const& old_run, job const& new_run, diff_options const& options = {});
 
+conclusions conclude(diff_result const& answer);
 void write(std::ostream& out, diff_result const& answer, output_format format);
 
 }  // namespace memprof

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <stdexcept>
-
 namespace memprof {
 
 /// Base of everything that the library throws on purpose. The types are API; the texts are not.
@@ -17,6 +15,11 @@ struct usage_error : error {
 /// An input could not be read.
 struct input_error : error {
   using error::error;
+};
+
+/// An input in a known format, whose bytes are cut short or make no sense.
+struct damaged_input : input_error {
+  using input_error::input_error;
 };
 
 /// A result could not be written.

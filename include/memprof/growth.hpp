@@ -1,8 +1,9 @@
 #pragma once
 
 #include <iosfwd>
+#include <ostream>
 
-#include "memprof/memprof.hpp"
+#include "memprof/conclusions.hpp"
 
 // docs/growth.md describes each field; what is unknown is `nullopt`.
 
@@ -45,6 +46,7 @@ struct step_levels {
 
 struct pool_growth {
   std::string name;
+  pool_kind kind{};
   growth_verdict verdict = growth_verdict::unknown;
   std::string why_unknown;
   step_source source = step_source::none;
@@ -60,11 +62,13 @@ struct pool_growth {
 };
 
 struct growth_options {
-  grouping by = grouping::site;  ///< Anything but `grouping::step`.
+  std::string by = "site";  ///< As `breakdown::by`, but not `step`.
 };
 
 /// What each step leaves behind. A series of dumps is answered for under its latest.
 result<pool_growth> growth(job const& input, growth_options const& options = {});
+
+conclusions conclude(result<pool_growth> const& answer);
 
 /// `top` limits the sites in text; 0 shows all.
 void write(std::ostream& out, result<pool_growth> const& answer, output_format format,

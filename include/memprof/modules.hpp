@@ -1,8 +1,9 @@
 #pragma once
 
 #include <iosfwd>
+#include <ostream>
 
-#include "memprof/memprof.hpp"
+#include "memprof/results.hpp"
 
 namespace memprof {
 

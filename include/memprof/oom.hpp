@@ -1,8 +1,9 @@
 #pragma once
 
 #include <iosfwd>
+#include <ostream>
 
-#include "memprof/memprof.hpp"
+#include "memprof/conclusions.hpp"
 
 // docs/oom.md describes each field; what is unknown is `nullopt`.
 
@@ -47,6 +48,7 @@ struct failed_allocation : memory_state {
 
 struct pool_ooms {
   std::string name;
+  pool_kind kind{};
   bool sizes_are_requested = false;
   bool has_expandable_segments = false;
   bool has_history = true;        ///< If not, `at_peak` is the state at the dump.
@@ -63,6 +65,7 @@ struct oom_options {
 /// Why each allocation failed. A failure that several dumps of a rank hold is listed once.
 result<pool_ooms> oom(job const& input, oom_options const& options = {});
 
+conclusions conclude(result<pool_ooms> const& answer);
 void write(std::ostream& out, result<pool_ooms> const& answer, output_format format);
 
 }  // namespace memprof

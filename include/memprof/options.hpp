@@ -12,7 +12,6 @@
 #include <vector>
 
 #include "memprof/graph_options.hpp"
-#include "memprof/visualdl.hpp"
 
 namespace memprof {
 
@@ -99,16 +98,9 @@ struct job {
   std::stop_token stop{};  ///< On a request, the query soon throws `stopped`, also inside a file.
 };
 
-/// What the rows of a breakdown are.
-enum class grouping : std::uint8_t { site, stack, op, file, shape, step };
-
 struct breakdown {
-  grouping by = grouping::site;
-  std::size_t top = 0;  ///< Rows beyond this many are summed into one; 0 keeps all.
-};
-
-struct analyze_options {
-  breakdown rows{};
+  std::string by = "site";  ///< What a row is, by a name that `--by` takes.
+  std::size_t top = 0;      ///< Rows beyond this many are summed into one; 0 keeps all.
 };
 
 struct live_options {
@@ -141,21 +133,6 @@ struct sites_options {
   bool reserved = false;  ///< Reservations and releases, not blocks. Implies `by_freer`.
 };
 
-enum class export_format : std::uint8_t { xprof, tf_timeline, grappler, visualdl, tensorboard };
-
-struct export_options {
-  export_format to = export_format::xprof;
-  std::size_t samples = 1000;  ///< 0 gives every event.
-  std::int64_t min_bytes = 0;  ///< For `tf_timeline`: smaller events are left out.
-  bool brief = false;          ///< For `grappler`: only the peaks.
-  visualdl_options visualdl{};
-};
-
-struct bench_options {
-  std::size_t events = 20'000'000;  ///< Generated, if the job has no path.
-  std::size_t runs = 3;
-};
-
 /// Bytes, from text like `4096`, `512MiB` or `1.5GB`. A bare `K`, `M`, `G` or `T` is binary.
 /// @throws usage_error
 std::int64_t parse_size(std::string_view text);
@@ -171,5 +148,7 @@ time_point parse_time(std::string_view text);
 /// From text like `3,8-15`.
 /// @throws usage_error
 std::vector<number_range> parse_ranges(std::string_view text);
+
+enum class output_format : std::uint8_t { text, json, csv };
 
 }  // namespace memprof

@@ -1,9 +1,10 @@
 #pragma once
 
+#include <ostream>
 #include <string>
 #include <string_view>
 
-#include "memprof/errors.hpp"
+#include "memprof/access.hpp"
 #include "memprof/options.hpp"
 
 namespace memprof {
@@ -24,5 +25,15 @@ void refuse_to_overwrite(job const& input, std::string const& output,
 /// `pack`.
 /// @throws usage_error if the name of `output` promises another form, as `plot.png` does
 void refuse_misleading_name(std::string const& output, std::string_view form);
+
+/// The limits of those files of `input` that not everyone may read.
+std::vector<access_limit> access_limits_of(job const& input);
+
+/// Runs `writer` on a stream to `path`, or to standard output if that is empty or `-`.
+/// An existing file is replaced only once everything is written.
+/// @throws usage_error if that file is a recording
+/// @throws output_error, also if it is read-only
+void save(std::string const& path, std::function<void(std::ostream&)> const& writer,
+          std::span<access_limit const> limits = {});
 
 }  // namespace memprof

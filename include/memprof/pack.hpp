@@ -1,6 +1,6 @@
 #pragma once
 
-#include "memprof/memprof.hpp"
+#include "memprof/results.hpp"
 
 namespace memprof {
 

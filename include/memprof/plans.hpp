@@ -1,8 +1,9 @@
 #pragma once
 
 #include <iosfwd>
+#include <ostream>
 
-#include "memprof/memprof.hpp"
+#include "memprof/results.hpp"
 
 // MegEngine's static memory plans. docs/megengine.md describes each field.
 

@@ -1,6 +1,9 @@
 #pragma once
 
+#include <ostream>
+
 #include "memprof/comparison.hpp"
+#include "memprof/conclusions.hpp"
 
 namespace memprof {
 
@@ -20,6 +23,7 @@ struct ranked_pool : pool_origin {
   std::int64_t peak_bytes = 0;
   std::int64_t excess_bytes = 0;  ///< Over the usual peak of its group.
   std::optional<std::int64_t> headroom_bytes;
+  std::string plan_of{};  ///< As `pool_summary::plan_of`.
 };
 
 struct site_excess {
@@ -57,6 +61,7 @@ struct ranks_result {
 /// Which ranks differ from their peers at the peak, and by which sites.
 ranks_result ranks(job const& input, ranks_options const& options = {});
 
+conclusions conclude(ranks_result const& answer);
 void write(std::ostream& out, ranks_result const& answer, output_format format);
 
 }  // namespace memprof

@@ -8,6 +8,9 @@
 #include <vector>
 
 #include "memprof/doubt.hpp"
+#include "memprof/option_list.hpp"
+#include "memprof/options.hpp"
+#include "memprof/pool_kind.hpp"
 
 // Answers, as plain values. docs/output.md describes each field; what is unknown is `nullopt`.
 
@@ -79,6 +82,7 @@ struct module_plan {
 
 struct pool_summary {
   std::string name;
+  pool_kind kind{};
   std::int64_t allocs = 0;
   std::int64_t frees = 0;
   std::int64_t start_bytes = 0;
@@ -110,41 +114,6 @@ struct pool_summary {
   std::vector<std::int64_t> timeline;
 };
 
-struct pool_live {
-  std::string name;
-  std::optional<std::int64_t> time_ns;  ///< Of the last event before the moment.
-  std::int64_t live_bytes = 0;
-  std::int64_t unknown_origin_bytes = 0;
-  std::vector<site_row> sites;
-  std::optional<block_list> listed;
-};
-
-struct pool_timeline {
-  std::string name;
-  std::vector<sample> samples;
-};
-
-struct pool_blocks {
-  std::string name;
-  block_list listed;
-};
-
-struct flow_row {
-  std::string site;
-  row_kind kind = row_kind::site;
-  std::int64_t allocs = 0;
-  std::int64_t frees = 0;
-  std::int64_t allocated_bytes = 0;
-  std::int64_t freed_bytes = 0;
-
-  std::int64_t net_bytes() const { return allocated_bytes - freed_bytes; }
-};
-
-struct pool_sites {
-  std::string name;
-  std::vector<flow_row> sites;
-};
-
 enum class trace_status : std::uint8_t {
   complete,  ///< No memory event was lost; repairs may still be counted.
   partial,
@@ -155,6 +124,16 @@ struct problem_count {
   std::string_view name;
   std::string_view meaning;
   std::int64_t count = 0;
+};
+
+/// A number from here up is no rank, but something else, such as a date.
+inline constexpr std::int64_t rank_limit = std::int64_t{1} << 22;
+
+/// What holds for every file in a format.
+struct format_traits {
+  bool records_failures = false;  ///< A failed allocation would show.
+  bool is_one_module = false;     ///< A compiler's dump has such a file for each module.
+  bool is_graph = false;
 };
 
 /// How reading one file went.
@@ -176,6 +155,8 @@ struct trace_info {
   bool has_clock = true;  ///< If not, every `time_ns` is the index of an event or an operator.
   std::optional<early_end> ended_early = {};
   doubt peak_doubt = doubt::none;
+  format_traits traits{};
+  bool lacks_named_pools = false;  ///< It has pools, but none that `job::pools` names.
 };
 
 template <typename Pool>
@@ -194,9 +175,8 @@ struct shard_coverage {
 
 /// What an answer says of the job as a whole.
 struct job_info {
-  std::string backend;
-  /// The options that shaped the answer, as flags. Answers compare only if these are equal.
-  std::string selection;
+  std::string backend = "cpu";
+  option_list selection{};  ///< What shaped the answer. Answers compare only if this is equal.
   std::vector<std::int64_t> missing_ranks;
   std::optional<shard_coverage> shards;
 };
@@ -206,39 +186,18 @@ struct result : job_info {
   std::vector<trace_result<Pool>> traces;  ///< Sorted by path.
 };
 
-struct export_result {
-  std::string backend;
-  trace_info trace;
-  std::string document;  ///< Empty if the trace failed.
+/// What was read for an answer, or for one side of a comparison.
+struct input_report : job_info {
+  std::vector<trace_info> traces;
 };
 
-struct gpu {
-  int index = 0;
+/// One pool of one trace.
+struct pool_origin {
+  std::string path;
+  std::optional<std::int64_t> rank;
+  std::string host;
   std::string name;
-  std::string compute_capability;
-  std::int64_t memory_bytes = 0;
-};
-
-struct hardware {
-  std::int64_t cpu_threads = 0;
-  bool cuda_built = false;
-  std::vector<gpu> gpus;
-  std::string why_no_gpu;
-};
-
-struct stage_timing {
-  std::string_view stage;
-  std::optional<double> cpu_seconds;
-  std::optional<double> cuda_seconds;
-};
-
-struct bench_result {
-  std::string input;
-  std::int64_t events = 0;
-  std::int64_t pools = 0;
-  std::string gpu;  ///< Empty if CUDA did not run.
-  std::string why_no_gpu;
-  std::vector<stage_timing> stages;
+  pool_kind kind{};
 };
 
 }  // namespace memprof

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "memprof/memprof.hpp"
+#include "memprof/results.hpp"
 
 namespace memprof {
 
@@ -19,16 +19,12 @@ struct viewer_options {
   timeline_options timeline{};                           ///< For `perfetto` and `svg`.
 };
 
-struct viewer_export : job_info {
-  std::vector<trace_info> traces;  ///< Sorted by path. The output lacks those that failed.
-};
-
 /// Writes the selected traces, pools and window to `output`, as `save` does.
-/// docs/exports.md says what each format holds.
+/// docs/exports.md says what each format holds. The output lacks the traces that failed.
 /// @throws usage_error if `output` is an input
 /// @throws input_error if no trace could be read; `output` then stays as it was
 /// @throws output_error
-viewer_export export_for_viewer(job const& input, std::string const& output,
-                                viewer_options const& options = {});
+input_report export_for_viewer(job const& input, std::string const& output,
+                               viewer_options const& options = {});
 
 }  // namespace memprof

@@ -1,8 +1,9 @@
 #pragma once
 
 #include <iosfwd>
+#include <ostream>
 
-#include "memprof/memprof.hpp"
+#include "memprof/conclusions.hpp"
 
 // docs/whatif.md describes each field.
 
@@ -26,6 +27,12 @@ enum class replay_start : std::uint8_t {
 /// How the recorded setting is known.
 enum class setting_source : std::uint8_t { segments, addresses, assumed };
 
+enum class limit_source : std::uint8_t {
+  none,
+  capacity,
+  oom,  ///< No capacity was given, but a recorded failure shows one.
+};
+
 /// The first request that a replay could not meet.
 struct replay_failure {
   std::optional<std::int64_t> time_ns;  ///< Unknown if the start alone is beyond the limit.
@@ -37,6 +44,7 @@ struct replay_failure {
 struct setting_outcome {
   std::string setting;  ///< As `PYTORCH_CUDA_ALLOC_CONF` takes it, or `default`.
   bool is_recorded = false;
+  bool is_expandable = false;
   confirmation model = confirmation::confirmed;
   replay_start start = replay_start::empty;
   std::int64_t peak_reserved_bytes = 0;  ///< Under the limit, and until the replay stopped.
@@ -64,7 +72,7 @@ struct pool_whatif {
 
   std::int64_t ooms = 0;
   std::optional<std::int64_t> limit_bytes;
-  bool limit_is_from_oom = false;  ///< No capacity was given, but a recorded failure shows one.
+  limit_source limit_from = limit_source::none;
 
   std::vector<setting_outcome> settings;  ///< The recorded one is first.
   std::size_t baseline = 0;  ///< The recorded one, from the start that the others have.
@@ -77,6 +85,7 @@ struct pool_whatif {
 /// @throws usage_error for a setting that PyTorch would refuse, or that is not modelled
 result<pool_whatif> whatif(job const& input, whatif_options const& options = {});
 
+conclusions conclude(result<pool_whatif> const& answer);
 void write(std::ostream& out, result<pool_whatif> const& answer, output_format format);
 
 }  // namespace memprof

@@ -1,5 +1,6 @@
 """Runs a query so that Ctrl-C ends it, and reviews how its input was read."""
 
+import json
 import os
 import sys
 import threading
@@ -11,6 +12,7 @@ from typing import Any, TypeVar
 from . import _native, _options, _sources
 from ._display import printable
 from ._errors import IncompleteWarning, InputError
+from ._loading import load
 from ._options import Progress
 from ._saving import Origin
 from .records import Input
@@ -52,6 +54,20 @@ class Call:
 
     def notes(self) -> list[str]:
         return self._channel.notes()
+
+    def ask(
+        self,
+        name: str,
+        job: _native.Job,
+        flags: Mapping[str, Any],
+        take: Callable[[_native.Answer], T],
+        baseline: _native.Job | None = None,
+        output: bytes = b"",
+    ) -> T:
+        """Runs a command, and `take` on its answer."""
+        command = _native.Command(name)
+        _options.apply(flags, command)
+        return self.run(lambda: take(command.run(job, baseline, output)))
 
     def run(self, query: Callable[[], T]) -> T:
         """Python handles a signal only while it runs its own code, so another thread does the work."""
@@ -100,6 +116,10 @@ class Call:
             raise InputError(_summary(gaps))
         if gaps:
             warnings.warn(_summary(gaps), IncompleteWarning, stacklevel=_depth_of_caller())
+
+
+def inputs_of(answer: _native.Answer) -> list[Input]:
+    return [load(Input, json.loads(each)) for each in answer.inputs()]
 
 
 def _gaps(found: Input, is_one_shard: bool) -> Iterator[str]:

@@ -79,8 +79,7 @@ def analyze_shard(
         # From 60% on, Dask takes a worker to be short of memory.
         share["memory_limit"] = max(limit // 2 // worker.state.nthreads, _LEAST_MEMORY_LIMIT)
     call = Call(share | options | {"shard": (index, shards)})
-    saved = _native.analyze(call.job(paths), by, 1, False).json
-    call.find_limits()
+    saved = call.ask("analyze", call.job(paths), {"by": by}, _native.Answer.json)
     return saved, call.notes(), call.origin.limits
 
 

@@ -4,7 +4,7 @@ import dataclasses
 import functools
 import types
 import typing
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any, TypeVar
 
 T = TypeVar("T")
@@ -22,9 +22,9 @@ def _loader(kind: Any) -> _Loader | None:
     """None for what JSON already has in the right form."""
     if isinstance(kind, type) and dataclasses.is_dataclass(kind):
         fields = [(each.name, _loader(typing.cast(Any, each.type))) for each in dataclasses.fields(kind)]
-        return lambda record: kind(*[inner(record[name]) if inner else record[name] for name, inner in fields])
+        return lambda record: kind(*[inner(record.get(name)) if inner else record.get(name) for name, inner in fields])
     origin = typing.get_origin(kind)
-    if origin not in (list, Sequence, types.UnionType) or not (inner := _loader(typing.get_args(kind)[0])):
+    if origin not in (list, types.UnionType) or not (inner := _loader(typing.get_args(kind)[0])):
         return None
     if origin is types.UnionType:
         return lambda value: None if value is None else inner(value)

@@ -13,7 +13,6 @@ Size = int | str
 """Bytes, or text like "512MiB"."""
 Time = int | str
 """A `time_ns` from an answer, or text like "12.5ms", which counts from the start of the trace."""
-Grouping = Literal["site", "stack", "op", "file", "shape", "step"]
 
 MAX_COUNT = 2**63 - 1
 
@@ -59,9 +58,21 @@ class Options(CommonOptions, total=False):
     gpu_min_events: int | None
 
 
-SWITCHES = {"gpu_only", "verify"}
-LEAST_COUNTS = {"world_size": 1, "batch_size": 1, "threads": 1, "chunk_events": 1, "gpu_min_events": 0}
-REPEATABLE = {"rank", "pool", "module", "framework_path", "fetch", "devices"}
+class Flag(NamedTuple):
+    name: str
+    value_type: str
+    """As the help shows it: empty for a switch, and `N` for a count."""
+    repeatable: bool
+
+
+def flags_of(owner: _native.Job | _native.Command) -> dict[str, Flag]:
+    """By their keywords."""
+    flags = map(Flag._make, owner.flags())
+    return {"since" if flag.name == "--from" else flag.name[2:].replace("-", "_"): flag for flag in flags}
+
+
+JOB_FLAGS = flags_of(_native.Job())
+_LISTS = {"devices", *(name for name, flag in JOB_FLAGS.items() if flag.repeatable)}
 _FOR_THE_CALLER = {"strict", "on_progress"}
 
 
@@ -100,26 +111,35 @@ def settled(options: Mapping[str, Any], known: Iterable[str] = Options.__annotat
     if unknown := sorted(options.keys() - known):
         raise TypeError(f"unexpected keyword argument {unknown[0]!r}")
     given = {name: value for name, value in options.items() if value is not None}
-    given.update({name: texts(name, given[name]) for name in REPEATABLE & given.keys()})
+    given.update({name: texts(name, given[name]) for name in _LISTS & given.keys()})
     for name in ("rank", "pool", "module", "devices"):
         if given.get(name) == []:  # To the library, that would mean all.
             raise UsageError(f"{name} is empty, and so selects nothing")
     return given
 
 
-def apply(options: Mapping[str, Any], job: _native.Job) -> None:
-    """Sets options that are `settled`."""
+def _spelled(name: str, value: Any, flag: Flag) -> list[str]:
+    """What to type after each use of the flag."""
+    if not flag.value_type:
+        return [""] if value else []
+    if flag.value_type == "N":
+        return [str(count(name, value))]
+    if name == "shard":
+        index, shards = value
+        return [f"{count(name, index)}/{count(name, shards)}"]
+    if name == "devices":
+        return [",".join(value)]
+    return texts(name, value) if flag.repeatable else [text(name, value)]
+
+
+def apply(options: Mapping[str, Any], owner: _native.Job | _native.Command) -> None:
+    """Sets the flags that have these keywords. None leaves one unset."""
+    flags = flags_of(owner)
     for name, value in options.items():
-        if name in SWITCHES:
-            job.set_count(name, int(bool(value)))
-        elif name in LEAST_COUNTS:
-            job.set_count(name, count(name, value, LEAST_COUNTS[name]))
-        elif name == "shard":
-            index, shards = value
-            job.set_shard(count(name, index), count(name, shards))
-        elif name not in _FOR_THE_CALLER:
-            for each in value if name in REPEATABLE else [text(name, value)]:
-                try:
-                    job.set_text(name, os.fsencode(each))
-                except UsageError as failure:
-                    raise UsageError(f"{name}: {failure}") from None
+        if value is None or name in _FOR_THE_CALLER:
+            continue
+        for each in _spelled(name, value, flags[name]):
+            try:
+                owner.set(flags[name].name, os.fsencode(each))
+            except UsageError as failure:
+                raise UsageError(f"{name}: {failure}") from None

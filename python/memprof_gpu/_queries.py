@@ -2,48 +2,46 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, Literal
+import os
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any, Literal
 
-from . import _dask, _native
-from ._call import Call
+from . import _dask, _results
+from ._call import Call, inputs_of
 from ._errors import UsageError
-from ._options import (
-    MAX_COUNT,
-    CommonOptions,
-    Grouping,
-    Options,
-    Size,
-    Time,
-    count,
-    settled,
-    text,
-    texts,
-)
+from ._options import CommonOptions, Options, Path, Size, Time, count, settled, text
 from ._report import Report
-from ._results import (
-    Analysis,
-    Check,
-    Diff,
-    Growth,
-    OomDiagnosis,
-    Ranks,
-    WhatIf,
-    result_of,
-)
+from ._results import R, ask_for
 from ._sources import Sources
 from ._table import Table
+from .records import Grouping, Input
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
-
-def _optional_text(name: str, value: Size | None) -> str | None:
-    return None if value is None else text(name, value)
+Moment = Literal["peak", "oom", "end"] | Time
 
 
-def _optional_count(name: str, value: int | None) -> int:
-    return 0 if value is None else count(name, value, 1)
+def _result(kind: type[R], name: str, sources: Sources, options: Mapping[str, Any], /, **flags: object) -> R:
+    call = Call(options)
+    return ask_for(kind, call, name, call.job(sources), flags)
+
+
+def _table(name: str, sources: Sources, options: Options, /, **flags: object) -> Table:
+    call = Call(options)
+    table = call.ask(name, call.job(sources), flags, lambda answer: Table(answer, call.notes()))
+    call.review(table.input)
+    return table
+
+
+def _file(name: str, sources: Sources, output: Path, options: Options, /, **flags: object) -> Input:
+    call, target = Call(options), text("output", output)
+    if not target:
+        raise UsageError("output is empty")
+    # With a folder in front, `-` is a file's name too.
+    (read,) = call.ask(name, call.job(sources), flags, inputs_of, output=os.fsencode(os.path.join(".", target)))
+    call.review(read)
+    return read
 
 
 def analyze(
@@ -55,52 +53,45 @@ def analyze(
     client: object | None = None,
     shards: int | None = None,
     **options: Unpack[Options],
-) -> Analysis:
+) -> _results.Analysis:
     """Each pool's start, peak and end, and what holds the peak.
 
     `top` and `each` only shape the text. With a Dask `client`, its workers read the files, in `shards` tasks.
     """
-    call, top = Call(options), count("top", top)
     if client is None:
         if shards is not None:
             raise UsageError("shards needs a client; to read one part here, give shard=(index, count)")
-        job = call.job(sources)
-        return result_of(Analysis, call, call.run(lambda: _native.analyze(job, by, top, bool(each))))
-    parts, notes, origin = _dask.analyze_shards(client, sources, by, shards, call.options)
-    joining = Call({"strict": call.options.get("strict")})
+        return _result(_results.Analysis, "analyze", sources, options, by=by, top=top, each=each)
+
+    given, flags = settled(options), {"top": count("top", top), "each": each, "hide_shards": True}
+    parts, notes, origin = _dask.analyze_shards(client, sources, by, shards, given)
+    joining = Call({"strict": given.get("strict")})
     joining.origin = origin
-    job = joining.job(parts)
-    merged = result_of(Analysis, joining, joining.run(lambda: _native.merge(job, top, bool(each), True)), notes)
-    _dask.refuse_unmatched(merged, call.options)
+    merged = ask_for(_results.Analysis, joining, "merge", joining.job(parts), flags)
+    merged.notes[:0] = notes
+    _dask.refuse_unmatched(merged, given)
     return merged
 
 
-def merge(results: Sources, *, top: int = 10, each: bool = False, **options: Unpack[CommonOptions]) -> Analysis:
+def merge(results: Sources, *, top: int = 10, each: bool = False, **options: Unpack[CommonOptions]) -> _results.Analysis:
     """Joins results of `analyze`, or their files, such as those of a job's shards."""
-    call = Call(settled(options, CommonOptions.__annotations__))
-    job = call.job(results)
-    return result_of(Analysis, call, call.run(lambda: _native.merge(job, count("top", top), bool(each), False)))
+    given = settled(options, CommonOptions.__annotations__)
+    return _result(_results.Analysis, "merge", results, given, top=top, each=each)
 
 
-def oom(sources: Sources, *, by: Grouping = "site", top: int = 5, **options: Unpack[Options]) -> OomDiagnosis:
+def oom(sources: Sources, *, by: Grouping = "site", top: int = 5, **options: Unpack[Options]) -> _results.OomDiagnosis:
     """Why each allocation failed, and what to try."""
-    call = Call(options)
-    job = call.job(sources)
-    return result_of(OomDiagnosis, call, call.run(lambda: _native.oom(job, by, count("top", top))))
+    return _result(_results.OomDiagnosis, "oom", sources, options, by=by, top=top)
 
 
-def growth(sources: Sources, *, by: Grouping = "site", top: int = 8, **options: Unpack[Options]) -> Growth:
+def growth(sources: Sources, *, by: Grouping = "site", top: int = 8, **options: Unpack[Options]) -> _results.Growth:
     """What leaks, how fast, and when the device will be full. `top` only shapes the text."""
-    call = Call(options)
-    job = call.job(sources)
-    return result_of(Growth, call, call.run(lambda: _native.growth(job, by, count("top", top))))
+    return _result(_results.Growth, "growth", sources, options, by=by, top=top)
 
 
-def whatif(sources: Sources, *, allocator: str | Iterable[str] = (), **options: Unpack[Options]) -> WhatIf:
+def whatif(sources: Sources, *, allocator: str | Iterable[str] = (), **options: Unpack[Options]) -> _results.WhatIf:
     """A PyTorch trace replayed under these values of PYTORCH_CUDA_ALLOC_CONF, or else the usual ones."""
-    call = Call(options)
-    job = call.job(sources)
-    return result_of(WhatIf, call, call.run(lambda: _native.whatif(job, texts("allocator", allocator))))
+    return _result(_results.WhatIf, "whatif", sources, options, allocator=allocator)
 
 
 def ranks(
@@ -112,13 +103,10 @@ def ranks(
     group_stride: int | None = None,
     min_excess: Size | None = None,
     **options: Unpack[Options],
-) -> Ranks:
+) -> _results.Ranks:
     """Which ranks differ from their peers, and by which sites. `min_excess` may be a share, like "1%"."""
-    call = Call(options)
-    job = call.job(sources)
-    size, stride = _optional_count("group_size", group_size), _optional_count("group_stride", group_stride)
-    margin = _optional_text("min_excess", min_excess)
-    return result_of(Ranks, call, call.run(lambda: _native.ranks(job, by, count("top", top), size, stride, margin)))
+    peers = {"group_size": group_size, "group_stride": group_stride, "min_excess": min_excess}
+    return _result(_results.Ranks, "ranks", sources, options, by=by, top=top, **peers)
 
 
 def diff(
@@ -132,11 +120,11 @@ def diff(
     new_rank: int | str | Iterable[int] | None = None,
     new_step: int | str | range | None = None,
     **options: Unpack[Options],
-) -> Diff:
+) -> _results.Diff:
     """What changed at the peak from one file or job to another, by site."""
     call = Call(options)
     before, after = call.job(old), call.job(new, module=new_module, pool=new_pool, rank=new_rank, step=new_step)
-    return result_of(Diff, call, call.run(lambda: _native.diff(before, after, by, count("top", top))))
+    return ask_for(_results.Diff, call, "diff", after, {"by": by, "top": top}, before)
 
 
 def check(
@@ -148,14 +136,13 @@ def check(
     by: Grouping = "site",
     top: int = 5,
     **options: Unpack[Options],
-) -> Check:
+) -> _results.Check:
     """Holds each peak to `max_peak`, or to that of `baseline` and `max_increase`, which may be like "2%"."""
     if max_increase is not None and baseline is None:
         raise UsageError("max_increase needs a baseline")
-    call = Call(options)
+    call, flags = Call(options), {"max_peak": max_peak, "max_increase": max_increase, "by": by, "top": top}
     job, before = call.job(sources), None if baseline is None else call.job(baseline)
-    peak, increase = _optional_text("max_peak", max_peak), _optional_text("max_increase", max_increase)
-    return result_of(Check, call, call.run(lambda: _native.check(job, before, by, count("top", top), peak, increase)))
+    return ask_for(_results.Check, call, "check", job, flags, before)
 
 
 def report(
@@ -167,38 +154,29 @@ def report(
     **options: Unpack[Options],
 ) -> Report:
     """One HTML page of a trace or a job; with a `baseline`, of what changed since that."""
-    call = Call(options)
+    call, flags = Call(options), {"samples": samples, "stacks": stacks}
     job, before = call.job(sources), None if baseline is None else call.job(baseline)
-    limits = _optional_count("samples", samples), _optional_count("stacks", stacks)
-    page = Report(call.run(lambda: _native.report(job, before, *limits)), call.notes(), call.origin)
+    page = call.ask("report", job, flags, lambda answer: Report(answer, call.notes(), call.origin), before)
     call.review(*page.inputs)
     return page
 
 
-def _table(sources: Sources, options: Options, query: Callable[[_native.Job], _native.Columns]) -> Table:
-    call = Call(options)
-    job = call.job(sources)
-    table = Table(call.run(lambda: query(job)), call.notes())
-    call.review(table.input)
-    return table
-
-
 def events(sources: Sources, **options: Unpack[Options]) -> Table:
     """Every event of each pool, in order, with the bytes that were live after it."""
-    return _table(sources, options, _native.events)
+    return _table("events", sources, options)
 
 
 def live(
     sources: Sources,
     *,
-    at: Literal["peak", "oom", "end"] | Time = "peak",
+    at: Moment = "peak",
     blocks: bool = False,
     by: Grouping = "site",
     top: int = 0,
     **options: Unpack[Options],
 ) -> Table:
     """What was live at one moment, by site or block by block."""
-    return _table(sources, options, lambda job: _native.live(job, text("at", at), by, count("top", top), bool(blocks)))
+    return _table("live", sources, options, at=at, blocks=blocks, by=by, top=top)
 
 
 def timeline(
@@ -210,8 +188,7 @@ def timeline(
     **options: Unpack[Options],
 ) -> Table:
     """Bytes over time. The peak is always among the samples; `samples=None` gives every event."""
-    limit = _optional_count("samples", samples)
-    return _table(sources, options, lambda job: _native.timeline(job, limit, text("min_size", min_size), curve))
+    return _table("timeline", sources, options, samples=samples, all=samples is None, curve=curve, min_size=min_size)
 
 
 def blocks(
@@ -225,8 +202,7 @@ def blocks(
     **options: Unpack[Options],
 ) -> Table:
     """Allocations paired with their frees. `name` is text that the site or the operator must contain."""
-    least, most = text("min_size", min_size), text("max_size", MAX_COUNT if max_size is None else max_size)
-    return _table(sources, options, lambda job: _native.blocks(job, sort, count("top", top), least, most, name))
+    return _table("blocks", sources, options, min_size=min_size, max_size=max_size, name=name, sort=sort, top=top)
 
 
 def sites(
@@ -239,6 +215,51 @@ def sites(
     **options: Unpack[Options],
 ) -> Table:
     """Allocations, frees and net growth by site."""
-    return _table(
-        sources, options, lambda job: _native.sites(job, by, count("top", top), bool(by_freer), bool(reserved))
-    )
+    return _table("sites", sources, options, by=by, top=top, by_freer=by_freer, reserved=reserved)
+
+
+def modules(sources: Sources, *, by: Grouping = "site", top: int = 10, **options: Unpack[Options]) -> _results.Modules:
+    """The compiler's buffer plan of each JAX or XLA module, largest peak first."""
+    return _result(_results.Modules, "modules", sources, options, by=by, top=top)
+
+
+def cost(
+    sources: Sources, *, per_node: bool = False, verbose: bool = False, **options: Unpack[Options]
+) -> _results.Cost:
+    """Time by operator type, and on request by node, for a TensorFlow graph."""
+    return _result(_results.Cost, "cost", sources, options, per_node=per_node, verbose=verbose)
+
+
+def plan(
+    sources: Sources, *, operators: bool = False, top: int = 10, **options: Unpack[Options]
+) -> _results.StaticPlan:
+    """A MegEngine static memory plan: its arena, weights and peaks."""
+    return _result(_results.StaticPlan, "plan", sources, options, operators=operators, top=top)
+
+
+def export(
+    sources: Sources,
+    output: Path,
+    *,
+    to: Literal[
+        "perfetto", "pprof", "folded", "snapshot", "xprof", "tf-timeline", "grappler", "visualdl", "tensorboard"
+    ],
+    at: Moment | None = None,
+    samples: int | None = 1000,
+    min_size: Size | None = None,
+    max_size: Size | None = None,
+    name: str | None = None,
+    time_unit: Literal["ns", "us", "ms", "s"] | None = None,
+    brief: bool = False,
+    **options: Unpack[Options],
+) -> Input:
+    """Writes memory in another tool's format to `output`, and returns what was read."""
+    # Most formats refuse `--samples`, so its default is not passed on.
+    flags = {"samples": None if samples == 1000 else samples, "all": samples is None, "at": at, "brief": brief}
+    filters = {"min_size": min_size, "max_size": max_size, "name": name, "time_unit": time_unit}
+    return _file("export", sources, output, options, to=to, **flags, **filters)
+
+
+def pack(sources: Sources, output: Path, **options: Unpack[Options]) -> Input:
+    """Saves traces in a form that every query reads much faster. For several, `output` is a folder."""
+    return _file("pack", sources, output, options)

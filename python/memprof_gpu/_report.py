@@ -1,10 +1,9 @@
 """The HTML page of a trace, a job or a change."""
 
-import json
 from html import escape
 
 from . import _native
-from ._loading import load
+from ._call import inputs_of
 from ._options import Path
 from ._saving import Origin
 from .records import Input
@@ -13,9 +12,9 @@ from .records import Input
 class Report:
     """One page that opens offline."""
 
-    def __init__(self, page: _native.Page, notes: list[str], origin: Origin) -> None:
-        self.html: str = page.html.decode()
-        self.inputs: list[Input] = [load(Input, json.loads(each)) for each in page.provenances]
+    def __init__(self, page: _native.Answer, notes: list[str], origin: Origin) -> None:
+        self.html: str = page.text().decode()
+        self.inputs: list[Input] = inputs_of(page)
         """What was read: the baseline, if there is one, and then the sources."""
         self.notes: list[str] = notes
         self._origin = origin

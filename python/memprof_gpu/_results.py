@@ -1,9 +1,8 @@
 """What queries return. Each has the fields of the command's JSON, and prints as the command does."""
 
 import json
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Literal, TypeVar
+from collections.abc import Mapping
+from typing import Any, TypeVar
 
 from . import _display, _native, records
 from ._call import Call
@@ -41,21 +40,23 @@ class Result(records.Input):
         return _display.preformatted(repr(self))
 
 
-def result_of(kind: type[R], call: Call, answer: _native.Rendering, notes: Sequence[str] = ()) -> R:
-    document = answer.json.decode()
+def ask_for(
+    kind: type[R],
+    call: Call,
+    name: str,
+    job: _native.Job,
+    flags: Mapping[str, Any],
+    baseline: _native.Job | None = None,
+) -> R:
+    document, text = call.ask(name, job, flags, lambda answer: (answer.json().decode(), answer.text()), baseline)
     result = load(kind, json.loads(document))
-    vars(result).update(notes=[*notes, *call.notes()], _json=document, _text=answer.text.decode(errors="replace"))
-    vars(result).update(_origin=call.origin)
+    vars(result).update(notes=call.notes(), _json=document, _text=text.decode(errors="replace"), _origin=call.origin)
     call.review(*result._inputs())
     return result
 
 
-@dataclass(frozen=True, repr=False)
-class Analysis(Result):
+class Analysis(Result, records.AnalyzeAnswer):
     """From `analyze` and `merge`."""
-
-    selection: str
-    traces: list[records.AnalyzedTrace]
 
     @property
     def pools(self) -> list[records.Pool]:
@@ -65,57 +66,37 @@ class Analysis(Result):
     def table(self) -> Table:
         """A row for each pool, with its path and rank."""
         call = Call({})
-        job = call.job(self)
-        return Table(call.run(lambda: _native.pools(job)), self.notes)
+        return call.ask("merge", call.job(self), {}, lambda answer: Table(answer, self.notes))
 
 
-@dataclass(frozen=True, repr=False)
-class OomDiagnosis(Result):
-    ooms: list[records.Oom]
-    groups: list[records.OomGroup]
-    peaks: list[records.PeakState]
+class OomDiagnosis(Result, records.OomAnswer): ...
 
 
-@dataclass(frozen=True, repr=False)
-class Growth(Result):
-    leaks: list[records.Leak]
-    pools: list[records.PoolGrowth]
+class Growth(Result, records.GrowthAnswer): ...
 
 
-@dataclass(frozen=True, repr=False)
-class WhatIf(Result):
-    pools: list[records.PoolReplay]
+class WhatIf(Result, records.WhatIfAnswer): ...
 
 
-@dataclass(frozen=True, repr=False)
-class Comparison(Result):
-    options: str
-    caveats: list[records.Caveat]
+class Modules(Result, records.ModulesAnswer): ...
 
 
-@dataclass(frozen=True, repr=False)
-class Ranks(Comparison):
-    outliers: list[records.Outlier]
-    groups: list[records.RankGroup]
-    pools: list[records.RankedPool]
+class Cost(Result, records.CostAnswer): ...
 
 
-@dataclass(frozen=True, repr=False)
-class Diff(Comparison):
-    old: records.ComparedInput
-    pools: list[records.PoolChange]
+class StaticPlan(Result, records.PlanAnswer): ...
 
+
+class Ranks(Result, records.RanksAnswer): ...
+
+
+class Diff(Result, records.DiffAnswer):
     def _inputs(self) -> list[records.Input]:
         return [self.old, self]
 
 
-@dataclass(frozen=True, repr=False)
-class Check(Comparison):
+class Check(Result, records.CheckAnswer):
     """True only if it passed, so that `assert check(...)` is a gate."""
-
-    verdict: Literal["passed", "failed", "inconclusive"]
-    old: records.ComparedInput | None
-    pools: list[records.CheckedPool]
 
     def __bool__(self) -> bool:
         return self.verdict == "passed"

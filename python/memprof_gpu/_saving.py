@@ -26,7 +26,7 @@ class Origin:
         """Refuses an input, a recording, a read-only file, and a name that promises another form."""
         read, target = _native.Job(), os.fsencode(os.path.abspath(text("path", path)))
         for each in self.paths:
-            read.set_text("path", os.fsencode(each))
+            read.add_path(os.fsencode(each))
         _native.check_output(read, target, form)
         return target
 

@@ -67,7 +67,7 @@ def add(sources: Sources, job: _native.Job) -> None:
         if isinstance(source, InMemory):
             name, contents = text("name", source.name), _serialised(source.contents)[1]
         elif isinstance(source, str | os.PathLike):
-            job.set_text("path", os.fsencode(source))
+            job.add_path(os.fsencode(source))
             continue
         else:
             kind, contents = _serialised(source)

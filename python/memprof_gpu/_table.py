@@ -1,11 +1,10 @@
 """Rows and columns, for any library that reads Arrow."""
 
-import json
 from collections.abc import Iterator
 
 from . import _display, _native
+from ._call import inputs_of
 from ._display import Cell
-from ._loading import load
 from .records import Input
 
 _ROWS_SHOWN = 10
@@ -18,10 +17,10 @@ class Table:
     Without those, it is a sequence of dicts.
     """
 
-    def __init__(self, columns: _native.Columns, notes: list[str]) -> None:
-        self._columns = columns
-        self.columns: list[str] = columns.names()
-        self.input: Input = load(Input, json.loads(columns.provenance))
+    def __init__(self, answer: _native.Answer, notes: list[str]) -> None:
+        self._columns = answer.columns()
+        self.columns: list[str] = self._columns.names()
+        self.input: Input = inputs_of(answer)[0]
         """The traces that it is from, with their problems."""
         self.notes: list[str] = notes
 

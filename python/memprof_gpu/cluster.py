@@ -37,14 +37,13 @@ def _parser() -> argparse.ArgumentParser:
     same.add_argument("--top", type=int, default=10, metavar="N")
     same.add_argument("--each", action="store_true")
     same.add_argument("--strict", action="store_true")
-    for name in _options.Options.__annotations__:
-        flag = "--from" if name == "since" else "--" + name.replace("_", "-")
-        if name in _options.SWITCHES:
-            same.add_argument(flag, action="store_true")
-        elif name in _options.LEAST_COUNTS:
-            same.add_argument(flag, type=int, metavar="N")
-        elif name not in ("shard", "strict", "on_progress"):
-            same.add_argument(flag, dest=name, action="append" if name in _options.REPEATABLE else "store")
+    for name, flag in _options.JOB_FLAGS.items():
+        if not flag.value_type:
+            same.add_argument(flag.name, action="store_true")
+        elif flag.value_type == "N":
+            same.add_argument(flag.name, type=int, metavar="N")
+        elif name != "shard":
+            same.add_argument(flag.name, dest=name, action="append" if flag.repeatable else "store")
     return parser
 
 

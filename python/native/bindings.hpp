@@ -9,7 +9,9 @@
 #include <algorithm>
 #include <sstream>
 
+#include "job/options/job_flags.hpp"
 #include "memprof/memprof.hpp"
+#include "render/data/table.hpp"
 
 // memprof_gpu/_native.pyi declares what these define.
 
@@ -18,46 +20,41 @@ namespace memprof::python {
 namespace nb = nanobind;
 
 void bind_job(nb::module_& module);
-void bind_queries(nb::module_& module);
-void bind_tables(nb::module_& module);
+void bind_commands(nb::module_& module);
+void bind_table(nb::module_& module);
 
 /// For each function that computes. It must then touch no Python object.
 using without_gil = nb::call_guard<nb::gil_scoped_release>;
 
-/// An answer, as the command line would print it.
-struct rendering {
-  std::string json;
-  std::string text;
-};
-
 inline std::string_view view_of(nb::bytes const& bytes) { return {bytes.c_str(), bytes.size()}; }
 
-std::string written(auto const& answer, output_format format, auto... style) {
-  std::ostringstream out;
-  write(out, answer, format, style...);
-  return std::move(out).str();
+/// Lets Python set the flags of `Owner::flags` by name.
+template <typename Owner>
+void bind_flags(nb::class_<Owner>& owner) {
+  owner.def("flags", [](Owner const& self) {
+    std::vector<std::tuple<std::string, std::string, bool>> all;
+    for (auto const& each : self.flags.all())
+      all.emplace_back(each.name, each.value_type, each.repeatable);
+    return all;
+  });
+  owner.def("set", [](Owner& self, std::string_view name, nb::bytes const& text) {
+    self.flags[name].take(std::string{view_of(text)});
+  });
 }
 
-/// The JSON of how an input was read, and of nothing that was found in it.
-inline std::string provenance(job_info const& whole, auto const& traces) {
-  result<pool_timeline> bare{whole, {}};
-  for (trace_info const& trace : traces) bare.traces.push_back({trace, {}});
-  return written(bare, output_format::json);
-}
+/// A job, and the flags that are bound to it.
+struct flagged_job {
+  flagged_job() { jobs::add_job_flags(flags, input); }
+  flagged_job(flagged_job const&) = delete;
+  flagged_job& operator=(flagged_job const&) = delete;
 
-/// The value of `Enum` that has the place of `text` among `names`.
-/// @throws usage_error
-template <typename Enum>
-Enum one_of(std::string_view text, std::initializer_list<std::string_view> names) {
-  auto const* const found = std::ranges::find(names, text);
-  if (found != names.end()) return static_cast<Enum>(found - names.begin());
-  std::string known;
-  for (auto const name : names) known.append(known.empty() ? "" : ", ").append(name);
-  throw usage_error{"'" + std::string{text} + "' is not one of " + known};
-}
+  job input;
+  jobs::flag_list flags;
+};
 
-inline grouping parse_grouping(std::string_view by) {
-  return one_of<grouping>(by, {"site", "stack", "op", "file", "shape", "step"});
-}
+/// Arrow's streams share it with the Python object.
+struct shared_table {
+  std::shared_ptr<render::table const> rows;
+};
 
 }  // namespace memprof::python

@@ -44,66 +44,6 @@ class channel {
   progress _progress;
 };
 
-number_range one_range(std::string_view text) {
-  auto const ranges = parse_ranges(text);
-  if (ranges.size() > 1) throw usage_error{"takes one number, or one range"};
-  return ranges.front();
-}
-
-void append_ranges(std::vector<number_range>& ranges, std::string_view text) {
-  std::ranges::copy(parse_ranges(text), std::back_inserter(ranges));
-}
-
-template <typename Value>
-using setters = std::map<std::string_view, void (*)(job&, Value)>;
-
-/// Those that can be repeated add to what they hold.
-setters<std::string const&> const& text_setters() {
-  static setters<std::string const&> const all{
-      {"path", [](job& to, auto const& text) { to.paths.push_back(text); }},
-      {"rank",
-       [](job& to, auto const& text) {
-         to.ranks.worst = to.ranks.worst || text == "worst";
-         if (text != "worst") append_ranges(to.ranks.listed, text);
-       }},
-      {"step", [](job& to, auto const& text) { to.steps = one_range(text); }},
-      {"since", [](job& to, auto const& text) { to.window.from = parse_time(text); }},
-      {"until", [](job& to, auto const& text) { to.window.until = parse_time(text); }},
-      {"pool", [](job& to, auto const& text) { to.pools.push_back(text); }},
-      {"module", [](job& to, auto const& text) { to.modules.push_back(text); }},
-      {"rank_pattern", [](job& to, auto const& text) { to.rank_pattern = text; }},
-      {"capacity", [](job& to, auto const& text) { to.capacity_bytes = parse_capacity(text); }},
-      {"framework_path", [](job& to, auto const& text) { to.framework_paths.push_back(text); }},
-      {"run_metadata", [](job& to, auto const& text) { to.graph.run_metadata = text; }},
-      {"machine", [](job& to, auto const& text) { to.graph.simulated = parse_machine(text); }},
-      {"fetch", [](job& to, auto const& text) { to.graph.fetches.push_back(text); }},
-      {"backend",
-       [](job& to, auto const& text) {
-         to.backend = one_of<backend_choice>(text, {"auto", "cpu", "cuda"});
-       }},
-      {"devices", [](job& to, auto const& text) { append_ranges(to.devices, text); }},
-      {"memory_limit",
-       [](job& to, auto const& text) {
-         to.memory_limit = std::max<std::int64_t>(1, parse_size(text));
-       }},
-      {"temp_dir", [](job& to, auto const& text) { to.temp_dir = text; }},
-  };
-  return all;
-}
-
-setters<std::size_t> const& count_setters() {
-  static setters<std::size_t> const all{
-      {"gpu_only", [](job& to, std::size_t on) { to.gpu_pools_only = on != 0; }},
-      {"verify", [](job& to, std::size_t on) { to.verify = on != 0; }},
-      {"world_size", [](job& to, std::size_t count) { to.world_size = count; }},
-      {"batch_size", [](job& to, std::size_t count) { to.graph.batch_size = count; }},
-      {"threads", [](job& to, std::size_t count) { to.threads = count; }},
-      {"chunk_events", [](job& to, std::size_t count) { to.chunk_events = count; }},
-      {"gpu_min_events", [](job& to, std::size_t count) { to.gpu_min_events = count; }},
-  };
-  return all;
-}
-
 }  // namespace
 
 void bind_job(nb::module_& module) {
@@ -113,24 +53,20 @@ void bind_job(nb::module_& module) {
       .def("notes", &channel::notes)
       .def("progress", &channel::latest_progress);
 
-  nb::class_<job>(module, "Job")
-      .def(nb::init())
+  nb::class_<flagged_job> jobs{module, "Job"};
+  bind_flags(jobs);
+  jobs.def(nb::init())
       .def(
-          "connect", [](job& input, channel& news) { news.connect(input); }, nb::keep_alive<1, 2>())
+          "connect", [](flagged_job& self, channel& news) { news.connect(self.input); },
+          nb::keep_alive<1, 2>())
+      .def("add_path", [](flagged_job& self,
+                          nb::bytes const& path) { self.input.paths.emplace_back(view_of(path)); })
       .def(
           "add_in_memory",
-          [](job& input, nb::bytes const& name, nb::bytes const& contents) {
-            input.in_memory[input.paths.emplace_back(view_of(name))] = view_of(contents);
+          [](flagged_job& self, nb::bytes const& name, nb::bytes const& contents) {
+            self.input.in_memory[self.input.paths.emplace_back(view_of(name))] = view_of(contents);
           },
-          nb::keep_alive<1, 3>())
-      .def("set_text",
-           [](job& input, std::string_view name, nb::bytes const& text) {
-             text_setters().at(name)(input, std::string{view_of(text)});
-           })
-      .def("set_count", [](job& input, std::string_view name,
-                           std::size_t count) { count_setters().at(name)(input, count); })
-      .def("set_shard",
-           [](job& input, std::size_t index, std::size_t count) { input.part = {index, count}; });
+          nb::keep_alive<1, 3>());
 }
 
 }  // namespace memprof::python

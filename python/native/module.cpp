@@ -33,16 +33,16 @@ void translate(std::exception_ptr const& thrown, void* /*payload*/) {
 /// An `access_limit`, in a form that can be pickled.
 using limit_pair = std::pair<std::uint32_t, std::uint32_t>;
 
-std::vector<limit_pair> limits_of(job const& input) {
+std::vector<limit_pair> limits_of(flagged_job const& read) {
   std::vector<limit_pair> pairs;
-  for (auto const [mode, group] : access_limits_of(input)) pairs.emplace_back(mode, group);
+  for (auto const [mode, group] : access_limits_of(read.input)) pairs.emplace_back(mode, group);
   return pairs;
 }
 
-void check_output(job const& read, nb::bytes const& path, std::string_view form) {
+void check_output(flagged_job const& read, nb::bytes const& path, std::string_view form) {
   std::string const target{view_of(path)};
   nb::gil_scoped_release const others_may_run;
-  refuse_to_overwrite(read, target);
+  refuse_to_overwrite(read.input, target);
   refuse_misleading_name(target, form);
 }
 
@@ -69,6 +69,6 @@ NB_MODULE(_native, module) {  // NOLINT: the macro's own code
   module.def("check_output", check_output);
   module.def("save", save_bytes);
   bind_job(module);
-  bind_queries(module);
-  bind_tables(module);
+  bind_commands(module);
+  bind_table(module);
 }

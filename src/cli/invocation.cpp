@@ -1,168 +1,176 @@
 #include "cli/invocation.hpp"
 
-#include <cctype>
-#include <map>
+#include <filesystem>
+
+#include "cli/terminal.hpp"
+#include "job/options/job_flags.hpp"
+#include "memprof/memory_watch.hpp"
+#include "memprof/text.hpp"
 
 namespace memprof::cli {
 
+using namespace jobs;
+using namespace questions;
+
 namespace {
+
 /// Text and JSON list the rest.
 constexpr std::size_t max_errors_told = 10;
+
+/// A shard counts even if all its files failed: `merge` must see that it ran.
+bool has_read_any(input_report const& input) {
+  return input.shards || std::ranges::any_of(input.traces, [](auto const& trace) {
+           return trace.status != trace_status::failed;
+         });
+}
+
 }  // namespace
 
 invocation::invocation() {
-  _input.on_note = [this](std::string_view message) { note(message); };
+  _call.input.on_note = [this](std::string_view message) { note(message); };
   if (!can_show_progress()) return;
-  _input.on_progress = [this](progress const& state) {
+  _call.input.on_progress = [this](progress const& state) {
     if (!_quiet) show_progress(state);
   };
 }
 
-bool invocation::is_format(std::string const& name) const {
-  if (!_format.empty()) return _format == name;
-  auto ending = std::filesystem::path{_output}.extension().string();
-  std::ranges::transform(ending, ending.begin(), [](unsigned char c) { return std::tolower(c); });
-  return ending == '.' + name || (ending == ".htm" && name == "html");
-}
-
-std::string_view invocation::format_name() const {
-  constexpr std::array<std::string_view, 3> names{"text", "json", "csv"};
-  return names.at(static_cast<std::size_t>(format()));
-}
-
-void invocation::prepare_output(std::string_view form) {
-  // Among the forms of data, `--format` wins over the name.
-  bool const is_overruled =
-      form.empty() && !_format.empty() && (_output.ends_with(".json") || _output.ends_with(".csv"));
-  if (form != "pack") protect(_input);  // Only `pack_traces` knows what it will write.
-  if (!is_overruled) refuse_misleading_name(_output, form.empty() ? format_name() : form);
-}
-
-void invocation::protect(job const& read, input_kind kind) {
-  if (_output.empty() || _output == "-") return;
-  refuse_to_overwrite(read, _output, kind);
-  std::ranges::copy(access_limits_of(read), std::back_inserter(_limits));
-}
-
-void invocation::protect_shards(job_info const& merged) const {
-  if (!merged.shards || merged.shards->is_whole() || !std::filesystem::is_regular_file(_output)) {
-    return;
+flag_list invocation::flags_of(command& asked) {
+  auto const described = asked.describe();
+  flag_list flags;
+  asked.add_flags(flags);
+  if (described.has_formats) {
+    std::vector<std::string_view> names{"text", "json", "csv"};
+    if (!described.picture.empty()) names.push_back(described.picture);
+    flags.choice("--format", names, "Default: text, or what -o ends in",
+                 [this, names](std::size_t index) { _format = names[index]; });
   }
-  job earlier;
-  earlier.paths = {_output};
-  auto const stored = merge(earlier).shards;
-  if (!stored || stored->job != merged.shards->job || stored->count != merged.shards->count ||
-      std::ranges::includes(merged.shards->held, stored->held)) {
-    return;
-  }
-  throw usage_error{"-o would overwrite " + _output + ", which holds a shard that the input lacks"};
-}
-
-void invocation::refuse_in(std::initializer_list<output_format> formats, bool is_given,
-                           std::string_view flag) const {
-  if (!is_given || std::ranges::count(formats, format()) == 0) return;
-  throw usage_error{std::string{flag} + " does not apply to this command's " +
-                    std::string{format_name()} + " output"};
-}
-
-output_format invocation::format() const {
-  if (is_format("csv")) return output_format::csv;
-  return is_format("json") || (_format.empty() && _input.part) ? output_format::json
-                                                               : output_format::text;
-}
-
-bool invocation::saves_a_result() const {
-  return format() == output_format::json && (_input.part || (!_output.empty() && _output != "-"));
-}
-
-void invocation::note(std::string_view message) const {
-  if (!_quiet) tell(message);
-}
-
-void invocation::add_output_flags(flag_list& flags) {
-  flags.text("-o,--output", "FILE", _output, "Write here, not to standard output");
+  flags.text("-o,--output", "FILE", _call.output, "Write here, not to standard output");
   flags.on("-q,--quiet", _quiet, "Print no notes or progress, only errors");
+  if (described.reads != command::input::none) add_input_flags(flags, described.reads);
+  asked.adjust_flags(flags);
+  return flags;
 }
 
-void invocation::add_format_flag(flag_list& flags, std::string const& picture) {
-  std::vector<std::pair<std::string, std::string>> names;
-  for (auto const* name : {"text", "json", "csv"}) names.emplace_back(name, name);
-  if (!picture.empty()) names.emplace_back(picture, picture);
-  flags.choice("--format", _format, names, "Default: text, or what -o ends in");
-}
-
-void invocation::add_strict_flag(flag_list& flags) {
+void invocation::add_input_flags(flag_list& flags, command::input reads) {
+  auto& input = _call.input;
+  if (reads == command::input::saved_results) {
+    flags.texts("RESULT", "", input.paths, "The JSON of analyze or merge, or a folder of them")
+        .required = true;
+    add_saved_result_flags(flags, input);
+  } else {
+    flags.texts("PATH", "", input.paths, "A trace, a folder to search, or - for standard input")
+        .required = reads == command::input::traces;
+  }
   flags.on("--strict", _strict, "Exit with 3 if any memory event was lost, or a rank is missing");
+  if (reads != command::input::saved_results) add_job_flags(flags, input);
 }
 
-void invocation::review(job_info const& whole) {
-  if (_errors > max_errors_told && format() != output_format::csv) {
-    tell("and " + std::to_string(_errors - max_errors_told) +
-         " more; --format json lists them all");
+void invocation::choose_form(std::string_view picture) {
+  auto ending = std::filesystem::path{_call.output}.extension().string();
+  std::ranges::transform(ending, ending.begin(), [](unsigned char c) { return std::tolower(c); });
+  auto const named = ending == ".htm" ? "html" : ending.erase(0, 1);
+  bool const is_offered = named == "json" || named == "csv" || (!named.empty() && named == picture);
+  _call.form = _format;
+  if (_call.form.empty() && is_offered) _call.form = named;
+  if (_call.form.empty()) _call.form = _call.input.part ? "json" : "text";
+}
+
+void invocation::prepare_output(command const& chosen) {
+  auto const picture = chosen.describe().picture;
+  choose_form(picture);
+  auto const form = chosen.form(_call);
+  // Among the forms of data, `--format` wins over the name.
+  _call.prepare_output(form,
+                       !_format.empty() && _format != picture &&
+                           (_call.output.ends_with(".json") || _call.output.ends_with(".csv")));
+  if (form == "html") refuse_terminal(_call.output, "a page");
+  if (form == "pack") refuse_terminal(_call.output, "a pack");
+  if (form == "pickle" || form == "pprof") refuse_terminal(_call.output, "this export");
+}
+
+exit_code invocation::run(command& chosen) {
+  prepare_output(chosen);
+  memory_watch const watch{_call.input};
+  auto const made = chosen.run(_call);
+  for (auto const& input : made.inputs) review(input, made.reports);
+  for (auto const& message : made.notes) note(message);
+
+  // An earlier result is worth more than a list of failures.
+  bool const has_answer = made.inputs.empty() || std::ranges::any_of(made.inputs, has_read_any);
+  if (made.write && (has_answer || !std::filesystem::is_regular_file(_call.output))) {
+    auto format = _call.form == "json" ? output_format::json : output_format::text;
+    if (_call.form == "csv") format = output_format::csv;
+    save(_call.output, [&](std::ostream& out) { made.write(out, format); }, _call.limits);
   }
-  if (auto const ranks = missing_ranks_text(whole); !ranks.empty()) {
-    _strict ? fail(ranks + ", and --strict is set") : note(ranks);
-  }
-  if (auto const shards = missing_shards_text(whole); !shards.empty() && !_input.part) fail(shards);
+  review(made.verdict);
+  return _code;
 }
 
-void invocation::fail(std::string_view message) {
-  tell(message);
-  _outcome = bad_input;
-}
-
-void invocation::report(export_result const& exported) {
-  review(exported.trace, false);
-  if (exported.trace.status == trace_status::failed) return;
-  save(_output, [&](std::ostream& out) { out << exported.document; }, _limits);
-}
-
-void invocation::save_for_viewer(viewer_options const& options) {
-  if (options.to == viewer_format::pprof || options.to == viewer_format::snapshot) {
-    refuse_terminal(_output, "this export");
-  }
-  auto const exported = export_for_viewer(_input, _output, options);
+void invocation::review(input_report const& input, outcome::report reports) {
+  auto const traces = input.traces.size();
   std::map<std::string, int> remarks;
-  for (auto const& trace : exported.traces) {
-    // Of a job, only losses: repairs would repeat for every rank.
-    if (exported.traces.size() == 1 || trace.status != trace_status::complete) {
-      review(trace, false);
+  for (auto const& trace : input.traces) {
+    if (reports != outcome::report::losses || traces == 1 ||
+        trace.status != trace_status::complete) {
+      review(trace, reports != outcome::report::failures);
     } else if (!trace.remark.empty()) {
       ++remarks[trace.remark];
     }
   }
-  for (auto const& [remark, traces] : remarks) {
-    note(std::to_string(traces) + " of " + std::to_string(exported.traces.size()) +
-         " traces: " + remark);
+  for (auto const& [remark, count] : remarks)
+    note(std::to_string(count) + " of " + std::to_string(traces) + " traces: " + remark);
+  if (reports == outcome::report::failures && _errors > max_errors_told && _call.form != "csv") {
+    tell("and " + std::to_string(_errors - max_errors_told) +
+         " more; --format json lists them all");
   }
-  _errors = 0;  // Each has been told.
-  review(exported);
+  _errors = 0;
+  review_gaps(input);
 }
 
-void invocation::save_tensorboard_logs() {
-  if (_output.empty() || _output == "-") throw usage_error{"--to tensorboard needs -o FOLDER"};
-  for (auto const& file : export_tensorboard(_input)) {
-    review(file.trace, false);
-    if (file.trace.status != trace_status::failed) save(_output, file);
-  }
-}
-
-void invocation::review(trace_info const& trace, bool output_shows_problems) {
-  if (trace.status == trace_status::failed || (trace.status == trace_status::partial && _strict)) {
-    _outcome = bad_input;
-    if (++_errors <= max_errors_told || !output_shows_problems) {
-      tell(trace.status == trace_status::failed
-               ? trace.error
-               : trace.path + ": memory events were lost, and --strict is set");
+void invocation::review(trace_info const& trace, bool with_problems) {
+  bool const has_failed = trace.status == trace_status::failed;
+  if (has_failed || (trace.status == trace_status::partial && _strict)) {
+    _code = bad_input;
+    if (++_errors <= max_errors_told || with_problems) {
+      tell(has_failed ? trace.error
+                      : trace.path + ": memory events were lost, and --strict is set");
     }
   }
-  if (output_shows_problems) return;
+  if (!with_problems) return;
   if (!trace.remark.empty()) note(trace.path + ": " + trace.remark);
   if (auto const text = doubt_text(trace); !text.empty()) note(trace.path + ": " + text);
   for (auto const& [name, meaning, count] : trace.problems) {
     note(trace.path + ": " + std::string{name} + " (" + std::to_string(count) +
          "): " + std::string{meaning});
   }
+}
+
+void invocation::review_gaps(job_info const& whole) {
+  if (auto const ranks = missing_ranks_text(whole); !ranks.empty()) {
+    _strict ? fail(ranks + ", and --strict is set") : note(ranks);
+  }
+  if (auto const shards = missing_shards_text(whole); !shards.empty() && !_call.input.part)
+    fail(shards);
+}
+
+void invocation::review(check_verdict verdict) {
+  if (verdict == check_verdict::passed) return;
+  bool const has_failed = verdict == check_verdict::failed;
+  if (_call.form != "text" || !_call.output.empty()) {
+    tell(has_failed
+             ? "the check failed"
+             : "the check is inconclusive: its input has gaps or doubts, or nothing to check");
+  }
+  if (_code == answered) _code = has_failed ? check_failed : bad_input;
+}
+
+void invocation::note(std::string_view message) const {
+  if (!_quiet) tell(message);
+}
+
+void invocation::fail(std::string_view message) {
+  tell(message);
+  _code = bad_input;
 }
 
 }  // namespace memprof::cli

@@ -1,30 +1,30 @@
-#include <array>
 #include <csignal>
 #include <cstdlib>
 #include <iostream>
 
-#include "cli/commands.hpp"
+#include "cli/invocation.hpp"
+#include "cli/parse.hpp"
+#include "cli/terminal.hpp"
 #include "memprof/build_info.hpp"
-#include "memprof/memory_watch.hpp"
+#include "memprof/errors.hpp"
 
 namespace memprof::cli {
+
+using namespace questions;
+
 namespace {
 
 exit_code run(std::vector<std::string> arguments) {
   invocation call;
-  std::array const commands{
-      analyze_command(call), live_command(call),   timeline_command(call), blocks_command(call),
-      sites_command(call),   oom_command(call),    growth_command(call),   ranks_command(call),
-      diff_command(call),    check_command(call),  modules_command(call),  cost_command(call),
-      plan_command(call),    whatif_command(call), report_command(call),   export_command(call),
-      pack_command(call),    merge_command(call),  bench_command(call),    devices_command(call),
-  };
-  if (auto const* chosen = parse(commands, std::move(arguments))) {
-    call.prepare_output(chosen->form ? chosen->form() : "");
-    memory_watch const watch{call.input()};
-    chosen->run();
+  auto const commands = all_commands();
+  std::vector<offered_command> offered;
+  for (auto const& each : commands) {
+    if (auto const described = each->describe(); !described.about.empty()) {
+      offered.push_back({std::string{described.name}, each.get(), call.flags_of(*each)});
+    }
   }
-  return call.outcome();
+  auto* const chosen = parse(offered, std::move(arguments));
+  return chosen ? call.run(*chosen) : answered;
 }
 
 exit_code fail(std::string_view message, exit_code code) {

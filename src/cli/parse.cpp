@@ -1,11 +1,19 @@
+#include "cli/parse.hpp"
+
 #include <CLI/CLI.hpp>
+
 #include <algorithm>
 #include <filesystem>
 
-#include "cli/commands.hpp"
+#include "cli/exit_code.hpp"
 #include "memprof/build_info.hpp"
+#include "memprof/errors.hpp"
 
 namespace memprof::cli {
+
+using namespace jobs;
+using namespace questions;
+
 namespace {
 
 void add_flag(CLI::App& parser, flag const& each) {
@@ -16,6 +24,7 @@ void add_flag(CLI::App& parser, flag const& each) {
       throw usage_error{each.name + ": " + failure.what()};
     }
   };
+  if (each.is_for_python) return;
   bool const positional = !each.name.starts_with('-');
   CLI::Option* option = nullptr;
   if (each.repeatable) {
@@ -34,10 +43,12 @@ void add_flag(CLI::App& parser, flag const& each) {
 }
 
 /// Puts the command first: the one that is named, even after some flags, or else `analyze`.
-void lead_with_command(std::span<command const> commands, std::vector<std::string>& arguments) {
+void lead_with_command(std::span<offered_command const> commands,
+                       std::vector<std::string>& arguments) {
   auto const& first = arguments.front();
   if (first == "-h" || first == "--help" || first == "--version") return;
-  auto const named = std::ranges::find_first_of(arguments, commands, {}, {}, &command::name);
+  auto const named =
+      std::ranges::find_first_of(arguments, commands, {}, {}, &offered_command::name);
   if (named == arguments.begin()) return;
   if (named != arguments.end() && first.starts_with('-') && !std::filesystem::exists(*named)) {
     std::rotate(arguments.begin(), named, named + 1);
@@ -55,7 +66,7 @@ std::string version_line() {
 
 }  // namespace
 
-command const* parse(std::span<command const> commands, std::vector<std::string> arguments) {
+command* parse(std::span<offered_command const> commands, std::vector<std::string> arguments) {
   if (arguments.empty()) throw usage_error{"no path or command was given"};
   CLI::App app{"Where accelerator memory went: the peak, what held it, and when.", "memprof-gpu"};
   app.set_version_flag("--version", version_line());
@@ -69,11 +80,12 @@ command const* parse(std::span<command const> commands, std::vector<std::string>
   app.require_subcommand(1);
   app.get_formatter()->column_width(34);
 
-  command const* chosen = nullptr;
+  command* chosen = nullptr;
   for (auto const& each : commands) {
-    auto& parser = *app.add_subcommand(each.name, each.about);
-    parser.footer("Example:\n  memprof-gpu " + each.name + " " + each.example);
-    parser.callback([&] { chosen = &each; });
+    auto const described = each.asked->describe();
+    auto& parser = *app.add_subcommand(each.name, std::string{described.about});
+    parser.footer("Example:\n  memprof-gpu " + each.name + " " + std::string{described.example});
+    parser.callback([&] { chosen = each.asked; });
     for (auto const& option : each.flags.all()) add_flag(parser, option);
   }
 

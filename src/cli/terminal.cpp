@@ -7,10 +7,10 @@
 #include <cstdlib>
 #include <filesystem>
 #include <iostream>
-#include <optional>
 #include <utility>
 
-#include "memprof/memprof.hpp"
+#include "memprof/errors.hpp"
+#include "memprof/text.hpp"
 
 namespace memprof::cli {
 namespace {

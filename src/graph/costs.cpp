@@ -39,7 +39,7 @@ double fused_operations(operands const& in) {
   return fused ? count(in.result()) * static_cast<double>(fused->texts.size()) : 0;
 }
 
-effort matrix_product(operands const& in) {
+effort matrix_product_effort(operands const& in) {
   bool const flipped =
       in.attributes().integer("transpose_a") != 0 || in.attributes().integer("adj_x") != 0;
   return {2 * count(in.result()) * extent(in[0], flipped ? -2 : -1) + fused_operations(in)};
@@ -109,7 +109,7 @@ effort average_pool_gradient(operands const& in) {
   return {count(in.result()) + count(in[1]) * (moved.overlaps() ? moved.area + 1 : 1)};
 }
 
-effort batch_norm(operands const& in) {
+effort batch_norm_effort(operands const& in) {
   if (in.attributes().integer("is_training", 1) == 0) {
     return {2 * count(in[0]), 2 * bytes(in[0]) + 4 * bytes(in[1])};
   }
@@ -177,7 +177,7 @@ cost_rules make_rules() {
       [](auto const&) { return effort{.fixed_ns = 1}; });
   rules.add(
       "MatMul BatchMatMul BatchMatMulV2 BatchMatMulV3 SparseMatMul QuantizedMatMul _FusedMatMul",
-      matrix_product);
+      matrix_product_effort);
   rules.add("SparseTensorDenseMatMul", sparse_product);
   rules.add("Einsum XlaEinsum", einsum_product);
   rules.add(
@@ -188,7 +188,7 @@ cost_rules make_rules() {
   rules.add("MaxPool AvgPool", pooling);
   rules.add("MaxPoolGrad", max_pool_gradient);
   rules.add("AvgPoolGrad", average_pool_gradient);
-  rules.add("FusedBatchNorm FusedBatchNormV2 FusedBatchNormV3", batch_norm);
+  rules.add("FusedBatchNorm FusedBatchNormV2 FusedBatchNormV3", batch_norm_effort);
   rules.add("FusedBatchNormGrad FusedBatchNormGradV2 FusedBatchNormGradV3", batch_norm_gradient);
   rules.add("Softmax",
             [](auto const& in) { return effort{16 * count(in[0]) + 4 * extent(in[0], 0)}; });

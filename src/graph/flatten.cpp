@@ -90,7 +90,7 @@ class call_opener {
     index.reserve(body.nodes.size() + body.arguments.size());
     for (auto const& each : body.nodes) {
       if (!index.try_emplace(each.name, index.size()).second) {
-        throw input_error{fmt::format("damaged: two nodes are named '{}'", each.name)};
+        throw damaged_input{fmt::format("damaged: two nodes are named '{}'", each.name)};
       }
     }
     for (auto at = body.nodes.size(); auto const name : body.arguments) {

@@ -32,7 +32,7 @@ outputs infer(operands const& in) {
 }
 
 [[noreturn]] void fail_outputs(node const& at) {
-  throw input_error{fmt::format("damaged: node '{}' claims too many outputs", at.name)};
+  throw damaged_input{fmt::format("damaged: node '{}' claims too many outputs", at.name)};
 }
 
 integers defined_types(node const& each) {

@@ -14,6 +14,7 @@ namespace memprof::io {
 struct stream_damage {
   std::string cause;        ///< Empty if it has not.
   bool is_corrupt = false;  ///< If so, any of the bytes before may be wrong.
+  bool is_cut_short = false;
 };
 
 /// Bytes that can be read once, in order.

@@ -146,7 +146,7 @@ class decompressor : public byte_stream {
     }
     // So few are the top of the last field, and fill nothing.
     if (outcome == progress::corrupt && _blocks.final_zeros() < 4) return corruption();
-    return {"truncated: the " + _format + " data ends early"};
+    return {.cause = "truncated: the " + _format + " data ends early", .is_cut_short = true};
   }
 
   compressed_blocks _blocks;

@@ -73,7 +73,8 @@ std::size_t input_file::read(std::span<char> buffer) {
     auto const count = _contents->read(buffer.subspan(filled, wanted));
     filled += count;
     if (count == wanted) continue;
-    if (auto const damage = _contents->damage(); damage.is_corrupt) throw input_error{damage.cause};
+    if (auto const damage = _contents->damage(); damage.is_corrupt)
+      throw damaged_input{damage.cause};
     break;
   }
   _position += static_cast<std::int64_t>(filled);
@@ -120,7 +121,7 @@ std::string_view input_file::whole_or_cut(model::column_store& store) {
 
 std::string_view input_file::whole(model::column_store& store) {
   auto const bytes = whole_or_cut(store);
-  if (auto const cause = damage(); !cause.empty()) throw input_error{cause};
+  if (auto const cause = damage(); !cause.empty()) throw damaged_input{cause};
   return bytes;
 }
 

@@ -56,6 +56,7 @@ class input_file {
 
   /// Why the contents ended early, once they have been read that far; otherwise empty.
   std::string damage() const { return _contents->damage().cause; }
+  bool is_cut_short() const { return _contents->damage().is_cut_short; }
 
   /// How much of the file itself `read` has taken.
   std::uint64_t stored_bytes() const { return _contents->stored_bytes(); }

@@ -12,8 +12,8 @@ namespace {
 
 class utf16_stream final : public byte_stream {
  public:
-  utf16_stream(std::unique_ptr<byte_stream> source, char const* encoding)
-      : _source{std::move(source)}, _converter{iconv_open("UTF-8", encoding)} {
+  explicit utf16_stream(std::unique_ptr<byte_stream> source)
+      : _source{std::move(source)}, _converter{iconv_open("UTF-8", "UTF-16")} {
     if (reinterpret_cast<std::intptr_t>(_converter) == -1) {
       throw input_error{"UTF-16 text, which this system cannot convert"};
     }
@@ -35,9 +35,9 @@ class utf16_stream final : public byte_stream {
 
  private:
   bool convert_more() {
-    constexpr std::size_t block_bytes = std::size_t{64} << 10;
+    constexpr std::size_t read_bytes = std::size_t{64} << 10;
     auto const had = _raw.size();
-    _raw.resize(had + block_bytes);
+    _raw.resize(had + read_bytes);
     _raw.resize(had + _source->read(std::span{_raw}.subspan(had)));
     if (_raw.size() == had) return false;
 
@@ -66,28 +66,14 @@ class utf16_stream final : public byte_stream {
   std::string _converted;
 };
 
-/// For iconv; null if the text is not UTF-16.
-char const* encoding_of(std::string_view head) {
-  if (head.starts_with("\xff\xfe") || head.starts_with("\xfe\xff")) return "UTF-16";
-  // Without a byte order mark, JSON shows by its first characters, which are ASCII.
-  auto const opens_json_at = [head](std::size_t low) {
-    if (head.size() < 8 || (head[low] != '{' && head[low] != '[')) return false;
-    for (std::size_t at = low; at < 8; at += 2) {
-      if (head[at] <= 0 || head[at ^ 1] != 0) return false;
-    }
-    return true;
-  };
-  if (opens_json_at(0)) return "UTF-16LE";
-  return opens_json_at(1) ? "UTF-16BE" : nullptr;
-}
-
 }  // namespace
 
-bool is_utf16(std::string_view head) { return encoding_of(head) != nullptr; }
+bool is_utf16(std::string_view head) {
+  return head.starts_with("\xff\xfe") || head.starts_with("\xfe\xff");
+}
 
 std::unique_ptr<byte_stream> from_utf16(std::unique_ptr<peekable_stream> source) {
-  auto const* const encoding = encoding_of(source->head());
-  return std::make_unique<utf16_stream>(std::move(source), encoding);
+  return std::make_unique<utf16_stream>(std::move(source));
 }
 
 }  // namespace memprof::io

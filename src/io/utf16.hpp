@@ -7,7 +7,7 @@
 
 namespace memprof::io {
 
-/// Whether a file is UTF-16, as text redirected in PowerShell is.
+/// Whether a file has the byte order mark of UTF-16, as text redirected in PowerShell is.
 bool is_utf16(std::string_view head);
 
 /// Such a file as UTF-8.

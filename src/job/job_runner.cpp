@@ -5,28 +5,43 @@
 
 #include <algorithm>
 
-#include "analysis/job_shape.hpp"
-#include "analysis/questions.hpp"
-#include "analysis/window.hpp"
-#include "job/file_scheduler.hpp"
-#include "job/graph_flags.hpp"
+#include "job/options/graph_flags.hpp"
+#include "job/ranks.hpp"
+#include "job/resources/file_scheduler.hpp"
 #include "job/trace_reader.hpp"
-#include "memprof/errors.hpp"
-#include "writers/text_layout.hpp"
+#include "job/worst_pools.hpp"
+#include "render/text/layout.hpp"
+#include "replay/event_order.hpp"
+#include "replay/steps/window.hpp"
 
 namespace memprof::jobs {
+
+using namespace render;
+using namespace replay;
+
 namespace {
 
-std::string describe_steps(model::trace const& trace) {
-  auto const steps = analysis::recorded_steps(trace);
-  if (!steps) return "The file marks no steps.";
-  return fmt::format("No such step: the file has events in steps {} to {}.", steps->first,
-                     steps->last);
+std::string describe_steps(found_window const& found) {
+  if (!found.all_steps) return "The file marks no steps.";
+  return fmt::format("No such step: the file has events in steps {} to {}.", found.all_steps->first,
+                     found.all_steps->last);
+}
+
+/// As much of each pool's summary as `worst_first` looks at.
+std::vector<pool_summary> peaks_of(selected_trace const& selected) {
+  std::vector<pool_summary> peaks;
+  for (auto const& replayed : replay_pools(selected, {})) {
+    auto& pool = peaks.emplace_back();
+    pool.kind = replayed.pool->kind;
+    pool.peak_bytes = replayed.bytes(replayed.answer.peak.level);
+    pool.ooms = std::ssize(failed_rows(replayed.pool->notices, selected.window));
+  }
+  return peaks;
 }
 
 std::vector<std::int64_t> missing_among(std::span<trace_info const> traces,
                                         std::optional<std::int64_t> world_size) {
-  return analysis::missing_ranks(analysis::pointers_to<trace_info const>(traces), world_size);
+  return missing_ranks(pointers_to<trace_info const>(traces), world_size);
 }
 
 }  // namespace
@@ -70,11 +85,11 @@ void job_runner::keep_listed_ranks() {
   };
   std::erase_if(_files, [&](job_file const& file) { return is_unlisted(file.rank); });
   if (_files.empty()) {
-    throw usage_error{
-        ranks.empty() ? "no trace states a rank, or has one in its path; try --rank-pattern"
-                      : "no trace has such a rank; there are: " + writers::format_ranges(ranks)};
+    throw usage_error{ranks.empty()
+                          ? "no trace states a rank, or has one in its path; try --rank-pattern"
+                          : "no trace has such a rank; there are: " + format_ranges(ranks)};
   }
-  _info.missing_ranks = analysis::absent_ranks(_settings.ranks.listed, ranks);
+  _info.missing_ranks = absent_ranks(_settings.ranks.listed, ranks);
 }
 
 void job_runner::keep_worst() {
@@ -83,18 +98,16 @@ void job_runner::keep_worst() {
   }
   result<pool_summary> all;
   all.traces.resize(_files.size());
-  auto infos =
-      ask_all([&](analysis::subject const& asked, trace_info& /*trace*/, std::size_t index) {
-        all.traces[index].pools = analysis::summarize(asked, {{.top = 1}});
-      });
+  auto infos = ask_all([&](selected_trace const& selected, trace_info& /*trace*/,
+                           std::size_t index) { all.traces[index].pools = peaks_of(selected); });
   for (std::size_t i = 0; i < infos.size(); ++i) static_cast<trace_info&>(all.traces[i]) = infos[i];
-  auto const ranked = analysis::worst_first(all);
+  auto const ranked = worst_first(all);
   if (ranked.empty()) return;  // Then the answer says what is wrong with each.
 
   auto const failed = std::ranges::count(infos, trace_status::failed, &trace_info::status);
   if (failed > 0) {
     _user.note(fmt::format("{} could not be read, and may be worse; analyze names the cause",
-                           writers::format_count(failed, "trace")));
+                           format_count(failed, "trace")));
   }
   _files = {_files[static_cast<std::size_t>(ranked.front().trace - all.traces.data())]};
 }
@@ -117,7 +130,7 @@ std::vector<trace_info> job_runner::read_all(visitor const& visit) {
   if (!_settings.graph.is_for_other_side && _files.size() == 1 && _files.front().is_pipe) {
     refuse_unused_graph_flags(_settings.graph, infos);  // Only now is the format of a pipe known.
   }
-  analysis::order_dumps(analysis::pointers_to<trace_info>(infos));
+  order_dumps(pointers_to<trace_info>(infos));
   if (_settings.ranks.listed.empty() && !_settings.ranks.worst &&
       (!_settings.part || _settings.part->count == 1)) {
     _info.missing_ranks = missing_among(infos, _settings.world_size);
@@ -138,7 +151,7 @@ std::vector<trace_info> job_runner::ask_all(question const& asked) {
 }
 
 std::vector<model::pool const*> job_runner::select_pools(model::trace& trace) {
-  auto const is_on_gpu = [](model::pool const& pool) { return analysis::is_gpu_pool(pool.name); };
+  auto const is_on_gpu = [](model::pool const& pool) { return pool.kind.is_gpu(); };
   bool const has_gpu = std::ranges::any_of(trace.pools, is_on_gpu);
   std::vector<model::pool const*> selected;
   for (auto& pool : trace.pools) {
@@ -154,25 +167,29 @@ void job_runner::ask(model::trace& trace, trace_info& info, std::size_t index,
                      question const& asked) {
   _modules.open(trace, _memory.store());
   info.remark = trace.remark;
-  trace.problems.add(model::problem::deep_stack, analysis::count_deep_stacks(trace.names));
-  analysis::site_namer const namer{trace.names, _settings.framework_paths};
-  analysis::subject about{trace,
+  trace.problems.add(model::problem::deep_stack, count_deep_stacks(trace.names));
+  site_namer const namer{trace.names, _settings.framework_paths};
+  selected_trace selected{trace,
                           select_pools(trace),
                           std::bind_front(&backend_switch::replay, &_backends),
                           trace.problems,
                           namer,
                           _memory.store()};
-  if (about.pools.empty() && !trace.pools.empty()) {
-    info.remark = _pools.empty() ? "No pool is on a GPU." : "None of its pools is selected.";
+  if (selected.pools.empty() && !trace.pools.empty()) {
+    info.remark = _pools.empty() ? "No pool is on a GPU." : no_pool_selected;
+    info.lacks_named_pools = !_pools.empty();
   }
-  auto const window = analysis::find_window(about, _settings.window, _settings.steps);
-  if (!window) {
-    info.remark = describe_steps(trace);
+  auto const window = find_window(selected, _settings.window, _settings.steps);
+  if (!window.times) {
+    info.remark = describe_steps(window);
     return;
   }
+  if (window.steps_are_inferred && !_has_inferred_steps.exchange(true)) {
+    _user.note("no steps are marked, so --step counts those that growth finds, from 1");
+  }
   _has_found_steps = true;
-  about.window = *window;
-  asked(about, info, index);
+  selected.window = *window.times;
+  asked(selected, info, index);
 }
 
 job_info job_runner::finish() {

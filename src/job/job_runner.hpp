@@ -3,12 +3,12 @@
 #include <functional>
 #include <vector>
 
-#include "analysis/subject.hpp"
-#include "job/backend_switch.hpp"
-#include "job/job_files.hpp"
-#include "job/memory_budget.hpp"
+#include "job/files/job_files.hpp"
+#include "job/gpus/backend_switch.hpp"
 #include "job/module_opener.hpp"
+#include "job/resources/memory_budget.hpp"
 #include "memprof/memory_watch.hpp"
+#include "replay/selected_trace.hpp"
 
 namespace memprof::jobs {
 
@@ -17,7 +17,7 @@ namespace memprof::jobs {
 class job_runner {
  public:
   /// Each is given a trace's index, is called from any thread, and may set the trace's remark.
-  using question = std::function<void(analysis::subject const&, trace_info&, std::size_t)>;
+  using question = std::function<void(replay::selected_trace const&, trace_info&, std::size_t)>;
   using visitor = std::function<void(model::trace&, trace_info&, std::size_t)>;
 
   /// `pack_folder` is as for `find_traces`.
@@ -32,13 +32,12 @@ class job_runner {
   /// Asks of the selected pools of each trace, in the selected window.
   std::vector<trace_info> ask_all(question const& asked);
 
-  /// Gathers what `pools_of(subject, trace_info&)` says of each trace, and finishes.
+  /// Gathers what `pools_of(selected_trace, trace_info&)` says of each trace, and finishes.
   template <typename Pool>
   result<Pool> collect(auto const& pools_of) {
     std::vector<std::vector<Pool>> pools(_files.size());
-    auto infos = ask_all([&](analysis::subject const& asked, trace_info& trace, std::size_t index) {
-      pools[index] = pools_of(asked, trace);
-    });
+    auto infos = ask_all([&](replay::selected_trace const& selected, trace_info& trace,
+                             std::size_t index) { pools[index] = pools_of(selected, trace); });
     result<Pool> answer{finish(), {}};
     answer.traces.reserve(infos.size());
     for (std::size_t index = 0; auto& info : infos) {
@@ -67,7 +66,11 @@ class job_runner {
   std::vector<job_file> _files;
   job_info _info;
   std::atomic<bool> _has_found_steps = false;
+  std::atomic<bool> _has_inferred_steps = false;
 };
+
+/// The remark on a trace that has pools, but none that `job::pools` names.
+inline constexpr std::string_view no_pool_selected = "None of its pools is selected.";
 
 /// For a question about whole traces.
 /// @throws usage_error if `settings` has a window or steps

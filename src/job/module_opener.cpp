@@ -4,14 +4,13 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <map>
 
-#include "analysis/modules.hpp"
-#include "analysis/questions.hpp"
-#include "memprof/errors.hpp"
 #include "readers/hlo/plan.hpp"
 
 namespace memprof::jobs {
+
+using namespace replay;
+
 namespace {
 
 model::trace trace_for_plans() {
@@ -29,29 +28,6 @@ std::string some_of(auto const& names) {
       std::next(names.begin(), static_cast<std::ptrdiff_t>(std::min(shown, names.size()))));
   return fmt::format("{}{}", fmt::join(first, ", "),
                      names.size() > shown ? fmt::format(" and {} more", names.size() - shown) : "");
-}
-
-std::vector<module_plan> plans_of(analysis::subject const& asked, std::string const& name,
-                                  breakdown const& rows) {
-  auto plans = trace_for_plans();
-  try {
-    readers::hlo::add_plan(
-        *std::ranges::find(asked.trace.modules, name, &model::compiled_module::name), plans,
-        asked.store);
-  } catch (input_error const&) {
-    asked.problems.add(model::problem::unread_module);
-  }
-  // What the plan lacks casts no doubt on the peak that the allocator recorded.
-  auto const unscheduled = plans.problems[model::problem::unscheduled_buffer];
-  plans.problems.add(model::problem::unscheduled_buffer, -unscheduled);
-  plans.problems.add(model::problem::unscheduled_in_module, unscheduled);
-  asked.problems += plans.problems;
-  std::vector<model::pool const*> pools;
-  pools.reserve(plans.pools.size());
-  for (auto const& pool : plans.pools) pools.push_back(&pool);
-  analysis::site_namer const namer{plans.names, asked.namer.framework_paths()};
-  return analysis::describe_plans({plans, pools, asked.replay, asked.problems, namer, asked.store},
-                                  rows);
 }
 
 }  // namespace
@@ -110,17 +86,21 @@ void module_opener::finish() const {
   }
 }
 
-std::vector<pool_summary> summarize_with_plans(analysis::subject const& asked,
-                                               analyze_options const& options) {
-  auto summaries = analysis::summarize(asked, options);
-  std::map<std::string, std::vector<module_plan>> opened;  // All devices run the same module.
-  for (auto& summary : summaries) {
-    if (summary.peak_modules.size() != 1) continue;
-    auto const [entry, is_new] = opened.try_emplace(summary.peak_modules.front());
-    if (is_new) entry->second = plans_of(asked, entry->first, options.rows);
-    summary.peak_plans = entry->second;
+model::trace open_plans(selected_trace const& selected, std::string const& module) {
+  auto plans = trace_for_plans();
+  try {
+    readers::hlo::add_plan(
+        *std::ranges::find(selected.trace.modules, module, &model::compiled_module::name), plans,
+        selected.store);
+  } catch (input_error const&) {
+    selected.problems.add(model::problem::unread_module);
   }
-  return summaries;
+  // What the plan lacks casts no doubt on the peak that the allocator recorded.
+  auto const unscheduled = plans.problems[model::problem::unscheduled_buffer];
+  plans.problems.add(model::problem::unscheduled_buffer, -unscheduled);
+  plans.problems.add(model::problem::unscheduled_in_module, unscheduled);
+  selected.problems += plans.problems;
+  return plans;
 }
 
 void drop_copies_of_modules(std::vector<io::found_file>& files) {

@@ -5,10 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "analysis/subject.hpp"
 #include "io/find_files.hpp"
 #include "job/name_patterns.hpp"
-#include "memprof/results.hpp"
+#include "replay/selected_trace.hpp"
 
 namespace memprof::jobs {
 
@@ -29,9 +28,8 @@ class module_opener {
   std::atomic<bool> _has_seen_a_trace = false;
 };
 
-/// `analysis::summarize`, with the plan of the module at each peak. No other module is decoded.
-std::vector<pool_summary> summarize_with_plans(analysis::subject const& asked,
-                                               analyze_options const& options);
+/// The plans of one module of a trace, which receives their problems. No other module is decoded.
+model::trace open_plans(replay::selected_trace const& selected, std::string const& module);
 
 /// xprof writes a copy of each module beside a trace that it opens. Those met in a folder go.
 void drop_copies_of_modules(std::vector<io::found_file>& files);

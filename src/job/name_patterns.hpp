@@ -6,7 +6,7 @@
 #include <set>
 #include <span>
 #include <string>
-#include <vector>
+#include <string_view>
 
 namespace memprof::jobs {
 

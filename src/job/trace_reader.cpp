@@ -2,23 +2,22 @@
 
 #include <fmt/format.h>
 
-#include "analysis/job_shape.hpp"
-#include "analysis/window.hpp"
-#include "job/open_input.hpp"
-#include "memprof/errors.hpp"
+#include "job/files/open_input.hpp"
 #include "readers/formats.hpp"
+#include "replay/steps/window.hpp"
 
 namespace memprof::jobs {
+
+using namespace replay;
+
 namespace {
 
-bool is_credible(std::optional<std::int64_t> rank) {
-  return rank >= 0 && rank < analysis::rank_limit;
-}
+bool is_credible(std::optional<std::int64_t> rank) { return rank >= 0 && rank < rank_limit; }
 
 void describe(trace_info& info, model::trace const& trace) {
   info.host = trace.host;
   info.start_ns = trace.base_ns;
-  info.end_ns = analysis::end_ns(trace);
+  info.end_ns = end_ns(trace);
   info.ended_early = trace.ended_early;
   info.peak_doubt = trace.problems.of_peak();
   info.has_clock = trace.clock == model::clock_kind::time;
@@ -53,9 +52,11 @@ trace_info read_trace(job_file const& file, job const& settings, model::column_s
       auto const& reader = *format;
       format = readers::original_format(format, opened.head());
       info.format = format->name;
+      info.traits = format->traits;
       return readers::read(reader, opened, store, settings.graph);
     }();
     borrowed = trace.backing;
+    for (auto& pool : trace.pools) pool.kind = readers::kind_of_pool(info.format, pool.name);
     if (is_credible(trace.rank)) info.rank = trace.rank;
     if (!info.world_size && is_credible(trace.world_size)) info.world_size = trace.world_size;
     info.remark = trace.remark;

@@ -3,7 +3,7 @@
 #include <functional>
 
 #include "io/byte_stream.hpp"
-#include "job/job_files.hpp"
+#include "job/files/job_files.hpp"
 #include "model/trace.hpp"
 
 namespace memprof::jobs {

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "memprof/pool_kind.hpp"
 #include "model/borrowed_bytes.hpp"
 #include "model/compiled_module.hpp"
 #include "model/computation.hpp"
@@ -113,6 +114,7 @@ struct pool {
   std::optional<std::int64_t> capacity;
   std::optional<std::vector<final_segment>> final_segments;
   std::optional<plan_totals> plan;  ///< Set if the pool is a compiled module's plan.
+  pool_kind kind{};                 ///< Not stored: it follows from the format and the name.
 };
 
 struct thread {

@@ -74,7 +74,7 @@ std::uint64_t checksum_of(std::string_view bytes, model::column_store& store) {
 }
 
 [[noreturn]] void fail_truncated(std::string_view file) {
-  throw input_error{
+  throw damaged_input{
       fmt::format("truncated: the pack stops after {} bytes, without its end mark", file.size())};
 }
 
@@ -89,7 +89,7 @@ label read_header(std::string_view file) {
   }
   if (first.version == 0 || first.has_rank > 1 ||
       (first.checksum != first.hash() && !model::is_fuzzing)) {
-    throw input_error{"damaged: the pack's header is corrupt"};
+    throw damaged_input{"damaged: the pack's header is corrupt"};
   }
   return {{first.format.begin(), std::ranges::find(first.format, '\0')},
           first.has_rank == 1 ? std::optional{first.rank} : std::nullopt,
@@ -120,10 +120,10 @@ envelope open_envelope(std::string_view file, model::column_store& store) {
   if (!model::is_fuzzing &&
       last.checksum !=
           checksum_of(file.substr(0, body.size() + offsetof(trailer, checksum)), store)) {
-    throw input_error{"damaged: the pack does not match its checksum"};
+    throw damaged_input{"damaged: the pack does not match its checksum"};
   }
   if (last.manifest_offset < sizeof(header) || last.manifest_offset > body.size()) {
-    throw input_error{"damaged: the pack's manifest is out of place"};
+    throw damaged_input{"damaged: the pack's manifest is out of place"};
   }
   return {std::move(origin), body.substr(0, last.manifest_offset), sizeof(header),
           body.substr(last.manifest_offset)};

@@ -15,7 +15,7 @@ using model::event_kind;
 constexpr auto limit = model::magnitude_limit;
 
 void require(bool holds, std::string_view what) {
-  if (!holds) throw input_error{fmt::format("damaged: it holds an impossible {}", what)};
+  if (!holds) throw damaged_input{fmt::format("damaged: it holds an impossible {}", what)};
 }
 
 bool between(std::int64_t value, std::int64_t least, std::int64_t most) {

@@ -27,7 +27,7 @@ class borrowed_memory final : public model::column_store {
 borrowed_memory borrowed;
 
 [[noreturn]] void fail(std::string_view cause) {
-  throw input_error{fmt::format("damaged: the pack's manifest {}", cause)};
+  throw damaged_input{fmt::format("damaged: the pack's manifest {}", cause)};
 }
 
 /// To pass over it could change an answer unnoticed.

@@ -94,7 +94,7 @@ void fields_of(is<model::tensor> auto& record, auto visit) {
 
 void fields_of(is<model::pool> auto& record, auto visit) {
   auto& [name, device, allocated, awaiting_free, reserved, notices, stats, sizes, order,
-         tracks_awaiting_free, capacity, final_segments, plan] = record;
+         tracks_awaiting_free, capacity, final_segments, plan, derived_kind] = record;
   visit(name, device, allocated, awaiting_free, reserved, notices, stats, sizes, order,
         tracks_awaiting_free, capacity, final_segments, plan);
 }

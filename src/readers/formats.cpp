@@ -9,6 +9,7 @@
 #include "readers/kineto/reader.hpp"
 #include "readers/megengine/reader.hpp"
 #include "readers/paddle/reader.hpp"
+#include "readers/pool_kinds.hpp"
 #include "readers/refusals.hpp"
 #include "readers/snapshot/reader.hpp"
 #include "readers/tensorflow/chrome_timeline.hpp"
@@ -20,7 +21,7 @@ namespace {
 
 constexpr auto formats = std::to_array<format>({
     // First, since it holds the words by which the others are known.
-    {"pack", pack::recognises, nullptr, "", pack::read, pack::rank_in},
+    {"pack", pack::recognises, nullptr, "", {}, pack::read, pack::rank_in},
     {"megengine", megengine::recognises, megengine::read, megengine::recording_advice},
     {"paddle", paddle::recognises_json, paddle::read_json, paddle::recording_advice},
     {"paddle-pb", paddle::recognises_protobuf, paddle::read_protobuf, paddle::recording_advice},
@@ -28,24 +29,40 @@ constexpr auto formats = std::to_array<format>({
      "TensorFlow and JAX record them for GPU and TPU allocators at host_tracer_level 2 or more; "
      "TensorFlow on a CPU also needs TF_CPU_ALLOCATOR_USE_BFC=true."},
     // Before TensorFlow's messages, which start alike.
-    {"hlo", hlo::recognises, hlo::read, "Use the module that XLA dumps after optimizations."},
+    {"hlo",
+     hlo::recognises,
+     hlo::read,
+     "Use the module that XLA dumps after optimizations.",
+     {.is_one_module = true}},
     {"tf-run-metadata", tensorflow::recognises_run_metadata, tensorflow::read_run_metadata,
      "TensorFlow records them with trace_level=FULL_TRACE. For the tensors of this run, give its "
      "graph as the input and this file as --run-metadata."},
     {"tf-timeline", tensorflow::recognises_chrome_timeline, tensorflow::read_chrome_timeline,
      "TensorFlow's timeline module writes them with show_memory=True."},
-    {"tf-graph", tensorflow::recognises_graph, nullptr, "", tensorflow::read_graph},
-    {"snapshot", snapshot::recognises, snapshot::read,
-     "Call torch.cuda.memory._record_memory_history() before the work, then _dump_snapshot()."},
+    {"tf-graph",
+     tensorflow::recognises_graph,
+     nullptr,
+     "",
+     {.is_graph = true},
+     tensorflow::read_graph},
+    {"snapshot",
+     snapshot::recognises,
+     snapshot::read,
+     "Call torch.cuda.memory._record_memory_history() before the work, then _dump_snapshot().",
+     {.records_failures = true}},
     // After every other dialect of Chrome's format, since Paddle's has the same marks.
-    {"kineto", kineto::recognises, kineto::read,
-     "Record with torch.profiler.profile(profile_memory=True).", nullptr, kineto::rank_in},
+    {"kineto",
+     kineto::recognises,
+     kineto::read,
+     "Record with torch.profiler.profile(profile_memory=True).",
+     {.records_failures = true},
+     nullptr,
+     kineto::rank_in},
 });
 
 /// A reader finds only that something is amiss. The file may know better what.
 std::string root_cause(io::input_file const& file, std::string cause) {
-  if (!cause.starts_with("damaged") && !cause.starts_with("truncated")) return cause;
-  if (file.damage().starts_with("truncated")) return file.damage();
+  if (file.is_cut_short()) return file.damage();
   if (!file.owner_of_whole()) return cause;
   constexpr std::size_t telling_zeros = 16;
   auto const bytes = file.owner_of_whole()->bytes();
@@ -73,14 +90,32 @@ format const* original_format(format const* found, std::string_view head) {
   return original;
 }
 
+format_traits traits_of(std::string_view format_name) {
+  auto const* const found = std::ranges::find(formats, format_name, &format::name);
+  return found == formats.end() ? format_traits{} : found->traits;
+}
+
+pool_kind kind_of_pool(std::string_view format_name, std::string const& pool_name) {
+  pool_kind kind{device_of_pool(pool_name)};
+  if (pool_name.starts_with("cuda:") || pool_name.starts_with("hip:")) {
+    kind.allocator = allocator_kind::pytorch_caching;
+  } else if (format_name == "kineto" && pool_name == "cpu") {
+    kind.allocator = allocator_kind::pytorch_cpu;
+  }
+  return kind;
+}
+
 model::trace read(format const& reader, io::input_file& file, model::column_store& store,
                   graph_options const& options) {
   model::trace trace;
   try {
     trace = reader.read_graph ? reader.read_graph(file, store, options) : reader.read(file, store);
-  } catch (input_error const& failure) {
+  } catch (damaged_input const& failure) {
     file.verify();
-    throw input_error{root_cause(file, failure.what())};
+    throw damaged_input{root_cause(file, failure.what())};
+  } catch (input_error const&) {
+    file.verify();
+    throw;
   }
   file.verify();
   if (!file.damage().empty()) {

@@ -4,6 +4,7 @@
 
 #include "io/input_file.hpp"
 #include "memprof/graph_options.hpp"
+#include "memprof/results.hpp"
 #include "model/trace.hpp"
 
 namespace memprof::readers {
@@ -16,6 +17,7 @@ struct format {
   model::trace (*read)(io::input_file& file, model::column_store& store);
   /// What to tell someone whose file holds no memory events.
   std::string_view recording_advice;
+  format_traits traits{};
   /// In place of `read`, for a format that may hold a graph rather than events.
   model::trace (*read_graph)(io::input_file& file, model::column_store& store,
                              graph_options const& options) = nullptr;
@@ -29,6 +31,10 @@ format const* recognise(std::string_view head);
 /// What answers call the file: the format that it was made from if it is a pack, else `found`.
 /// @throws input_error
 format const* original_format(format const* found, std::string_view head);
+
+/// Of the format that answers call `format_name`.
+format_traits traits_of(std::string_view format_name);
+pool_kind kind_of_pool(std::string_view format_name, std::string const& pool_name);
 
 /// Reads with `reader`, and then checks what holds for every format.
 /// @throws input_error with the cause alone

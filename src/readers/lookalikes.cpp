@@ -6,7 +6,6 @@
 #include "readers/formats.hpp"
 #include "readers/json/tokens.hpp"
 #include "readers/refusals.hpp"
-#include "readers/saved_result/reader.hpp"
 #include "readers/snapshot/pickle.hpp"
 
 namespace memprof::readers {
@@ -54,7 +53,7 @@ bool is_spoilt_json_trace(std::string_view name, std::string_view head) {
   }
   if (!has_any(name, {"trace", "rank"})) return false;
   return is_stand_in(head) || is_binary(head) ||
-         (is_stub(head) && why_no_trace(head, true).starts_with("truncated"));
+         (is_stub(head) && starts_like_json(head) && is_cut_json(head, true));
 }
 
 }  // namespace
@@ -88,7 +87,7 @@ bool is_meant_as_a_trace(std::string_view path, std::string_view head) {
 }
 
 bool is_meant_as_a_result(std::string_view path, std::string_view head) {
-  if (saved_result::recognises(head)) return true;
+  if (is_saved_result(head)) return true;
   if (!name_in(path).ends_with(".json") || has_trace_ending(path)) return false;
   return is_stand_in(head) || is_binary(head) ||
          (!starts_like_json(head) && has_any(head, {"at_peak"})) ||

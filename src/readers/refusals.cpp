@@ -7,7 +7,6 @@
 #include "pack/pack.hpp"
 #include "readers/json/repair.hpp"
 #include "readers/json/tokens.hpp"
-#include "readers/saved_result/reader.hpp"
 #include "readers/snapshot/pickle.hpp"
 
 namespace memprof::readers {
@@ -77,13 +76,10 @@ std::string explain_pickle(std::string_view head, bool is_all) {
 }
 
 std::string explain_json(std::string_view head, bool is_all) {
-  if (saved_result::recognises(head)) {
+  if (is_saved_result(head)) {
     return "not recognised: this is a saved result, not a trace; `memprof-gpu merge` shows it";
   }
-  auto const text = io::without_final_zeros(head);
-  bool const is_cut = json::repair_document(text, 0).outcome == json::repair_outcome::unfinished &&
-                      (is_all || text.size() < head.size());
-  return is_cut ? "truncated: the JSON stops before it shows what it is" : "";
+  return is_cut_json(head, is_all) ? "truncated: the JSON stops before it shows what it is" : "";
 }
 
 /// In protocols 0 and 1, which have no header: `c`, a module, and a name.
@@ -95,6 +91,18 @@ bool opens_with_a_global(std::string_view head) {
 }
 
 }  // namespace
+
+bool is_saved_result(std::string_view head) {
+  auto const has = [head](std::string_view key) { return head.find(key) != npos; };
+  return json::skip_space(head).starts_with('{') && has(R"("backend")") &&
+         has(R"("missing_ranks")");
+}
+
+bool is_cut_json(std::string_view head, bool is_all) {
+  auto const text = io::without_final_zeros(head);
+  return json::repair_document(text, 0).outcome == json::repair_outcome::unfinished &&
+         (is_all || text.size() < head.size());
+}
 
 bool is_stand_in(std::string_view head) {
   return io::without_final_zeros(head).empty() || head.starts_with(lfs_pointer);

@@ -17,4 +17,10 @@ bool is_stand_in(std::string_view head);
 /// Whether it is plainly no trace and holds none, as a model checkpoint is.
 bool is_other_data(std::string_view head);
 
+/// Whether it is the JSON that one of our own commands wrote.
+bool is_saved_result(std::string_view head);
+
+/// Whether text that starts like JSON stops before its end.
+bool is_cut_json(std::string_view head, bool is_all);
+
 }  // namespace memprof::readers

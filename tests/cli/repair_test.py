@@ -56,8 +56,8 @@ def layouts(text):
     yield "byte order mark and CRLF", b"\xef\xbb\xbf" + text.replace(b"\n", b"\r\n")
     yield "zeros after it", text + bytes(5000)
     yield "gzip twice", gzip.compress(gzip.compress(text, 1), 1) + b"\n"
-    for encoding in ("utf-16", "utf-16-le", "utf-16-be"):
-        yield encoding, text.decode().strip().encode(encoding)
+    for encoding in ("utf-16-le", "utf-16-be"):
+        yield encoding, ("\ufeff" + text.decode().strip()).encode(encoding)
 
 
 class Repairs(unittest.TestCase):

@@ -65,11 +65,6 @@ void viewed(job const& input) {
   export_for_viewer(input, "/dev/null", {.to = To});
 }
 
-template <grouping By>
-void grouped(job const& input) {
-  show(analyze(input, {{By}}));
-}
-
 void packed(job const& input) {
   auto const path =
       std::filesystem::temp_directory_path() / ("memprof-" + std::to_string(getpid()) + ".mempack");
@@ -112,9 +107,9 @@ constexpr auto questions = std::to_array<void (*)(job const&)>({
       std::ostringstream page;
       write_page(page, report(input));
     },
-    grouped<grouping::stack>,
-    grouped<grouping::shape>,
-    grouped<grouping::step>,
+    [](job const& input) { show(analyze(input, {{"stack"}})); },
+    [](job const& input) { show(analyze(input, {{"shape"}})); },
+    [](job const& input) { show(analyze(input, {{"step"}})); },
     exported<export_format::xprof>,
     exported<export_format::tf_timeline>,
     exported<export_format::grappler>,

@@ -3,7 +3,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "job/path_ranks.hpp"
+#include "job/files/path_ranks.hpp"
 #include "memprof/modules.hpp"
 #include "tests/support/files.hpp"
 #include "tests/support/queries.hpp"
@@ -44,7 +44,7 @@ class folder_job : public ::testing::Test {
     return ranks;
   }
 
-  std::string save_shard(std::size_t index, std::size_t count, grouping by = grouping::site) {
+  std::string save_shard(std::size_t index, std::size_t count, std::string const& by = "site") {
     auto input = whole();
     input.part = {index, count};
     return results.write(fmt::format("{}_of_{}.json", index, count),
@@ -209,7 +209,7 @@ TEST_F(folder_job, merge_notices_missing_repeated_and_foreign_shards) {
     EXPECT_THAT([&] { merged({again, other}); }, ThrowsMessage<input_error>(HasSubstr(cause)));
   };
   refusal(save_shard(1, 2), "different jobs");
-  refusal(save_shard(1, 4, grouping::op), "different options");
+  refusal(save_shard(1, 4, "op"), "different options");
   add("rank0.xplane.pb", 9);
   refusal(save_shard(0, 4), "say different things");
 }
@@ -254,8 +254,7 @@ TEST_F(folder_job, plans_are_saved_too_and_no_value_of_the_wrong_type_gets_in) {
   auto const leaves = whole_result.flatten();
   ASSERT_TRUE(leaves.contains("/traces/0/pools/0/peak_plans/0/blocks/0/bytes"));
   for (auto const& leaf : leaves.items()) {
-    if (leaf.key().ends_with("/dump") || leaf.key().ends_with("/latest") ||
-        leaf.key().ends_with("/peak_doubt"))
+    if (leaf.key().starts_with("/findings") || leaf.key().starts_with("/advice"))
       continue;  // Worked out anew.
     auto damaged = whole_result;
     damaged[nlohmann::json::json_pointer{leaf.key()}] =

@@ -2,11 +2,11 @@
 
 #include <gmock/gmock.h>
 
-#include "analysis/questions.hpp"
 #include "job/job_runner.hpp"
-#include "job/stoppable_store.hpp"
+#include "job/resources/stoppable_store.hpp"
 #include "model/sort.hpp"
 #include "readers/formats.hpp"
+#include "replay/replayed_pool.hpp"
 #include "tests/support/files.hpp"
 #include "tests/support/queries.hpp"
 
@@ -47,9 +47,10 @@ TEST(stop, ends_the_analysis_of_a_trace_that_is_already_read) {
   auto input = job_of(data_path("xplane/threads.xplane.pb"));
   input.stop = stop.get_token();
   bool has_answered = false;
-  auto const ask = [&](analysis::subject const& asked, trace_info& /*trace*/, std::size_t /*i*/) {
+  auto const ask = [&](replay::selected_trace const& selected, trace_info& /*trace*/,
+                       std::size_t /*i*/) {
     stop.request_stop();
-    analysis::summarize(asked, {});
+    replay_pools(selected, {});
     has_answered = true;
   };
   EXPECT_THROW(jobs::job_runner{input}.ask_all(ask), stopped);

@@ -7,7 +7,7 @@
 
 #include "engine/cpu/cpu_backend.hpp"
 #include "engine/workload.hpp"
-#include "job/backend_switch.hpp"
+#include "job/gpus/backend_switch.hpp"
 #include "memprof/build_info.hpp"
 #include "ptx_sim/control.hpp"
 #include "tests/kernels/device_memory.hpp"

@@ -7,7 +7,7 @@
 
 #include "engine/cpu/cpu_backend.hpp"
 #include "engine/workload.hpp"
-#include "job/gpu_farm.hpp"
+#include "job/gpus/gpu_farm.hpp"
 #include "kernels/cuda_backend.hpp"
 #include "kernels/transfer.hpp"
 #include "memprof/plans.hpp"

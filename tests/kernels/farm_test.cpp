@@ -4,7 +4,7 @@
 
 #include "engine/cpu/cpu_backend.hpp"
 #include "engine/workload.hpp"
-#include "job/gpu_farm.hpp"
+#include "job/gpus/gpu_farm.hpp"
 #include "kernels/cuda_backend.hpp"
 #include "ptx_sim/control.hpp"
 #include "tests/kernels/device_memory.hpp"

@@ -8,8 +8,8 @@
 #include "cli/exit_code.hpp"
 #include "model/limits.hpp"
 #include "model/problems.hpp"
+#include "render/common_fields.hpp"
 #include "tests/support/files.hpp"
-#include "writers/fields.hpp"
 
 namespace memprof::test {
 namespace {
@@ -28,7 +28,7 @@ TEST(documented, problems) {
   for (auto const& [id, name, loses_events, meaning, of_peak] : model::problem_registry) {
     EXPECT_EQ(static_cast<std::size_t>(id), rows.size()) << name;
     rows.push_back(fmt::format("| `{}` | {} | {} | {} |", name, loses_events ? "yes" : "",
-                               writers::name_of(of_peak), meaning));
+                               render::name_of(of_peak), meaning));
   }
   EXPECT_EQ(rows_under("## Problems"), rows);
 }

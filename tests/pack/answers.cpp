@@ -5,6 +5,7 @@
 #include "memprof/cost.hpp"
 #include "memprof/modules.hpp"
 #include "memprof/plans.hpp"
+#include "replay/grouping.hpp"
 #include "tests/support/queries.hpp"
 
 namespace memprof::test {
@@ -12,7 +13,7 @@ namespace {
 
 template <typename Pool>
 std::string text_of(result<Pool> answer) {
-  answer.selection.clear();  // A graph's flags went to `pack`.
+  answer.selection = {};  // A graph's flags went to `pack`.
   return written(answer, output_format::json) + written(answer, output_format::text);
 }
 
@@ -44,9 +45,9 @@ std::map<std::string, std::string> all_answers(job const& input) {
     }
     text = without(std::move(text), input.paths.at(0));
   };
-  for (auto const by : {grouping::site, grouping::stack, grouping::op, grouping::file,
-                        grouping::shape, grouping::step}) {
-    ask("analyze", by, [&] { return analyze(input, {.rows = {.by = by}}); });
+  for (auto const by : replay::grouping_names()) {
+    ask(fmt::format("analyze by {}", by), 0,
+        [&] { return analyze(input, {.rows = {.by = std::string{by}}}); });
   }
   using moment = live_options::moment;
   for (auto const at : {moment::peak, moment::oom, moment::end}) {

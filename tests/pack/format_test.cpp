@@ -204,7 +204,7 @@ TEST(PackDamage, NoByteCanDoHarmUnderARightChecksum) {
     if (!refusal_of(path).empty()) {
       ++refused;
     } else if (opened++ % 4 == 0) {
-      EXPECT_THAT(all_answers(job_of(path)).at("analyze 0"), HasSubstr("peak_bytes"));
+      EXPECT_THAT(all_answers(job_of(path)).at("analyze by site 0"), HasSubstr("peak_bytes"));
     }
   }
   EXPECT_GT(opened, 200);

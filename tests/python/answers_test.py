@@ -38,10 +38,13 @@ CASES = [
     ("diff", "{dumps} {dumps}", {"rank": 4, "new_rank": 5, "by": "file"}, "--rank 4 --new-rank 5 --by file"),
     ("check", "{dumps}", {"max_peak": "32GiB"}, "--max-peak 32GiB"),
     ("check", "{dumps}/rank5.pickle", {"baseline": "{dumps}/rank4.pickle", "max_increase": "2%"}, "--baseline {dumps}/rank4.pickle --max-increase 2%"),
+    ("modules", "{data}/hlo/steps.xplane.pb.gz", {"by": "op", "top": 3}, "--by op --top 3"),
+    ("cost", "{data}/tensorflow/conv_train.meta.gz", {"verbose": True}, "--verbose"),
+    ("plan", "{data}/megengine/cnn", {"operators": True}, "--operators"),
 ]  # fmt: skip
 
 # Where the JSON of the command line has all rows, Python's has those of the text.
-DEFAULT_TOPS = {"oom": 5, "ranks": 4, "diff": 10, "check": 5}
+DEFAULT_TOPS = {"oom": 5, "ranks": 4, "diff": 10, "check": 5, "modules": 10, "plan": 10}
 
 
 def has_type(value, kind):
@@ -88,6 +91,54 @@ def test_the_report_is_the_command_lines(cli, dumps, tmp_path):
     assert [each.traces[0].rank for each in change.inputs] == [4, 5]
     assert mp.report(mp.InMemory(str(new), new.read_bytes())).html == cli("report", new)
     assert mp.report(mp.analyze(dumps)).inputs[0].traces == mp.report(dumps).inputs[0].traces
+
+
+def test_a_key_that_the_json_lacks_is_none(data):
+    graph = data / "tensorflow/conv_train.meta.gz"
+    assert mp.cost(graph).pools[0].nodes is None
+    assert {node.outputs for node in mp.cost(graph, per_node=True).pools[0].nodes} == {None}
+    assert mp.plan(data / "megengine/cnn").pools[0].operators is None
+
+
+@pytest.mark.parametrize(
+    ("options", "flags"),
+    [
+        ({"to": "perfetto", "samples": None, "min_size": "1MiB"}, "--all --min-size 1MiB"),
+        ({"to": "folded", "at": "oom"}, "--at oom"),
+        ({"to": "snapshot", "since": "1s"}, "--from 1s"),
+        ({"to": "xprof", "samples": 5}, "--samples 5"),
+    ],
+)
+def test_an_export_is_the_command_lines(cli, dumps, tmp_path, options, flags):
+    read = mp.export(dumps, tmp_path / "python", rank=5, **options)
+    cli("export", dumps, "--rank", 5, "--to", options["to"], *flags.split(), "-o", tmp_path / "program")
+    assert (tmp_path / "python").read_bytes() == (tmp_path / "program").read_bytes()
+    assert [trace.rank for trace in read.traces] == [5]
+
+
+def test_a_pack_answers_as_its_trace(dumps, tmp_path):
+    assert len(mp.pack(dumps, tmp_path / "packs").traces) == 8
+    assert mp.analyze(tmp_path / "packs").pools == mp.analyze(dumps).pools
+    held = mp.InMemory("rank5", (dumps / "rank5.pickle").read_bytes())
+    mp.pack(held, tmp_path / "one.mempack")
+    assert mp.oom(tmp_path / "one.mempack").findings[0].kind == "full"
+
+
+def test_an_export_or_a_pack_never_replaces_a_recording(dumps, tmp_path):
+    kept = tmp_path / "kept.pickle"
+    kept.write_bytes(before := (dumps / "rank0.pickle").read_bytes())
+    for write in (lambda: mp.export(dumps / "rank1.pickle", kept, to="snapshot"), lambda: mp.pack(kept, kept)):
+        with pytest.raises(mp.UsageError):
+            write()
+    assert kept.read_bytes() == before
+
+
+def test_advice_can_be_followed(cli, dumps):
+    found = mp.oom(dumps)
+    assert (found.findings[0].kind, found.findings[0].rank) == ("full", 5)
+    assert found.findings[0].figures["requested_bytes"] == found.ooms[0].requested_bytes
+    [further] = [advice for advice in found.advice if advice.kind == "see_growth"]
+    assert "leaks 256.0 MiB a step" in cli(*further.command)
 
 
 def test_the_plans_in_a_saved_result_become_records(data):

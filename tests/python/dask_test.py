@@ -165,9 +165,9 @@ def test_a_worker_that_is_killed_midway_changes_nothing(job, tmp_path):
 
     def rig(dask_worker):
         """The first worker finishes two shards and is killed inside its third. The second waits for that."""
-        from memprof_gpu import _dask, _native
+        from memprof_gpu import _dask
 
-        analyze, make_call = _native.analyze, _dask.Call
+        make_call, ask = _dask.Call, _dask.Call.ask
         begun = []
 
         def record(event):
@@ -183,14 +183,14 @@ def test_a_worker_that_is_killed_midway_changes_nothing(job, tmp_path):
             record("began")
             while dask_worker.name == "second" and "killed" not in Path(log).read_text():
                 time.sleep(0.01)
-            answer = analyze(*arguments)
+            answer = ask(*arguments)
             if dask_worker.name == "first" and len(begun) == 3:
                 record("killed")
                 os.kill(os.getpid(), signal.SIGKILL)
             record("finished")
             return answer
 
-        _native.analyze, _dask.Call = rigged, call
+        make_call.ask, _dask.Call = rigged, call
 
     with start_cluster(tmp_path) as (client, processes):
         client.run(rig)

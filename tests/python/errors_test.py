@@ -11,7 +11,7 @@ import pytest
 @pytest.mark.parametrize(
     ("query", "options", "message"),
     [
-        (mp.analyze, {"by": "colour"}, "'colour' is not one of site, stack"),
+        (mp.analyze, {"by": "colour"}, "'colour' is not one of site.stack"),
         (mp.analyze, {"capacity": "lots"}, "capacity: 'lots' is not a size"),
         (mp.analyze, {"capacity": -1}, "capacity: '-1' is not a size"),
         (mp.analyze, {"pool": "tpu"}, "no pool matches 'tpu'; there are: cuda:0"),
@@ -19,7 +19,7 @@ import pytest
         (mp.analyze, {"rank": []}, "selects nothing"),
         (mp.analyze, {"rank": range(0)}, "selects nothing"),
         (mp.analyze, {"step": "1,3"}, "step: takes one"),
-        (mp.analyze, {"threads": 0}, "threads: 0 is not a whole number from 1"),
+        (mp.analyze, {"threads": 0}, "threads: '0' is not a whole number from 1"),
         (mp.analyze, {"top": -1}, "top: -1"),
         (mp.analyze, {"world_size": 2**64}, "world_size"),
         (mp.analyze, {"shard": (3, 3)}, "there is no shard 3 of 3"),

@@ -34,11 +34,11 @@ std::string document(std::string const& events, std::string_view tail = "") {
 
 class kineto : public ::testing::Test {
  protected:
-  trace_result<pool_summary> read(std::string_view bytes, grouping by = grouping::site) const {
+  trace_result<pool_summary> read(std::string_view bytes, std::string const& by = "site") const {
     return analyze_file(folder.write("t", bytes), {.rows = {.by = by}});
   }
 
-  rows at_peak(std::string const& events, grouping by = grouping::site) const {
+  rows at_peak(std::string const& events, std::string const& by = "site") const {
     return rows_of(read(document(events), by).pools.at(0).at_peak);
   }
 
@@ -84,9 +84,9 @@ TEST_F(kineto, an_event_belongs_to_the_spans_of_its_own_thread_in_any_file_order
                                    {"aten::next in block", 300},
                                    {"MmBackward0", 200},
                                    {"unknown", 100}}));
-  EXPECT_EQ(at_peak(events, grouping::op).at(0).first, "aten::empty");
-  EXPECT_EQ(at_peak(events, grouping::stack).at(0).first, "aten::empty < aten::linear < block");
-  EXPECT_EQ(at_peak(events, grouping::step), (rows{{"step 3", 900}, {"outside any step", 100}}));
+  EXPECT_EQ(at_peak(events, "op").at(0).first, "aten::empty");
+  EXPECT_EQ(at_peak(events, "stack").at(0).first, "aten::empty < aten::linear < block");
+  EXPECT_EQ(at_peak(events, "step"), (rows{{"step 3", 900}, {"outside any step", 100}}));
 }
 
 TEST_F(kineto, python_frames_come_from_spans_or_from_an_old_call_stack) {
@@ -97,7 +97,7 @@ TEST_F(kineto, python_frames_come_from_spans_or_from_an_old_call_stack) {
            R"("Call stack": "torch/_tensor.py(1): mm;old.py(4): run;main.py(9): go")") +
       memory(21, 2, 10);
   EXPECT_EQ(at_peak(events), (rows{{"net.py:8 forward", 20}, {"old.py:4 run", 10}}));
-  EXPECT_EQ(at_peak(events, grouping::file), (rows{{"net.py", 20}, {"old.py", 10}}));
+  EXPECT_EQ(at_peak(events, "file"), (rows{{"net.py", 20}, {"old.py", 10}}));
 }
 
 TEST_F(kineto, metadata_may_follow_the_events) {

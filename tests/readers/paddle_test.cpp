@@ -4,7 +4,7 @@
 #include <nlohmann/json.hpp>
 #include <random>
 
-#include "analysis/upstream/visualdl.hpp"
+#include "exports/visualdl/views.hpp"
 #include "readers/formats.hpp"
 #include "tests/support/files.hpp"
 #include "tests/support/queries.hpp"
@@ -80,7 +80,7 @@ TEST_F(paddle, the_export_equals_visualdl) {
 }
 
 TEST_F(paddle, numbers_round_as_in_python) {
-  using analysis::visualdl::hundredths;
+  using exports::visualdl::hundredths;
   EXPECT_EQ(hundredths(0.125), 12);  // True ties go to the even side.
   EXPECT_EQ(hundredths(0.375), 38);
   EXPECT_EQ(hundredths(0.025), 3);  // These only look like ties.
@@ -94,7 +94,7 @@ TEST_F(paddle, both_forms_of_a_run_give_the_same_levels_and_stacks) {
     auto const facts = [&](std::string_view form) {
       auto const input = job_of(recorded(run, form));
       auto const timelines = timeline(input, {.samples = 0});
-      auto const flows = sites(input, {.rows = {.by = grouping::stack}, .by_freer = true});
+      auto const flows = sites(input, {.rows = {.by = "stack"}, .by_freer = true});
       std::vector<std::string> lines;
       for (auto const& pool : timelines.traces.at(0).pools) {
         for (auto const& point : pool.samples) lines.push_back(std::to_string(point.bytes));
@@ -129,7 +129,7 @@ TEST_F(paddle, events_on_worker_threads_get_the_step_of_their_time) {
   auto const file = write(span("ProfileStep#7", "ProfileStep", 0, 50) +
                           span("conv", "Operator", 10, 20, 2) + memory(15, 1, 100, 100, 2) +
                           span("conv", "Operator", 60, 70, 2) + memory(65, 2, 10, 110, 2));
-  EXPECT_EQ(rows_of(analyze_file(file, {.rows = {.by = grouping::step}}).pools.at(0).at_peak),
+  EXPECT_EQ(rows_of(analyze_file(file, {.rows = {.by = "step"}}).pools.at(0).at_peak),
             (rows{{"step 7", 100}, {"outside any step", 10}}));
 }
 
@@ -171,7 +171,7 @@ TEST_F(paddle, reserved_bytes_are_right_although_addresses_do_not_pair) {
     EXPECT_THAT(curve_of(file, timeline_options::curve::reserved), ElementsAre(24 * mib, 22 * mib));
     EXPECT_THAT(curve_of(file, timeline_options::curve::peak_reserved),
                 ElementsAre(24 * mib, 24 * mib));
-    auto const flows = sites(job_of(file), {.rows = {.by = grouping::op}, .reserved = true});
+    auto const flows = sites(job_of(file), {.rows = {.by = "op"}, .reserved = true});
     auto const& last = flows.traces.at(0).pools.at(1).sites.at(1);
     EXPECT_EQ(last.site, "adam_ dygraph");
     EXPECT_EQ(last.freed_bytes, 2 * mib);

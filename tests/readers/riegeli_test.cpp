@@ -61,14 +61,14 @@ std::string record_of(std::vector<xline> lines, std::int64_t from, std::int64_t 
 
 class riegeli : public ::testing::Test {
  protected:
-  trace_result<pool_summary> read(std::string_view bytes, grouping by = grouping::site) const {
+  trace_result<pool_summary> read(std::string_view bytes, std::string const& by = "site") const {
     return analyze_file(folder.write("trace", bytes), {.rows = {.by = by}});
   }
 
   std::string all_answers(std::string_view bytes) const {
     auto const input = job_of(folder.write("trace", bytes));
     auto text = written(blocks(input), output_format::json);
-    for (auto const by : {grouping::site, grouping::stack, grouping::step}) {
+    for (auto const* by : {"site", "stack", "step"}) {
       text += written(analyze(input, {.rows = {.by = by}}), output_format::json);
     }
     return text;
@@ -88,7 +88,7 @@ TEST_F(riegeli, the_hash_is_that_of_googles_library_at_every_length) {
 }
 
 TEST_F(riegeli, a_continuous_profile_by_jax_has_its_steps_and_enclosing_spans) {
-  auto const trace = read(recorded("jax"), grouping::stack);
+  auto const trace = read(recorded("jax"), "stack");
   auto const& pool = trace.pools.at(0);
   EXPECT_EQ(trace.status, trace_status::complete);
   EXPECT_EQ(levels_of(pool), (levels{0, 14 * mib, 10 * mib}));

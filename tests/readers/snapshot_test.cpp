@@ -175,7 +175,7 @@ TEST_F(snapshot, a_long_pickle_of_recurring_stacks_equals_its_json) {
   auto const output = [&](std::string const& bytes) {
     auto const input = job_of(folder.write("t", bytes));
     return written(blocks(input), output_format::csv) +
-           written(sites(input, {{grouping::stack}}), output_format::csv);
+           written(sites(input, {{"stack"}}), output_format::csv);
   };
   auto const expected = output(json + "]}");
   EXPECT_THAT(expected, HasSubstr("a.py:3 f299"));

@@ -13,11 +13,11 @@ using ::testing::HasSubstr;
 
 class xplane : public ::testing::Test {
  protected:
-  trace_result<pool_summary> read(std::string_view bytes, grouping by = grouping::site) const {
+  trace_result<pool_summary> read(std::string_view bytes, std::string const& by = "site") const {
     return analyze_file(folder.write("t.xplane.pb", bytes), {.rows = {.by = by}});
   }
 
-  rows at_peak(std::vector<xline> const& lines, grouping by = grouping::site) const {
+  rows at_peak(std::vector<xline> const& lines, std::string const& by = "site") const {
     return rows_of(read(xspace(lines), by).pools.at(0).at_peak);
   }
 
@@ -76,7 +76,7 @@ TEST_F(xplane, a_jitted_function_is_found_on_the_thread_that_launched_the_work) 
 TEST_F(xplane, the_stack_is_the_enclosing_spans) {
   EXPECT_EQ(
       at_peak({{{{"train", 0, 10}, {"gone", 1, 1}, {"layer", 3, 5}, alloc(4, 1, 100, "MatMul")}}},
-              grouping::stack),
+              "stack"),
       (rows{{"MatMul < layer < train", 100}}));
 }
 
@@ -89,7 +89,7 @@ TEST_F(xplane, steps_count_outermost_markers_and_reach_other_threads) {
                     {"idle", 25, 1, {{"_a", 1}}},
                     alloc(40, 3, 100)}};
   xline const worker{{{"run", 22, 5, {{"_ct", 1}, {"_c", 5}}}, alloc(23, 2, 200)}};
-  EXPECT_EQ(at_peak({main, worker}, grouping::step),
+  EXPECT_EQ(at_peak({main, worker}, "step"),
             (rows{{"step 0", 400}, {"step 1", 200}, {"outside any step", 100}}));
 }
 
@@ -104,7 +104,7 @@ TEST_F(xplane, a_context_shared_by_64_events_on_both_sides_links_nothing) {
       worker.events.push_back({"c", 10 * std::int64_t{i}, 5, {{"_ct", 1}, {"_c", 5}}});
     }
     worker.events.push_back(alloc(631, 1, 100));
-    return at_peak({main, worker}, grouping::step);
+    return at_peak({main, worker}, "step");
   };
   EXPECT_EQ(with_producers(63), (rows{{"step 0", 100}}));
   EXPECT_EQ(with_producers(64), (rows{{"outside any step", 100}}));

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "memprof/results.hpp"
+#include "readers/formats.hpp"
 
 // Summaries by hand, for the questions that need no trace.
 
@@ -17,6 +18,7 @@ inline site_row held(std::string site, std::int64_t bytes, std::int64_t blocks =
 
 inline pool_summary pool_of(std::string name, std::vector<site_row> sites) {
   pool_summary pool;
+  pool.kind = readers::kind_of_pool("snapshot", name);
   pool.name = std::move(name);
   pool.allocs = 1000;
   for (auto const& row : sites) pool.peak_bytes += row.bytes;

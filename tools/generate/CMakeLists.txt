@@ -6,7 +6,7 @@ add_library(memprof_generator STATIC
   stacks.cpp
   training_run.cpp
   xplane_writer.cpp)
-target_link_libraries(memprof_generator PUBLIC memprof_io PRIVATE memprof_pack memprof_writers fmt::fmt protozero TBB::tbb)
+target_link_libraries(memprof_generator PUBLIC memprof_io PRIVATE memprof_pack memprof_render fmt::fmt protozero TBB::tbb)
 
 add_executable(memprof-generate main.cpp)
 target_link_libraries(memprof-generate PRIVATE memprof_generator CLI11::CLI11)

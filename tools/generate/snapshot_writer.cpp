@@ -4,13 +4,13 @@
 
 #include <map>
 
+#include "render/data/pickler.hpp"
 #include "tools/generate/stacks.hpp"
-#include "writers/pickler.hpp"
 
 namespace memprof::generate {
 namespace {
 
-using writers::pickler;
+using render::pickler;
 using kind = run_event::kind;
 using text = pickler::shared_text;
 

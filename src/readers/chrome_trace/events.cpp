@@ -18,7 +18,6 @@ namespace {
 
 using model::problem;
 
-constexpr auto npos = std::string_view::npos;
 /// With simdjson's index of it, a piece fits a core's own cache.
 constexpr std::size_t piece_bytes = model::is_fuzzing ? 512 : std::size_t{256} << 10;
 constexpr auto value_bytes = model::limits::value_bytes;
@@ -118,13 +117,13 @@ class event_reader {
 
   /// Reads up to the bracket that opens the events, and leaves a comma in its place.
   void read_head() {
-    std::size_t bracket = npos;
+    std::size_t bracket = std::string_view::npos;
     std::size_t key = 0;
-    while (bracket == npos) {
+    while (bracket == std::string_view::npos) {
       value_bytes.enforce(_ahead.size());
       if (!_source.read_more(_ahead, _ahead.size(),
                              std::clamp(_ahead.size(), piece_bytes, std::size_t{16} << 20))) {
-        throw input_error{"truncated: the file ends before its events begin"};
+        throw damaged_input{"truncated: the file ends before its events begin"};
       }
       _is_bare_array = json::skip_space(_ahead).starts_with('[');
       key = _is_bare_array ? 0 : _ahead.find(events_key);
@@ -141,10 +140,10 @@ class event_reader {
 
   bool cut(std::string& text) {
     text.resize(std::max(text.size(), _ahead.size()));
-    auto const had = _ahead.copy(text.data(), npos);
+    auto const had = _ahead.copy(text.data(), std::string_view::npos);
     _ahead.clear();
     if (!_source.read_more(text, had, piece_bytes)) return !text.empty();
-    if (auto const boundary = last_event_start(text); boundary != npos) {
+    if (auto const boundary = last_event_start(text); boundary != std::string_view::npos) {
       _ahead.assign(text, boundary);
       text.resize(boundary);
     }
@@ -192,7 +191,7 @@ class event_reader {
         _problems.add(problem::unread_metadata);
       }
     }
-    if (rest.find("\"ph\"") != npos) _problems.add(problem::further_traces);
+    if (rest.find("\"ph\"") != std::string_view::npos) _problems.add(problem::further_traces);
   }
 
   text_source _source;
@@ -212,12 +211,13 @@ class event_reader {
 bool is_chrome_trace(std::string_view head) {
   head = json::skip_space(head);
   if (head.starts_with('[')) {
-    return json::skip_space(head.substr(1)).starts_with('{') && head.find("\"ph\"") != npos;
+    return json::skip_space(head.substr(1)).starts_with('{') &&
+           head.find("\"ph\"") != std::string_view::npos;
   }
   // With many devices or much metadata, the events begin beyond the head.
-  return head.starts_with('{') &&
-         (head.find(events_key) != npos || head.find("\"deviceProperties\"") != npos ||
-          head.find("\"distributedInfo\"") != npos);
+  return head.starts_with('{') && (head.find(events_key) != std::string_view::npos ||
+                                   head.find("\"deviceProperties\"") != std::string_view::npos ||
+                                   head.find("\"distributedInfo\"") != std::string_view::npos);
 }
 
 std::string read_events(io::input_file& file, json::key_list arg_keys,

@@ -218,7 +218,7 @@ class plan_builder {
 bool add_plan(model::compiled_module const& module, model::trace& target,
               model::column_store& store) {
   auto const damaged = [&](std::exception const& cause) {
-    return input_error{fmt::format("damaged: module {} ({})", module.name, cause.what())};
+    return damaged_input{fmt::format("damaged: module {} ({})", module.name, cause.what())};
   };
   try {
     std::string_view const encoded{module.encoded.data(), module.encoded.size()};

@@ -49,7 +49,7 @@ void check_length(std::string_view bytes) {
     for (long_message fields{bytes}; fields.next();) {
     }
   } catch (protozero::end_of_buffer_exception const&) {
-    throw input_error{fmt::format("truncated: the file ends after {} bytes", bytes.size())};
+    throw damaged_input{fmt::format("truncated: the file ends after {} bytes", bytes.size())};
   }
 }
 
@@ -79,7 +79,7 @@ model::trace read(io::input_file& file, model::column_store& store) {
                              model::column<char>{store}});
     if (!is_alone) trace.modules.back().encoded.append(bytes);
   } catch (protozero::exception const& cause) {
-    throw input_error{
+    throw damaged_input{
         fmt::format("damaged: not a well-formed HloProto message ({})", cause.what())};
   }
   return trace;

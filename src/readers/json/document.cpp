@@ -42,9 +42,9 @@ document::document(std::string_view part, std::int64_t first_byte, int levels) {
     _problems.add(model::problem::invalid_json);
   }
   if (auto const status = parse(repaired.text); status != simdjson::SUCCESS) {
-    throw input_error{_ended_early ? _ended_early->cause
-                                   : fmt::format("damaged: not valid JSON ({})",
-                                                 simdjson::error_message(status))};
+    throw damaged_input{_ended_early ? _ended_early->cause
+                                     : fmt::format("damaged: not valid JSON ({})",
+                                                   simdjson::error_message(status))};
   }
 }
 

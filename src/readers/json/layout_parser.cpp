@@ -10,10 +10,10 @@ namespace memprof::readers::json {
 namespace {
 
 /// Beyond these, the objects do not repeat.
-constexpr std::size_t most_joints = 2048;
+constexpr std::size_t most_separators = 2048;
 constexpr int most_alternatives = 32;
 
-/// Reads the punctuation of a joint.
+/// Reads the punctuation of a separator.
 struct cursor {
   /// Steps over spaces, and over `wanted` if that comes next.
   bool take(char wanted) {
@@ -41,7 +41,7 @@ struct cursor {
 }  // namespace
 
 template <typename Blocks>
-bool layout_parser::joint::matches(char const* at) const {
+bool layout_parser::separator::matches(char const* at) const {
   constexpr std::size_t half = padding / 2;
   auto const same_in_half = [&](std::size_t first) {
     std::uint64_t same = 0;
@@ -55,7 +55,7 @@ bool layout_parser::joint::matches(char const* at) const {
   return (same & compared) == compared;
 }
 
-inline std::size_t layout_parser::joint::foresee(std::size_t measured) {
+inline std::size_t layout_parser::separator::predict_length(std::size_t measured) {
   constexpr std::uint32_t steady = 8;
   if (repeats >= steady && measured == value_length) [[likely]] {
     // Read anew, or the compiler would return `measured`, and the next load would wait for that.
@@ -65,7 +65,7 @@ inline std::size_t layout_parser::joint::foresee(std::size_t measured) {
   return value_length = measured;
 }
 
-bool layout_parser::parse(std::string_view text, joint const& before, joint& found) const {
+bool layout_parser::parse(std::string_view text, separator const& before, separator& found) const {
   cursor next{text};
   auto now = before.leads_to;
   found.filled = before.filled;
@@ -102,18 +102,19 @@ bool layout_parser::parse(std::string_view text, joint const& before, joint& fou
   return true;
 }
 
-[[gnu::noinline]] layout_parser::joint* layout_parser::learn(joint& before, char const* at) {
-  joint fresh;
+[[gnu::noinline]] layout_parser::separator* layout_parser::learn(separator& before,
+                                                                 char const* at) {
+  separator fresh;
   if (!parse({at, fresh.bytes.size()}, before, fresh)) return nullptr;
   // At the end: whatever was seen first is likely to be common.
   auto** link = &before.first_successor;
   int alternatives = 0;
   for (; *link; link = &(*link)->alternative) ++alternatives;
-  if (alternatives == most_alternatives || _joints.size() == most_joints) {
-    _joints.assign(1, {});
+  if (alternatives == most_alternatives || _separators.size() == most_separators) {
+    _separators.assign(1, {});
     return nullptr;
   }
-  return *link = &_joints.emplace_back(fresh);
+  return *link = &_separators.emplace_back(fresh);
 }
 
 template <typename Blocks>
@@ -122,7 +123,7 @@ bool layout_parser::take_object_with(std::string_view& list) {
   auto const* const end = at + list.size();
   value_skipper<Blocks> skip{end};
   _containers.clear();
-  auto* found = &_joints.front();
+  auto* found = &_separators.front();
   while (true) {
     auto* known = found->first_successor;
     while (known && !known->matches<Blocks>(at)) known = known->alternative;
@@ -141,7 +142,7 @@ bool layout_parser::take_object_with(std::string_view& list) {
       if (stop) _containers.emplace_back(at, stop);
     }
     if (!stop) return false;
-    stop = at + found->foresee(static_cast<std::size_t>(stop - at));
+    stop = at + found->predict_length(static_cast<std::size_t>(stop - at));
     _picked.values[found->slot] = {at, stop};
     at = stop;
   }

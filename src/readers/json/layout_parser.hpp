@@ -15,8 +15,9 @@ enum class instructions : std::uint8_t { best, portable };
 
 /// The fast way through objects that repeat a few layouts, as a trace's events do.
 ///
-/// All that lies between two values (a comma, spaces, a key, perhaps a brace) is one `joint`. Each
-/// is parsed once, and from then on only compared, with those that have followed the joint before.
+/// All that lies between two values (a comma, spaces, a key, perhaps a brace) is one `separator`.
+/// Each is parsed once, and from then on only compared, with those that have followed the separator
+/// before.
 class layout_parser {
  public:
   explicit layout_parser(picks wanted, instructions allowed = instructions::best);
@@ -34,7 +35,7 @@ class layout_parser {
  private:
   enum class level : std::uint8_t { list, outer, inner };
 
-  struct joint {
+  struct separator {
     std::array<char, padding> bytes{};
     std::uint64_t compared = 0;  ///< A bit for each of them that counts.
     std::uint8_t length = 0;
@@ -43,26 +44,26 @@ class layout_parser {
     std::uint32_t filled = 0;             ///< The slots up to that one.
     std::size_t value_length = 0;
     std::uint32_t repeats = 0;
-    joint* first_successor = nullptr;
-    joint* alternative = nullptr;
+    separator* first_successor = nullptr;
+    separator* alternative = nullptr;
 
     template <typename Blocks>
     bool matches(char const* at) const;
     /// Returns `measured`, the length of its value. Once that has been steady, the processor can
-    /// go on to the next joint without waiting for the measurement.
-    std::size_t foresee(std::size_t measured);
+    /// go on to the next separator without waiting for the measurement.
+    std::size_t predict_length(std::size_t measured);
   };
 
   template <typename Blocks>
   bool take_object_with(std::string_view& list);
   bool take_object_with_avx2(std::string_view& list);
-  /// Null if there is no joint at `at`, or no room for it.
-  joint* learn(joint& before, char const* at);
-  bool parse(std::string_view text, joint const& before, joint& found) const;
+  /// Null if there is no separator at `at`, or no room for it.
+  separator* learn(separator& before, char const* at);
+  bool parse(std::string_view text, separator const& before, separator& found) const;
 
   picks _wanted;
   bool _uses_avx2 = false;
-  std::deque<joint> _joints{1};  ///< The first stands before every object.
+  std::deque<separator> _separators{1};  ///< The first stands before every object.
   picked_values _picked;
   std::vector<std::string_view> _containers;
   bool _has_escapes = false;

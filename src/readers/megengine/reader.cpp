@@ -74,7 +74,7 @@ class field {
   field(simdjson::dom::element value, std::string path) : _value{value}, _path{std::move(path)} {}
 
   [[noreturn]] void fail(std::string_view cause) const {
-    throw input_error{fmt::format("damaged: {} {}", _path.empty() ? "the file" : _path, cause)};
+    throw damaged_input{fmt::format("damaged: {} {}", _path.empty() ? "the file" : _path, cause)};
   }
 
   bool has(std::string_view key) const { return object()[key].error() == simdjson::SUCCESS; }
@@ -330,7 +330,7 @@ model::trace read(io::input_file& file, model::column_store& store) {
     plan_reader{trace, store}.read({tree.root(), ""});
   } catch (input_error const&) {
     if (!tree.ended_early()) throw;
-    throw input_error{tree.ended_early()->cause};
+    throw damaged_input{tree.ended_early()->cause};
   }
   return trace;
 }

@@ -93,7 +93,7 @@ class thread_reader {
 
  private:
   [[noreturn]] void fail(std::string_view cause) const {
-    throw input_error{fmt::format("damaged: thread {}, node {}: {}", _id, _spans.size(), cause)};
+    throw damaged_input{fmt::format("damaged: thread {}, node {}: {}", _id, _spans.size(), cause)};
   }
 
   std::uint32_t add_span(flat_message const& node) {
@@ -208,10 +208,10 @@ model::trace read_protobuf(io::input_file& file, model::column_store& store) {
   try {
     pbf_reader const message{bytes.data(), bytes.size()};
     if (is_cut(message) || !read_file(message, out)) {
-      throw input_error{"truncated: the Paddle trace stops before its end"};
+      throw damaged_input{"truncated: the Paddle trace stops before its end"};
     }
   } catch (protozero::exception const& cause) {
-    throw input_error{fmt::format("damaged: not a well-formed Paddle trace ({})", cause.what())};
+    throw damaged_input{fmt::format("damaged: not a well-formed Paddle trace ({})", cause.what())};
   }
   file.release(bytes);
   return std::move(out).finish();

@@ -45,7 +45,8 @@ void record_reader::decode(chunk const& simple, std::uint64_t limit) {
   if (_decoded_bytes > allowed) model::limits::expansion.refuse();
   if (simple.is_whole &&
       (_values.size() != std::min(limit, simple.decoded_bytes) || !sizes_add_up(_sizes, simple))) {
-    throw input_error{"damaged: a Riegeli chunk does not hold the records that its header states"};
+    throw damaged_input{
+        "damaged: a Riegeli chunk does not hold the records that its header states"};
   }
 }
 

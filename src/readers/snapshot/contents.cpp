@@ -96,7 +96,7 @@ void contents::log_event(value& list, fields const& event) {
 
 std::int64_t contents::checked_size(std::optional<std::int64_t> size) {
   if (!size || *size < 0 || *size > _size_budget) {
-    throw input_error{"damaged: a segment or a block has an impossible size"};
+    throw damaged_input{"damaged: a segment or a block has an impossible size"};
   }
   _size_budget -= *size;
   return *size;
@@ -134,12 +134,12 @@ contents::device_segment contents::segment_of(fields const& items) {
   std::vector<value> blocks;
   if (auto const list = items[word::blocks]; list.type == kind::list) {
     blocks = std::exchange(_lists[list.index()], {});
-    if (blocks.empty()) throw input_error{"damaged: two segments hold the same blocks"};
+    if (blocks.empty()) throw damaged_input{"damaged: two segments hold the same blocks"};
   }
   auto address = segment.address;  // Old files leave it to be added up.
   for (auto const item : blocks) {
     if (item.type != kind::block) {
-      throw input_error{"damaged: a segment holds something other than blocks"};
+      throw damaged_input{"damaged: a segment holds something other than blocks"};
     }
     auto& block = segment.blocks.emplace_back(_blocks[item.index()]);
     checked_size(block.requested);
@@ -246,7 +246,7 @@ std::map<std::int64_t, device_log> contents::take_logs(value device_traces) {
     ++device;
   }
   if (device_traces.type == kind::log) {
-    throw input_error{"damaged: device_traces holds events, not a list for each device"};
+    throw damaged_input{"damaged: device_traces holds events, not a list for each device"};
   }
   return logs;
 }

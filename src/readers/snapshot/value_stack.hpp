@@ -9,8 +9,8 @@
 namespace memprof::readers::snapshot {
 
 /// Bytes that make no sense. What came before them may still be salvaged.
-struct malformed : input_error {
-  using input_error::input_error;
+struct malformed : damaged_input {
+  using damaged_input::damaged_input;
 };
 
 /// Pickle's stack and memo, holding `value`s. JSON is read onto it too.

@@ -7,12 +7,4 @@ add_custom_command(OUTPUT ${generated}.cc ${generated}.h
 add_library(memprof_tensorflow_messages STATIC ${generated}.cc)
 target_include_directories(memprof_tensorflow_messages SYSTEM PUBLIC ${PROJECT_BINARY_DIR}/src)
 target_link_libraries(memprof_tensorflow_messages PUBLIC protobuf Threads::Threads)
-
-add_library(memprof_tensorflow STATIC
-  graph_reader.cpp
-  graph_trace.cpp
-  parsing.cpp
-  recognition.cpp
-  run_metadata.cpp)
-target_link_libraries(memprof_tensorflow
-  PUBLIC memprof_io PRIVATE memprof_graph memprof_tensorflow_messages fmt::fmt protozero)
+memprof_optimise(-O2 memprof_tensorflow_messages)

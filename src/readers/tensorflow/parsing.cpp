@@ -40,7 +40,7 @@ void parse_text(google::protobuf::Message& message, std::string_view text) {
   std::string_view cause = "damaged";
   if (error.line >= std::ranges::count(text, '\n')) cause = "truncated";
   if (error.text.find("too deep") != std::string::npos) model::limits::proto_nesting.refuse();
-  throw input_error{fmt::format("{}: line {}: {}", cause, error.line + 1, error.text)};
+  throw damaged_input{fmt::format("{}: line {}: {}", cause, error.line + 1, error.text)};
 }
 
 bool ends_inside_a_field(std::string_view bytes) {
@@ -177,7 +177,7 @@ void parse_into(google::protobuf::Message& message, io::input_file& file,
   if (identify(file.head()).is_text) {
     parse_text(message, without_byte_order_mark(bytes));
   } else if (!message.ParseFromArray(bytes.data(), static_cast<int>(bytes.size()))) {
-    throw input_error{
+    throw damaged_input{
         ends_inside_a_field(bytes)
             ? fmt::format("truncated: the file ends inside a field, after {} bytes", bytes.size())
             : "damaged: not a well-formed protobuf message"};

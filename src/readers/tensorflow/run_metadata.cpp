@@ -161,7 +161,7 @@ bool is_auxiliary(std::string_view device) {
 graph::run run_of(std::string const& device, pb::NodeRun const& node,
                   model::problem_counts& problems) {
   if (!is_time(node.all_start_micros()) || !is_time(node.op_end_rel_micros())) {
-    throw input_error{fmt::format("damaged: node '{}' has an impossible time", node.node_name())};
+    throw damaged_input{fmt::format("damaged: node '{}' has an impossible time", node.node_name())};
   }
   auto const start_ns = node.all_start_micros() * ns_per_us;
   graph::run made{node.node_name(), device, start_ns,
@@ -169,7 +169,7 @@ graph::run run_of(std::string const& device, pb::NodeRun const& node,
   for (auto const& output : node.output()) {
     auto const& sizes = output.tensor_description().allocation_description();
     if (sizes.allocated_bytes() < 0) {
-      throw input_error{fmt::format("damaged: node '{}' has a negative size", node.node_name())};
+      throw damaged_input{fmt::format("damaged: node '{}' has a negative size", node.node_name())};
     }
     if (sizes.allocated_bytes() == 0 && sizes.requested_bytes() > 0) {
       problems.add(problem::no_allocated_size);

@@ -91,7 +91,7 @@ model::trace read_message(io::input_file& file, model::column_store& store) {
   take_outer_levels(trace, contents, store);
   if (contents.ended_early) trace.end_early(*contents.ended_early);
   if (!contents.host) {
-    if (!file.damage().empty()) throw input_error{file.damage()};
+    if (!file.damage().empty()) throw damaged_input{file.damage()};
     return trace;
   }
 
@@ -149,7 +149,7 @@ record_totals take_records(io::input_file& file, model::column_store& store, mod
   }
   if (auto const loss = records.damage().empty() ? file.damage() : records.damage();
       !loss.empty()) {
-    if (trace.pools.empty() && trace.modules.empty()) throw input_error{loss};
+    if (trace.pools.empty() && trace.modules.empty()) throw damaged_input{loss};
     trace.end_early({static_cast<std::int64_t>(records.readable_bytes()), loss});
   }
   return totals;
@@ -185,8 +185,8 @@ model::trace read(io::input_file& file, model::column_store& store) {
     return riegeli::has_signature(file.head()) ? read_records(file, store)
                                                : read_message(file, store);
   } catch (protozero::exception const& cause) {
-    throw input_error{std::string{"damaged: not a well-formed XSpace message ("} + cause.what() +
-                      ")"};
+    throw damaged_input{std::string{"damaged: not a well-formed XSpace message ("} + cause.what() +
+                        ")"};
   }
 }
 

@@ -171,7 +171,7 @@ space outline(std::string_view bytes) {
     if (take_next_field(result, fields, bytes.size() - written)) continue;
     auto cause = fmt::format("truncated: the data ends inside a plane, after {} bytes", written);
     // The names of a plane's events come last, so a part of one says nothing.
-    if (!result.host) throw input_error{cause};
+    if (!result.host) throw damaged_input{cause};
     result.ended_early = {static_cast<std::int64_t>(written), std::move(cause)};
     break;
   }

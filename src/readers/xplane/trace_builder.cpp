@@ -192,7 +192,7 @@ void trace_builder::set_clocks() {
   _trace.base_ns = base.value_or(0);
   constexpr auto limit_ns = half_limit / 1000;
   if (_trace.base_ns < INT64_MIN / 2 || _trace.base_ns > INT64_MAX / 2) {
-    throw input_error{"damaged: a thread's start time is impossible"};
+    throw damaged_input{"damaged: a thread's start time is impossible"};
   }
   for (std::size_t line = 0; line < _timestamps_ns.size(); ++line) {
     auto const start =

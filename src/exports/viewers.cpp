@@ -1,0 +1,115 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "exports/curves/writers.hpp"
+#include "exports/snapshot/history.hpp"
+#include "exports/snapshot/writer.hpp"
+#include "exports/stacks/writers.hpp"
+#include "job/job_runner.hpp"
+#include "memprof/overwriting.hpp"
+#include "memprof/viewers.hpp"
+#include "render/located.hpp"
+
+namespace memprof {
+
+using namespace render;
+using namespace replay;
+
+namespace {
+
+struct destination {
+  std::string const& path;
+  std::vector<access_limit> limits;
+
+  void write(std::function<void(std::ostream&)> const& writer) const { save(path, writer, limits); }
+};
+
+/// An earlier export is worth more than an empty one.
+void require_a_trace(auto const& traces) {
+  auto const failed = std::ranges::count(traces, trace_status::failed, &trace_info::status);
+  if (failed == 0 || failed < std::ssize(traces)) return;
+  throw input_error{traces.front().error +
+                    (failed > 1 ? "; no other trace could be read either" : "")};
+}
+
+input_report export_curves(jobs::job_runner& runner, destination const& output,
+                           viewer_options const& options) {
+  auto const answer =
+      runner.collect<pool_curves>([&](selected_trace const& selected, trace_info& trace) {
+        auto pools = find_curves(selected, options.timeline);
+        if (pools.empty() && !selected.pools.empty()) {
+          trace.remark = "The file does not tell how much was reserved.";
+        }
+        return pools;
+      });
+  require_a_trace(answer.traces);
+  auto const write =
+      options.to == viewer_format::svg ? exports::write_svg : exports::write_perfetto;
+  output.write([&](std::ostream& out) { write(out, answer, options.timeline.which); });
+  return report_of(answer);
+}
+
+input_report export_stacks(jobs::job_runner& runner, destination const& output,
+                           viewer_options const& options) {
+  exports::stack_catalog catalog;
+  auto const answer =
+      runner.collect<exports::pool_stacks>([&](selected_trace const& selected, trace_info& trace) {
+        auto pools = catalog.add(selected, {.at = options.at, .time = options.time});
+        if (pools.empty() && !selected.pools.empty()) {
+          trace.remark = "The file records no failed allocation.";
+        }
+        return pools;
+      });
+  require_a_trace(answer.traces);
+  auto const write =
+      options.to == viewer_format::pprof ? exports::write_pprof : exports::write_folded;
+  output.write([&](std::ostream& out) { write(out, answer, catalog.names()); });
+  return report_of(answer);
+}
+
+/// Written while the trace is at hand, since it grows with the events.
+input_report export_snapshot(jobs::job_runner& runner, destination const& output) {
+  if (runner.files().size() != 1) {
+    throw usage_error{fmt::format(
+        "a snapshot holds one trace, but {} were found; name a file, or choose with --rank",
+        runner.files().size())};
+  }
+  input_report answer;
+  bool is_written = false;
+  output.write([&](std::ostream& out) {
+    auto traces =
+        runner.ask_all([&](selected_trace const& selected, trace_info& trace, std::size_t) {
+          // A name that matches no pool is refused below, and must leave nothing in a pipe.
+          if (selected.pools.empty()) return;
+          exports::snapshot::write_snapshot(out, selected);
+          auto const caveat = exports::snapshot::made_up_parts(selected);
+          trace.remark += (trace.remark.empty() || caveat.empty() ? "" : " ") + caveat;
+          is_written = true;
+        });
+    require_a_trace(traces);
+    answer = {runner.finish(), std::move(traces)};
+    if (!is_written) {
+      throw input_error{fmt::format("{}: nothing to export. {}", answer.traces.front().path,
+                                    answer.traces.front().remark)};
+    }
+  });
+  return answer;
+}
+
+}  // namespace
+
+input_report export_for_viewer(job const& input, std::string const& output,
+                               viewer_options const& options) {
+  refuse_to_overwrite(input, output);
+  jobs::job_runner runner{input};
+  destination const target{output, access_limits_of(input)};
+  switch (options.to) {
+    case viewer_format::snapshot: return export_snapshot(runner, target);
+    case viewer_format::pprof:
+    case viewer_format::folded: return export_stacks(runner, target, options);
+    default: return export_curves(runner, target, options);
+  }
+}
+
+}  // namespace memprof

@@ -1,0 +1,74 @@
+#include "job/files/path_ranks.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+#include <charconv>
+
+#include "memprof/errors.hpp"
+#include "memprof/results.hpp"
+
+namespace memprof::jobs {
+namespace {
+
+constexpr std::string_view separators = "_-=. ";
+/// Words that make `rank` a place in a smaller group, or the rank of a matrix.
+constexpr auto other_meanings = std::to_array<std::string_view>(
+    {"local", "node", "group", "lora", "low", "tp", "pp", "dp", "mp", "ep", "cp"});
+
+std::optional<std::int64_t> leading_rank(std::string_view text) {
+  std::uint32_t rank = 0;
+  if (std::from_chars(text.begin(), text.end(), rank).ec != std::errc{}) return std::nullopt;
+  return rank < rank_limit ? std::optional<std::int64_t>{rank} : std::nullopt;
+}
+
+/// The letters that end `text`.
+std::string_view last_word(std::string_view text) {
+  return text.substr(text.find_last_not_of("abcdefghijklmnopqrstuvwxyz") + 1);
+}
+
+bool means_a_process(std::string_view before) {
+  auto const joined = last_word(before);
+  if (!joined.empty()) return joined.size() > 1 && std::ranges::count(other_meanings, joined) == 0;
+  if (!before.empty() && separators.find(before.back()) != std::string_view::npos)
+    before.remove_suffix(1);
+  return std::ranges::count(other_meanings, last_word(before)) == 0;
+}
+
+std::optional<std::int64_t> usual_rank(std::string lower) {
+  std::ranges::transform(lower, lower.begin(), [](unsigned char c) { return std::tolower(c); });
+  constexpr std::string_view word = "rank";
+  for (std::string_view rest = lower; rest.rfind(word) != std::string_view::npos;) {
+    auto after = rest.substr(rest.rfind(word) + word.size());
+    rest = rest.substr(0, rest.rfind(word));
+    if (!after.empty() && separators.find(after.front()) != std::string_view::npos)
+      after.remove_prefix(1);
+    if (auto const rank = leading_rank(after); rank && means_a_process(rest)) return rank;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+path_ranks::path_ranks(std::string const& pattern) {
+  if (pattern.empty()) return;
+  try {
+    if (_pattern.emplace(pattern).mark_count() > 0) return;
+  } catch (std::regex_error const& failure) {
+    throw usage_error{"the rank pattern is not a regular expression: " +
+                      std::string{failure.what()}};
+  }
+  throw usage_error{"the rank pattern needs a group for the number, as in 'worker(\\d+)'"};
+}
+
+std::optional<std::int64_t> path_ranks::operator()(std::string const& path) const {
+  if (!_pattern) return usual_rank(path);
+  std::optional<std::int64_t> rank;
+  for (std::sregex_iterator match{path.begin(), path.end(), *_pattern};
+       match != std::sregex_iterator{}; ++match) {
+    if (auto const found = leading_rank(match->str(1))) rank = found;
+  }
+  return rank;
+}
+
+}  // namespace memprof::jobs

@@ -1,0 +1,42 @@
+#include <algorithm>
+
+#include "io/access.hpp"
+#include "job/files/open_input.hpp"
+#include "memprof/errors.hpp"
+#include "memprof/overwriting.hpp"
+#include "readers/formats.hpp"
+#include "readers/lookalikes.hpp"
+
+namespace memprof {
+namespace {
+
+bool may_be_read(std::string const& path) {
+  try {
+    io::input_file const opened{path};
+    return readers::is_meant_as_a_trace(path, opened.head()) ||
+           readers::is_meant_as_a_result(path, opened.head());
+  } catch (input_error const&) {
+    return false;
+  }
+}
+
+}  // namespace
+
+std::vector<access_limit> access_limits_of(job const& input) {
+  std::vector<access_limit> limits;
+  auto const add = [&](std::string const& path, bool is_read) {
+    auto const limit = io::access_limit_of(path == "-" ? "/dev/stdin" : path);
+    if (limit && std::ranges::count(limits, *limit) == 0 && (is_read || may_be_read(path))) {
+      limits.push_back(*limit);
+    }
+  };
+  add(input.graph.run_metadata, true);
+  for (auto const& file : jobs::find_inputs(input.paths, input)) {
+    if (input.in_memory.contains(file.path)) continue;
+    add(file.path, file.named);
+    add(readers::companion_of(file.path), true);
+  }
+  return limits;
+}
+
+}  // namespace memprof

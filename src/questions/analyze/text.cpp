@@ -1,0 +1,101 @@
+#include "questions/analyze/text.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "model/problems.hpp"
+#include "questions/analyze/conclusions.hpp"
+#include "questions/modules/text.hpp"
+#include "render/escape.hpp"
+#include "render/text/layout.hpp"
+#include "render/text/traces.hpp"
+
+namespace memprof::questions {
+
+using namespace render;
+
+namespace {
+
+void print_pool_table(std::ostream& out, summary_trace const& trace) {
+  text_table table{{"<pool", "start", "peak", "end", "peak at", "allocs", "frees"}};
+  for (auto const& pool : trace.pools) {
+    table.add({pool_title(pool.name), format_bytes(pool.start_bytes), format_bytes(pool.peak_bytes),
+               format_bytes(pool.end_bytes), format_time(trace, pool.peak_time_ns),
+               format_count(pool.allocs), format_count(pool.frees)});
+  }
+  out << '\n';
+  table.print(out);
+}
+
+void print_allocator_figures(std::ostream& out, pool_summary const& pool) {
+  std::vector<std::string> figures;
+  if (pool.peak_reserved_bytes) {
+    figures.push_back("reserved up to " + format_bytes(*pool.peak_reserved_bytes));
+  }
+  if (pool.peak_awaiting_free_bytes > 0) {
+    figures.push_back("up to " + format_bytes(*pool.peak_awaiting_free_bytes) +
+                      " of the live bytes awaiting their free");
+  }
+  if (pool.capacity_bytes) {
+    figures.push_back(fmt::format("capacity {} (peak is {})", format_bytes(*pool.capacity_bytes),
+                                  format_share(pool.peak_bytes, *pool.capacity_bytes)));
+  }
+  if (pool.lifetime_peak_bytes) {
+    figures.push_back("lifetime peak " + format_bytes(*pool.lifetime_peak_bytes));
+  }
+  if (pool.stack_bytes_at_peak) {
+    figures.push_back("plus " + format_bytes(*pool.stack_bytes_at_peak) + " of stack at the peak");
+  }
+  if (pool.fragmentation_at_peak) {
+    figures.push_back(
+        fmt::format("fragmentation {:.1f}% at the peak", 100 * *pool.fragmentation_at_peak));
+  }
+  if (!figures.empty()) out << fmt::format("  {}\n", fmt::join(figures, ", "));
+  if (pool.ooms > 0) {
+    out << "  OUT OF MEMORY: " << format_count(pool.ooms, "allocation") << " failed\n";
+  }
+  if (pool.counter_peak_bytes && *pool.counter_peak_bytes != pool.peak_bytes) {
+    out << fmt::format(
+        "  Caution: the allocator's own counter peaks at {} bytes, the replay at {}.\n",
+        format_count(*pool.counter_peak_bytes), format_count(pool.peak_bytes));
+  }
+}
+
+void print_pool(std::ostream& out, summary_trace const& trace, pool_summary const& pool) {
+  auto when = pool.peak_bytes == pool.start_bytes ? "at the start"
+                                                  : "at " + format_time(trace, pool.peak_time_ns);
+  if (pool.peak_step) when += fmt::format(", in step {}", *pool.peak_step);
+  out << fmt::format("\n{}: peak {}{} {}\n", pool_title(pool.name), format_bytes(pool.peak_bytes),
+                     pool.sizes_are_requested ? " requested" : " allocated", when);
+  out << fmt::format("  start {}, end {}; {}, {}\n", format_bytes(pool.start_bytes),
+                     format_bytes(pool.end_bytes), format_count(pool.allocs, "allocation"),
+                     format_count(pool.frees, "free"));
+  print_allocator_figures(out, pool);
+  for (auto const name : pool.doubts) {
+    if (std::ranges::count(trace.problems, name, &problem_count::name) > 0) continue;
+    out << fmt::format("  In doubt, for {}: {}\n", name, model::problem_named(name)->meaning);
+  }
+  if (!pool.timeline.empty()) {
+    out << '\n';
+    draw_chart(out, narrowed(pool.timeline, chart_columns), format_time(trace, pool.first_time_ns),
+               format_time(trace, pool.last_time_ns));
+  }
+  if (!pool.at_peak.empty()) out << '\n';
+  print_breakdown(out, pool.at_peak, pool.peak_bytes);
+  print_peak_module(out, trace, pool);
+}
+
+}  // namespace
+
+void write_text(std::ostream& out, result<pool_summary> const& answer) {
+  if (!answer.selection.empty()) out << "With " << for_terminal(answer.selection.text()) << ":\n";
+  print_traces(out, answer, [&](summary_trace const& trace) {
+    if (trace.pools.size() > 1) print_pool_table(out, trace);
+    for (auto const& pool : trace.pools) print_pool(out, trace, pool);
+  });
+  print_next_commands(out, next_question(answer));
+}
+
+}  // namespace memprof::questions

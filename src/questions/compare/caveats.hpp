@@ -1,0 +1,38 @@
+#pragma once
+
+#include "memprof/comparison.hpp"
+#include "questions/analyze/summary.hpp"
+
+namespace memprof::questions {
+
+pool_origin origin_of(trace_info const& trace, pool_summary const& pool);
+
+bool has_window(option_list const& selection);
+
+/// Gathers the traces that share a reason for doubt.
+class caveat_list {
+ public:
+  void add(caveat_kind kind, trace_info const& trace, bool is_of_old = false);
+  /// A caveat that keeps the question from a verdict.
+  void block(caveat_kind kind, trace_info const& trace, bool is_of_old = false);
+  /// For a problem that bears on a peak.
+  void add_doubt(std::string_view problem, trace_info const& trace, bool is_of_old, bool blocks);
+
+  /// What one input lacks, and what else it says against itself.
+  void review(summaries const& input, bool is_of_old = false);
+  /// The doubts that `analyze` has about each latest dump.
+  void note_doubts(summaries const& input, bool is_of_old = false);
+  /// For a question that passes over all but the latest dump of each rank.
+  void note_earlier_dumps(summaries const& input, bool is_of_old = false);
+
+  /// Gaps come first.
+  std::vector<caveat> sorted() &&;
+
+ private:
+  caveat& entry(caveat_kind kind, bool is_of_old, std::string_view problem = {});
+  void review(summary_trace const& trace, option_list const& selection, bool is_of_old);
+
+  std::vector<caveat> _caveats;
+};
+
+}  // namespace memprof::questions

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <map>
+
+#include "questions/analyze/summary.hpp"
+
+namespace memprof::questions {
+
+/// The dump that a pool of a folded run peaks in.
+using pool_sources = std::map<pool_summary const*, trace_info const*>;
+
+/// Leaves each rank's pools with its latest dump alone. Each is that of the dump in which the
+/// device peaks, with whatever any other dump says about a higher peak or a failed allocation.
+pool_sources fold_dumps(summaries& run);
+
+}  // namespace memprof::questions

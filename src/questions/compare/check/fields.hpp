@@ -1,0 +1,65 @@
+#pragma once
+
+#include "memprof/check.hpp"
+#include "questions/compare/fields.hpp"
+#include "render/common_fields.hpp"
+#include "render/data/rows.hpp"
+
+namespace memprof {
+
+constexpr auto names_of(check_verdict /*unused*/) {
+  return render::name_list("passed", "failed", "inconclusive");
+}
+
+}  // namespace memprof
+
+namespace memprof::render {
+
+/// A table has a `judgement` in place of the pool's own verdict and its lists.
+struct listed_check {
+  checked_pool const* pool = &blank<checked_pool>;
+  judgement found{};
+};
+
+void for_each_field(listed_check const& row, auto& field) {
+  auto const& pool = *row.pool;
+  field.record("CheckedPool");
+  for_each_field(part_of<pool_origin>(pool), field);
+  field("peak_bytes", pool.peak_bytes);
+  field("limit_bytes", pool.limit_bytes);
+  field("baseline_bytes", pool.baseline_bytes);
+  field("passed", pool.passed());
+  field.is_table ? for_each_field(row.found, field) : field("verdict", pool.verdict);
+  field("baseline_path", if_known(pool.baseline_path));
+  field("ended_by_oom", pool.ended_by_oom);
+  if constexpr (!field.is_table) {
+    field("sites", pool.changes);
+    field("at_peak", pool.at_peak);
+  }
+}
+
+void for_each_field(check_result const& answer, auto& field) {
+  field.record("CheckAnswer", {}, "Input");
+  field("verdict", answer.verdict);
+  for_each_field(compared_input{&answer.input}, field);
+  field("old", answer.baseline ? std::optional{compared_input{&*answer.baseline}} : std::nullopt);
+  field("pools",
+        std::views::transform(answer.pools, [](auto const& pool) { return listed_check{&pool}; }));
+  field("caveats", answer.caveats);
+  for_each_field(conclude(answer), field);
+}
+
+inline void add_rows(table_writer& out, check_result const& answer) {
+  rows_of<listed_check> rows{out};
+  for (auto const& pool : answer.pools) {
+    judgement found{name_of(answer.verdict)};
+    if (!pool.changes.empty()) {
+      found = {found.verdict, pool.changes.front().site, pool.changes.front().delta_bytes()};
+    } else if (!pool.at_peak.empty()) {
+      found = {found.verdict, pool.at_peak.front().site, pool.at_peak.front().bytes};
+    }
+    rows.add(listed_check{&pool, found});
+  }
+}
+
+}  // namespace memprof::render

@@ -1,0 +1,69 @@
+#include "questions/compare/check/text.hpp"
+
+#include <algorithm>
+#include <ranges>
+
+#include "questions/compare/caveat_text.hpp"
+#include "questions/compare/change_text.hpp"
+#include "questions/compare/remedies.hpp"
+#include "render/escape.hpp"
+#include "render/located.hpp"
+#include "render/text/traces.hpp"
+
+namespace memprof::questions {
+
+using namespace render;
+
+namespace {
+
+class check_text {
+ public:
+  check_text(std::ostream& out, check_result const& answer) : _out{out}, _answer{answer} {}
+
+  void print() {
+    auto const drawn = conclude(_answer);
+    _out << for_terminal(drawn.findings.front().text) << '\n';
+    // The conclusion has already given the first gap.
+    std::span caveats{_answer.caveats};
+    std::string_view remedy;
+    if (_answer.verdict == check_verdict::inconclusive && !caveats.empty()) {
+      remedy = remedy_for(caveats.front());
+      if (!remedy.empty()) _out << remedy << '\n';
+      caveats = caveats.subspan(1);
+    }
+    print_selections(_out, _answer.baseline.value_or(_answer.input), _answer.input);
+    if (_answer.verdict == check_verdict::failed) print_failures();
+    print_caveats(_out, caveats, "baseline", "", remedy);
+    print_next_commands(_out, drawn.advice);
+  }
+
+ private:
+  void print_failures() {
+    auto const over = static_cast<std::size_t>(_answer.failed_pools());
+    text_table table{{"<pool", "peak", "limit", "over by", "baseline", "<", "<baseline file"}};
+    for (auto const& pool : _answer.pools | std::views::take(std::min(over, shown_pools))) {
+      auto const excess = pool.peak_bytes - pool.limit_bytes;
+      table.add({_name(pool), format_bytes(pool.peak_bytes),
+                 pool.limit_bytes == INT64_MAX ? "-" : format_bytes(pool.limit_bytes),
+                 excess > 0 ? format_bytes(excess) : "-",
+                 pool.baseline_bytes ? format_bytes(*pool.baseline_bytes) : "-",
+                 pool.ended_by_oom ? "OOM" : "", pool.baseline_path});
+    }
+    if (over > 1) print_pools(_out, table, over);
+    auto const& worst = _answer.pools.front();
+    if (worst.changes.empty() && worst.at_peak.empty()) return;
+    _out << "\nAt the peak of " << for_terminal(_name(worst)) << ":\n";
+    worst.changes.empty() ? print_breakdown(_out, worst.at_peak, worst.peak_bytes)
+                          : print_changes(_out, worst.changes);
+  }
+
+  std::ostream& _out;
+  check_result const& _answer;
+  pool_namer _name{pointers_to<pool_origin const>(_answer.pools)};
+};
+
+}  // namespace
+
+void write_text(std::ostream& out, check_result const& answer) { check_text{out, answer}.print(); }
+
+}  // namespace memprof::questions

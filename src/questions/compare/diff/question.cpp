@@ -1,0 +1,91 @@
+#include "questions/compare/diff/changes.hpp"
+#include "questions/compare/diff/fields.hpp"
+#include "questions/compare/diff/text.hpp"
+#include "questions/compare/sides.hpp"
+
+namespace memprof::questions {
+
+using namespace jobs;
+using namespace render;
+
+/// What to select of the new run, where that differs from the old.
+struct new_selection {
+  std::vector<std::string> modules;
+  std::vector<std::string> pools;
+  std::vector<number_range> ranks;
+  std::vector<number_range> steps;
+
+  void add_flags(flag_list& flags) {
+    flags.texts("--new-module", "NAME", modules, "For NEW, in place of --module");
+    flags.texts("--new-pool", "NAME", pools, "For NEW, in place of --pool");
+    flags.add("--new-rank", "LIST", "For NEW, in place of --rank",
+              [this](auto const& text) { ranks = parse_ranges(text); });
+    flags.add("--new-step", "N[-M]", "For NEW, in place of --step", [this](auto const& text) {
+      steps = parse_ranges(text);
+      if (steps.size() > 1) throw usage_error{"takes one step, or one range"};
+    });
+  }
+
+  job applied_to(job run) const {
+    if (!modules.empty()) run.modules = modules;
+    if (!pools.empty()) run.pools = pools;
+    if (!ranks.empty()) run.ranks = {ranks};
+    if (!steps.empty()) run.steps = steps.front();
+    return run;
+  }
+};
+
+class diff_command final : public command {
+ public:
+  description describe() const override {
+    return {.name = "diff",
+            .about = "What changed at the peak from one file or job to another, by site",
+            .example = "OLD NEW",
+            .picture = "html"};
+  }
+
+  void add_flags(flag_list& flags) override {
+    _of_new.add_flags(flags);
+    flags.by(_options.rows.by);
+    flags.top(_top);
+  }
+
+  outcome run(request& call) override {
+    auto const& paths = call.input.paths;
+    if (!call.baseline && paths.size() != 2) throw usage_error{"diff takes two paths, OLD and NEW"};
+    auto const old_run = call.baseline ? *call.baseline : call.with_paths({paths[0]});
+    auto const new_run =
+        _of_new.applied_to(call.baseline ? call.input : call.with_paths({paths[1]}));
+    _options.rows.top = call.length(_top, 10);
+    if (call.form == "html") return outcome_of(report_diff(old_run, new_run, _options));
+    auto found = diff(old_run, new_run, _options);
+    std::vector inputs{found.old_input, found.new_input};
+    return outcome_of_comparison(call, std::move(inputs), std::move(found));
+  }
+
+  void add_classes(python_classes& classes) const override { classes.add<diff_result>(); }
+
+ private:
+  diff_options _options;
+  std::optional<std::size_t> _top;
+  new_selection _of_new;
+};
+
+template std::unique_ptr<command> make<diff_command>();
+
+}  // namespace memprof::questions
+
+namespace memprof {
+
+diff_result diff(job const& old_run, job const& new_run, diff_options const& options) {
+  memory_watch const watch{new_run};
+  auto const [before, after] = questions::both_sides(old_run, new_run, options.rows.by);
+  return questions::compare_runs(before, after, options.rows.top);
+}
+
+void write(std::ostream& out, diff_result const& answer, output_format format) {
+  format == output_format::text ? questions::write_text(out, answer)
+                                : questions::write_data(out, answer, format);
+}
+
+}  // namespace memprof

@@ -1,0 +1,151 @@
+#include "questions/growth/across_dumps.hpp"
+
+#include <algorithm>
+#include <cctype>
+#include <charconv>
+#include <cstring>
+#include <set>
+#include <tuple>
+
+#include "questions/growth/leaks.hpp"
+
+namespace memprof::questions {
+
+using namespace replay;
+
+namespace {
+
+/// One pool in one dump.
+struct dump {
+  trace_info const* trace;
+  pool_growth* pool;
+  final_state const* end;
+};
+
+/// The number in the last `step_100`, `iter100` or `iteration-100` of a path.
+std::optional<std::int64_t> step_in(std::string_view path) {
+  std::optional<std::int64_t> step;
+  for (std::size_t at = 0; at < path.size(); ++at) {
+    for (std::string_view const word : {"step", "iter", "iteration"}) {
+      if (!path.substr(at).starts_with(word)) continue;
+      auto rest = path.substr(at + word.size());
+      if (rest.find_first_of("_-=") == 0) rest.remove_prefix(1);
+      if (std::uint32_t number = 0;
+          std::from_chars(rest.begin(), rest.end(), number).ec == std::errc{}) {
+        step = number;
+      }
+    }
+  }
+  return step;
+}
+
+/// Each dump's step, if `step_of` gives one for all, and they increase.
+std::vector<std::int64_t> steps_by(std::span<dump const> series, auto step_of) {
+  std::vector<std::int64_t> steps;
+  for (auto const& each : series) {
+    auto const step = step_of(each);
+    if (!step || *step < 0 || (!steps.empty() && *step <= steps.back())) return {};
+    steps.push_back(*step);
+  }
+  return steps;
+}
+
+holdings_by_site holdings_of(std::span<dump const> series) {
+  holdings_by_site held;
+  for (std::size_t i = 0; i < series.size(); ++i) {
+    for (auto const& row : series[i].end->sites) {
+      auto& site = held[{row.site, row.kind}];
+      site.bytes.resize(series.size());
+      site.bytes[i] = row.bytes;
+      if (!row.blocks) continue;
+      site.blocks.resize(series.size());
+      site.blocks[i] = *row.blocks;
+    }
+  }
+  return held;
+}
+
+pool_growth growth_across(std::span<dump const> all) {
+  std::vector<dump> series;
+  auto const stride = (all.size() + most_samples - 1) / most_samples;
+  for (auto i = (all.size() - 1) % stride; i < all.size(); i += stride) series.push_back(all[i]);
+  auto steps = steps_by(series, [](dump each) { return each.end->step; });
+  if (steps.empty()) steps = steps_by(series, [](dump each) { return step_in(each.trace->path); });
+
+  pool_growth pool;
+  pool.name = series.back().pool->name;
+  pool.kind = series.back().pool->kind;
+  pool.capacity_bytes = series.back().pool->capacity_bytes;
+  pool.source = steps.empty() ? step_source::dumps : step_source::numbered_dumps;
+  pool.steps = steps.empty() ? std::ssize(all) : steps.back() - steps.front();
+  for (std::size_t i = 0; i < series.size(); ++i) {
+    pool.levels.push_back({steps.empty() ? static_cast<std::int64_t>(i * stride + 1) : steps[i],
+                           series[i].end->end_bytes, series[i].end->peak_bytes});
+  }
+  judge_growth(pool, holdings_of(series));
+  return pool;
+}
+
+/// A series sees further than one trace. But a trace has true steps, and the sites of its blocks.
+bool says_more(pool_growth const& series, pool_growth const& latest) {
+  if (latest.verdict == growth_verdict::unknown) return true;
+  if (series.verdict != growth_verdict::leak) return latest.verdict == growth_verdict::leak;
+  return latest.verdict != growth_verdict::leak || (series.source == step_source::numbered_dumps &&
+                                                    series.sites.front().kind == row_kind::site);
+}
+
+/// Sorts `series`, and returns whether its latest dump now answers for all.
+bool compare(std::span<dump> series) {
+  std::ranges::sort(series, [](dump a, dump b) {
+    return a.trace->dump != b.trace->dump
+               ? a.trace->dump < b.trace->dump
+               : strverscmp(a.trace->path.c_str(), b.trace->path.c_str()) < 0;
+  });
+  std::vector<dump> whole;  // A cut file ends in the middle of a step, without its older blocks.
+  std::ranges::copy_if(series, std::back_inserter(whole),
+                       [](dump each) { return each.trace->status == trace_status::complete; });
+  auto& latest = *series.back().pool;
+  // On a CPU, the profiler's counter misses each free between two recordings.
+  bool const drifts = latest.kind.allocator == allocator_kind::pytorch_cpu;
+  if (whole.size() >= least_steps && !drifts) {
+    auto across = growth_across(whole);
+    // Files without a rank are only presumed to be a series, so they never overrule a finding.
+    bool const may_replace = series.back().trace->rank || latest.verdict != growth_verdict::leak;
+    if (may_replace && says_more(across, latest)) latest = std::move(across);
+  }
+  if (series.back().trace->rank) return latest.verdict != growth_verdict::unknown;
+  return latest.source >= step_source::numbered_dumps &&
+         std::ranges::none_of(series.first(series.size() - 1),
+                              [](dump each) { return each.pool->verdict == growth_verdict::leak; });
+}
+
+}  // namespace
+
+void compare_dumps(result<pool_growth>& answer, std::span<std::vector<final_state> const> ends) {
+  // By rank, or else by a path that differs only in its numbers; then by format and pool.
+  std::map<std::tuple<std::int64_t, std::string, std::string, std::string>, std::vector<dump>> all;
+  for (std::size_t i = 0; i < answer.traces.size(); ++i) {
+    auto& trace = answer.traces[i];
+    auto stem = trace.path;
+    std::erase_if(stem, [](unsigned char c) { return std::isdigit(c) != 0; });
+    for (std::size_t k = 0; auto& pool : trace.pools) {
+      all[{trace.rank.value_or(-1), trace.rank ? "" : trace.host + stem, trace.format, pool.name}]
+          .push_back({&trace, &pool, &ends[i][k++]});
+    }
+  }
+  std::set<pool_growth const*> superseded;
+  for (auto& [key, series] : all) {
+    if (!compare(series)) continue;
+    for (auto const& each : std::span{series}.first(series.size() - 1))
+      superseded.insert(each.pool);
+  }
+  for (auto& trace : answer.traces) {
+    std::vector<pool_growth> kept;
+    for (auto& pool : trace.pools) {
+      if (!superseded.contains(&pool)) kept.push_back(std::move(pool));
+    }
+    trace.pools = std::move(kept);
+  }
+}
+
+}  // namespace memprof::questions

@@ -1,0 +1,45 @@
+#include "questions/hardware/text.hpp"
+
+#include <fmt/format.h>
+
+#include <ostream>
+
+#include "render/escape.hpp"
+#include "render/text/layout.hpp"
+
+namespace memprof::questions {
+
+using namespace render;
+
+void write_text(std::ostream& out, hardware const& answer) {
+  out << "CPU: " << format_count(answer.cpu_threads, "thread") << '\n';
+  for (auto const& device : answer.gpus) {
+    out << fmt::format("GPU {}: {}, compute capability {}, {}\n", device.index,
+                       for_terminal(device.name), device.compute_capability,
+                       format_bytes(device.memory_bytes));
+  }
+  if (!answer.why_no_gpu.empty()) out << "CUDA: " << answer.why_no_gpu << '\n';
+}
+
+void write_text(std::ostream& out, bench_result const& answer) {
+  out << fmt::format("{}: {} in {}\n", for_terminal(answer.input),
+                     format_count(answer.events, "event"), format_count(answer.pools, "pool"));
+  out << "CPU: one thread, parsing aside\nCUDA: "
+      << (answer.gpu.empty() ? answer.why_no_gpu : answer.gpu) << "\n\n";
+  text_table table{{"<stage", "CPU ms", "M events/s", "CUDA ms", "M events/s"}};
+  auto const milliseconds = [](std::optional<double> seconds) {
+    return seconds ? fmt::format("{:.2f}", *seconds * 1e3) : "-";
+  };
+  auto const rate = [&](std::optional<double> seconds) {
+    return seconds && *seconds > 0
+               ? fmt::format("{:.1f}", static_cast<double>(answer.events) / *seconds / 1e6)
+               : "-";
+  };
+  for (auto const& [stage, cpu, cuda] : answer.stages) {
+    table.add({std::string{stage}, milliseconds(cpu), rate(cpu), milliseconds(cuda),
+               stage == "start-up" ? "-" : rate(cuda)});
+  }
+  table.print(out);
+}
+
+}  // namespace memprof::questions

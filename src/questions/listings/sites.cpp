@@ -1,0 +1,134 @@
+#include <algorithm>
+#include <map>
+#include <tuple>
+
+#include "questions/answers.hpp"
+#include "questions/listings/fields.hpp"
+#include "questions/listings/text.hpp"
+#include "replay/replayed_pool.hpp"
+#include "replay/series.hpp"
+#include "replay/sites/top_rows.hpp"
+
+namespace memprof::questions {
+
+using namespace jobs;
+using namespace replay;
+
+namespace {
+
+/// The window is the middle one of three intervals.
+constexpr std::uint32_t in_window = 1;
+
+void add(flow_row& sum, flow_row const& part) {
+  sum.allocs += part.allocs;
+  sum.frees += part.frees;
+  sum.allocated_bytes += part.allocated_bytes;
+  sum.freed_bytes += part.freed_bytes;
+}
+
+/// Replays without pairing, so that each event counts under its own site with its own size.
+/// Only the groups and the flows of the result have a meaning.
+std::vector<replayed_pool> replay_unpaired(selected_trace const& selected,
+                                           engine::query const& wanted,
+                                           sites_options const& options) {
+  std::vector<replayed_pool> pools;
+  std::vector<engine::series_view> views;
+  pools.reserve(selected.pools.size());
+  for (auto const* pool : selected.pools) {
+    auto const& table = options.reserved ? pool->reserved : pool->allocated;
+    auto& replayed = pools.emplace_back(selected, *pool, options.rows.by);
+    if (options.reserved) replayed.groups = {selected, *pool, table, options.rows.by};
+    views.push_back(view_of(table, replayed.groups.groups()));
+  }
+  auto answers = selected.run_engine(views, {.pairs = engine::pairing::none}, wanted);
+  for (std::size_t i = 0; i < pools.size(); ++i) pools[i].answer = std::move(answers[i]);
+  return pools;
+}
+
+std::vector<flow_row> flows_by_label(replayed_pool const& replayed) {
+  std::map<std::pair<std::string, row_kind>, flow_row> by_label;
+  auto const row_of = [&](model::site_id group) -> flow_row& {
+    if (group == engine::older_site) {
+      return by_label[{std::string{older_label}, row_kind::unknown_origin}];
+    }
+    return by_label[{replayed.groups.label(group), row_kind::site}];
+  };
+  for (auto const& total : replayed.answer.begun) {
+    if (total.group == in_window) {
+      add(row_of(total.site), {{}, {}, total.blocks, 0, total.bytes, 0});
+    }
+  }
+  for (auto const& total : replayed.answer.ended) {
+    if (total.group == in_window) {
+      add(row_of(total.site), {{}, {}, 0, total.blocks, 0, total.bytes});
+    }
+  }
+  std::vector<flow_row> rows;
+  for (auto& [key, row] : by_label) {
+    std::tie(row.site, row.kind) = key;
+    rows.push_back(std::move(row));
+  }
+  return rows;
+}
+
+std::vector<pool_sites> total_sites(selected_trace const& selected, sites_options const& options) {
+  auto const [begin, until] = selected.window;
+  auto const end = until == INT64_MAX ? until : std::max(begin, until + 1);
+  std::vector<pool_sites> pools;
+  engine::query const wanted{.flow_cuts = {{begin, end}}};
+  for (auto const& replayed : options.by_freer || options.reserved
+                                  ? replay_unpaired(selected, wanted, options)
+                                  : replay_pools(selected, wanted, options.rows.by)) {
+    auto rows = flows_by_label(replayed);
+    std::ranges::stable_sort(rows, std::greater{}, [](flow_row const& row) {
+      return std::pair{row.net_bytes(), row.allocated_bytes};
+    });
+    keep_top(rows, options.rows.top, add);
+    pools.push_back({replayed.pool->name, std::move(rows)});
+  }
+  return pools;
+}
+
+}  // namespace
+
+class sites_command final : public command {
+ public:
+  description describe() const override {
+    return {"sites", "Allocations, frees and net growth by site",
+            "run.xplane.pb --by op --from 2ms"};
+  }
+
+  void add_flags(flag_list& flags) override {
+    flags.on("--by-freer", _options.by_freer, "Count each free for the site that made it");
+    flags.on("--reserved", _options.reserved, "Reservations and releases, not blocks");
+    flags.by(_options.rows.by);
+    flags.top(_top);
+  }
+
+  outcome run(request& call) override {
+    _options.rows.top = call.length(_top, 20);
+    return outcome_of(call, sites(call.input, _options));
+  }
+
+ private:
+  sites_options _options;
+  std::optional<std::size_t> _top;
+};
+
+template std::unique_ptr<command> make<sites_command>();
+
+}  // namespace memprof::questions
+
+namespace memprof {
+
+result<pool_sites> sites(job const& input, sites_options const& options) {
+  return questions::ask_each<pool_sites>(
+      input, [&](auto const& selected) { return questions::total_sites(selected, options); });
+}
+
+void write(std::ostream& out, result<pool_sites> const& answer, output_format format) {
+  format == output_format::text ? questions::write_text(out, answer)
+                                : questions::write_data(out, answer, format);
+}
+
+}  // namespace memprof

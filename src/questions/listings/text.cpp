@@ -1,0 +1,121 @@
+#include "questions/listings/text.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "render/text/layout.hpp"
+#include "render/text/traces.hpp"
+
+namespace memprof::questions {
+
+using namespace render;
+
+namespace {
+
+template <typename Pool, typename PrintPool>
+void print_pools(std::ostream& out, result<Pool> const& answer, PrintPool print_pool) {
+  print_traces(out, answer, [&](trace_result<Pool> const& trace) {
+    for (auto const& pool : trace.pools) {
+      out << '\n' << pool_title(pool.name) << ": ";
+      print_pool(trace, pool);
+    }
+  });
+}
+
+std::string address_text(block const& each) {
+  if (!each.instruction.empty()) return std::string{each.instruction};
+  return each.address ? fmt::format("{:#x}", *each.address) : "-";
+}
+
+void print_blocks(std::ostream& out, trace_info const& trace, block_list const& list,
+                  std::int64_t unknown_origin_bytes) {
+  bool const has_tensors =
+      std::ranges::any_of(list.blocks, [](block const& b) { return !b.shape.empty(); });
+  // A line has no room for both.
+  bool const has_freers = !has_tensors && std::ranges::any_of(list.blocks, [](block const& b) {
+    return !b.freed_by.empty() && b.freed_by != "unknown";
+  });
+  std::vector<std::string> headings{"bytes",   "allocated", "freed",    "address",
+                                    "<tensor", "<site",     "<freed by"};
+  bool const is_plan = !list.blocks.empty() && !list.blocks.front().instruction.empty();
+  if (is_plan) headings[3] = "<instruction";
+  auto const shown = [&](std::vector<std::string> cells) {
+    cells.resize(headings.size());
+    if (!has_tensors) cells.erase(cells.end() - 3);
+    if (!has_freers) cells.pop_back();
+    return cells;
+  };
+  text_table table{shown(headings)};
+  for (auto const& each : list.blocks) {
+    table.add(shown({format_bytes(each.bytes), format_time(trace, each.alloc_time_ns, "before"),
+                     (each.fate == block_fate::free_lost ? "by " : "") +
+                         format_time(trace, each.free_time_ns, "not yet"),
+                     address_text(each), fmt::format("{}{}", each.type, each.shape),
+                     std::string{each.site}, std::string{each.freed_by}}));
+  }
+  if (list.omitted_blocks > 0) {
+    table.add(shown(
+        {format_bytes(list.omitted_bytes), "", "", "", "",
+         fmt::format("other ({} more; --top 0 lists all)", format_count(list.omitted_blocks))}));
+  }
+  if (unknown_origin_bytes > 0) {
+    table.add(shown({format_bytes(unknown_origin_bytes), "", "", "", "",
+                     "unknown (the trace lacks their allocations)"}));
+  }
+  if (!list.blocks.empty() || unknown_origin_bytes > 0) table.print(out);
+}
+
+}  // namespace
+
+void write_text(std::ostream& out, result<pool_live> const& answer) {
+  print_pools(out, answer, [&](trace_info const& trace, pool_live const& pool) {
+    out << format_bytes(pool.live_bytes) << " live";
+    out << (pool.time_ns ? " as of the event at " + format_time(trace, pool.time_ns) : "") << '\n';
+    if (pool.listed) {
+      print_blocks(out, trace, *pool.listed, pool.unknown_origin_bytes);
+    } else {
+      print_breakdown(out, pool.sites, pool.live_bytes);
+    }
+  });
+}
+
+void write_text(std::ostream& out, result<pool_timeline> const& answer) {
+  print_pools(out, answer, [&](trace_info const& trace, pool_timeline const& pool) {
+    std::int64_t peak = 0;
+    for (auto const& point : pool.samples) peak = std::max(peak, point.bytes);
+    out << format_count(std::ssize(pool.samples), "sample") << ", peak " << format_bytes(peak)
+        << '\n';
+    text_table table{{"time", "live", "<"}};
+    for (auto const& point : pool.samples) {
+      table.add({format_time(trace, point.time_ns), format_bytes(point.bytes),
+                 bar(point.bytes, peak, 50)});
+    }
+    table.print(out);
+  });
+}
+
+void write_text(std::ostream& out, result<pool_blocks> const& answer) {
+  print_pools(out, answer, [&](trace_info const& trace, pool_blocks const& pool) {
+    out << format_count(std::ssize(pool.listed.blocks) + pool.listed.omitted_blocks, "block")
+        << '\n';
+    print_blocks(out, trace, pool.listed, 0);
+  });
+}
+
+void write_text(std::ostream& out, result<pool_sites> const& answer) {
+  print_pools(out, answer, [&](trace_info const& /*trace*/, pool_sites const& pool) {
+    std::int64_t net = 0;
+    text_table table{{"net", "allocated", "freed", "allocs", "frees", "<site"}};
+    for (auto const& row : pool.sites) {
+      net += row.net_bytes();
+      table.add({format_change(row.net_bytes()), format_bytes(row.allocated_bytes),
+                 format_bytes(row.freed_bytes), format_count(row.allocs), format_count(row.frees),
+                 row.site});
+    }
+    out << "net change " << format_change(net) << '\n';
+    if (!pool.sites.empty()) table.print(out);
+  });
+}
+
+}  // namespace memprof::questions

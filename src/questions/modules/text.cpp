@@ -1,0 +1,121 @@
+#include "questions/modules/text.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "questions/modules/plans.hpp"
+#include "render/escape.hpp"
+#include "render/text/layout.hpp"
+#include "render/text/traces.hpp"
+
+namespace memprof::questions {
+
+using namespace render;
+
+namespace {
+
+std::string title_of(module_plan const& plan) {
+  return plan.memory_space == 0 ? plan.name
+                                : fmt::format("{} space {}", plan.name, plan.memory_space);
+}
+
+void print_figures(std::ostream& out, module_plan const& plan) {
+  out << fmt::format("  arguments {}, outputs {}{}, temporaries {}, constants {}\n",
+                     format_bytes(plan.argument_bytes), format_bytes(plan.output_bytes),
+                     plan.aliased_bytes > 0 ? fmt::format(" ({} in donated arguments)",
+                                                          format_bytes(plan.aliased_bytes))
+                                            : "",
+                     format_bytes(plan.temporary_bytes), format_bytes(plan.constant_bytes));
+}
+
+void print_buffers(std::ostream& out, module_plan const& plan) {
+  if (plan.buffers.blocks.empty()) return;
+  text_table table{{"bytes", "<kind", "<tensor", "<instruction", "<site"}};
+  for (auto const& each : plan.buffers.blocks) {
+    table.add({format_bytes(each.bytes), std::string{each.region},
+               fmt::format("{}{}", each.type, each.shape), std::string{each.instruction},
+               std::string{each.site}});
+  }
+  if (plan.buffers.omitted_blocks > 0) {
+    table.add({format_bytes(plan.buffers.omitted_bytes), "", "", "",
+               fmt::format("other ({} more)", format_count(plan.buffers.omitted_blocks))});
+  }
+  out << '\n';
+  table.print(out);
+}
+
+void print_list(std::ostream& out, std::span<located<module_plan> const> plans, bool with_paths) {
+  std::vector<std::string> headings{"<module",   "peak",    "total",
+                                    "arguments", "outputs", "temporaries",
+                                    "constants", "padding", "fragmentation"};
+  if (with_paths) headings.emplace_back("<file");
+  text_table table{headings};
+  for (auto const [trace, plan] : plans) {
+    std::vector cells{title_of(*plan)};
+    for (auto const bytes : {plan->peak_bytes, plan->total_bytes, plan->argument_bytes,
+                             plan->output_bytes, plan->temporary_bytes, plan->constant_bytes,
+                             plan->padding_bytes, plan->fragmentation_bytes}) {
+      cells.push_back(format_bytes(bytes));
+    }
+    if (with_paths) cells.push_back(trace->path);
+    table.add(std::move(cells));
+  }
+  table.print(out);
+}
+
+}  // namespace
+
+void print_peak_module(std::ostream& out, trace_result<pool_summary> const& trace,
+                       pool_summary const& pool) {
+  if (pool.peak_modules.empty()) return;
+  auto const names = for_terminal(fmt::format("{}", fmt::join(pool.peak_modules, " or ")));
+  out << "\n  Running at the peak: " << names;
+  if (pool.peak_plans.empty()) {
+    out << (pool.peak_modules.size() > 1 ? "; the trace does not say which\n"
+                                         : "; the trace holds no usable plan for it\n");
+    return;
+  }
+  if (&*std::ranges::find(trace.pools, pool.peak_modules, &pool_summary::peak_modules) != &pool) {
+    out << ", as above\n";
+    return;
+  }
+  out << '\n';
+  for (auto const& plan : pool.peak_plans) {
+    out << fmt::format(
+        "  Its plan{} reserves {} and peaks at {}:\n",
+        plan.memory_space == 0 ? "" : fmt::format(" for space {}", plan.memory_space),
+        format_bytes(plan.total_bytes), format_bytes(plan.peak_bytes));
+    print_figures(out, plan);
+    print_buffers(out, plan);
+  }
+}
+
+void write_text(std::ostream& out, result<module_plan> const& answer) {
+  auto const plans = all_plans(answer);
+  bool const is_one_file = answer.traces.size() == 1;
+  std::string_view gap;
+  for (auto const& trace : answer.traces) {
+    if (trace.status == trace_status::failed && is_one_file) return;
+    // Among many files, the list itself says enough of those that were read without a hitch.
+    if (!is_one_file && !trace.pools.empty() && trace.remark.empty() && trace.problems.empty()) {
+      continue;
+    }
+    print_heading(out, trace);
+    print_problems(out, trace);
+    gap = "\n";
+  }
+  if (plans.empty()) return;
+  out << gap;
+  print_list(out, plans, !is_one_file);
+
+  auto const [trace, largest] = plans.front();
+  out << fmt::format("\n{}: peak {}\n", for_terminal(title_of(*largest)),
+                     format_bytes(largest->peak_bytes));
+  print_figures(out, *largest);
+  out << '\n';
+  print_breakdown(out, largest->at_peak, largest->peak_bytes);
+  out << "\nNext, list the buffers at that peak:\n  memprof-gpu live " << for_shell(trace->path)
+      << " --module " << for_shell(largest->name) << " --blocks\n";
+}
+
+}  // namespace memprof::questions

@@ -1,0 +1,118 @@
+#pragma once
+
+#include "questions/oom/groups.hpp"
+#include "render/common_fields.hpp"
+#include "render/data/rows.hpp"
+
+namespace memprof {
+
+constexpr auto names_of(oom_verdict /*unused*/) {
+  return render::name_list("fragmented", "awaiting_free", "private_pool", "full", "unknown");
+}
+
+}  // namespace memprof
+
+namespace memprof::render {
+
+void for_each_field(memory_state const& state, auto& field) {
+  field("time_ns", state.time_ns);
+  field("step", state.step);
+  field("live_bytes", state.live_bytes);
+  field("awaiting_free_bytes", state.awaiting_free_bytes);
+  field("padding_bytes", state.padding_bytes);
+  field("fragmented_bytes", state.fragmented_bytes);
+  field("largest_hole_bytes", state.largest_hole_bytes);
+  field("private_pool_bytes", state.private_pool_bytes);
+  field("reserved_bytes", state.reserved_bytes);
+  field("device_free_bytes", state.device_free_bytes);
+  field("outside_bytes", state.outside_bytes);
+}
+
+void for_each_field(failed_allocation const& failure, auto& field) {
+  field("requested_bytes", failure.requested_bytes);
+  field("verdict", failure.verdict);
+  field("site", failure.site);
+  field("allocs_after", failure.allocs_after);
+}
+
+void for_each_field(pool_ooms const& pool, auto& field) {
+  field("capacity_bytes", pool.capacity_bytes);
+  field("sizes", sizes_field(pool.sizes_are_requested));
+}
+
+void for_each_field(stack_frame const& frame, auto& field) {
+  field.record("Frame");
+  field("function", frame.function);
+  field("file", if_known(frame.file));
+  field("line", frame.line > 0 ? std::optional{frame.line} : std::nullopt);
+}
+
+void origin_fields(trace_info const& trace, pool_ooms const& pool, auto& field) {
+  field("path", trace.path);
+  field("rank", trace.rank);
+  field("pool", pool.name);
+}
+
+void state_fields(memory_state const& state, pool_ooms const& pool, auto& field) {
+  for_each_field(state, field);
+  for_each_field(pool, field);
+  field("sites", state.sites);
+}
+
+void for_each_field(questions::located_failure const& each, auto& field) {
+  field.record("Oom", "A failed allocation. Its stack is innermost first.");
+  origin_fields(*each.trace, *each.pool, field);
+  for_each_field(*each.failure, field);
+  state_fields(*each.failure, *each.pool, field);
+  field("stack", each.failure->stack ? *each.failure->stack : std::span<stack_frame const>{});
+}
+
+struct failure_moment {
+  questions::located_failure of;
+};
+
+void for_each_field(failure_moment const& moment, auto& field) {
+  field.record("Moment");
+  origin_fields(*moment.of.trace, *moment.of.pool, field);
+  field("time_ns", moment.of.failure->time_ns);
+}
+
+void for_each_field(questions::failure_group const& group, auto& field) {
+  field.record("OomGroup", "Failures at one site, with one verdict.");
+  field("site", group.earliest.failure->site);
+  field("verdict", group.earliest.failure->verdict);
+  field("failures", group.failures);
+  field("least_requested_bytes", group.least_requested_bytes);
+  field("most_requested_bytes", group.most_requested_bytes);
+  field("ranks", group.ranks);
+  field("earliest", failure_moment{group.earliest});
+}
+
+void for_each_field(located<pool_ooms> const& each, auto& field) {
+  auto const& pool = *each.pool;
+  field.record("PeakState", "The peak of a pool in which nothing failed.");
+  origin_fields(*each.trace, pool, field);
+  field("has_history", pool.has_history);
+  field("records_failures", pool.records_failures);
+  state_fields(pool.at_peak ? *pool.at_peak : blank<memory_state>, pool, field);
+}
+
+void for_each_field(result<pool_ooms> const& answer, auto& field) {
+  auto const failures = questions::all_failures(answer);
+  field.record("OomAnswer", {}, "Input");
+  input_fields(answer, field);
+  field("ooms", failures);
+  field("groups", questions::group_failures(failures));
+  field("peaks", questions::pools_without_failure(answer));
+  for_each_field(conclude(answer), field);
+}
+
+inline void add_rows(table_writer& out, result<pool_ooms> const& answer) {
+  add_pool_rows<failed_allocation, memory_state, pool_ooms>(
+      out, answer, [](auto const& pool, auto add) {
+        for (auto const& failure : pool.failures) add(failure, failure, pool);
+        if (pool.at_peak) add(nullptr, *pool.at_peak, pool);
+      });
+}
+
+}  // namespace memprof::render

@@ -1,0 +1,79 @@
+#include "questions/oom/groups.hpp"
+
+#include <algorithm>
+#include <map>
+#include <tuple>
+
+namespace memprof::questions {
+
+using namespace render;
+
+void drop_repeated_failures(result<pool_ooms>& answer) {
+  auto traces = pointers_to<trace_result<pool_ooms>>(answer.traces);
+  std::ranges::stable_sort(traces, {}, &trace_info::dump);
+  using identity =
+      std::tuple<std::int64_t, std::string_view, std::string_view, std::int64_t, std::int64_t>;
+  std::map<identity, std::int64_t> first_dump;
+  for (auto* trace : traces) {
+    if (!trace->rank || !trace->has_clock || (trace->dump == 0 && trace->is_latest)) continue;
+    for (auto& pool : trace->pools) {
+      std::erase_if(pool.failures, [&](failed_allocation const& failure) {
+        identity const key{*trace->rank, trace->format, pool.name, *failure.time_ns,
+                           failure.requested_bytes.value_or(-1)};
+        return first_dump.try_emplace(key, trace->dump).first->second != trace->dump;
+      });
+    }
+  }
+}
+
+std::vector<located_failure> all_failures(result<pool_ooms> const& answer) {
+  std::vector<located_failure> all;
+  for (auto const& trace : answer.traces) {
+    for (auto const& pool : trace.pools) {
+      for (auto const& failure : pool.failures) all.push_back({&trace, &pool, &failure});
+    }
+  }
+  std::ranges::stable_sort(all, {}, [](located_failure each) {
+    return std::pair{each.trace->has_clock ? *each.failure->time_ns : INT64_MAX,
+                     each.trace->rank.value_or(INT64_MAX)};
+  });
+  return all;
+}
+
+std::vector<failure_group> group_failures(std::span<located_failure const> failures) {
+  std::vector<failure_group> groups;
+  std::map<std::pair<std::string_view, oom_verdict>, std::size_t> index;
+  for (auto const each : failures) {
+    auto const [entry, is_new] =
+        index.try_emplace({each.failure->site, each.failure->verdict}, groups.size());
+    if (is_new) groups.push_back({each});
+    auto& group = groups[entry->second];
+    ++group.failures;
+    if (auto const bytes = each.failure->requested_bytes) {
+      group.least_requested_bytes = std::min(*bytes, group.least_requested_bytes.value_or(*bytes));
+      group.most_requested_bytes = std::max(bytes, group.most_requested_bytes);
+    }
+    if (each.trace->rank) group.ranks.push_back(*each.trace->rank);
+  }
+  for (auto& group : groups) {
+    std::ranges::sort(group.ranks);
+    group.ranks.erase(std::ranges::unique(group.ranks).begin(), group.ranks.end());
+  }
+  return groups;
+}
+
+std::vector<located<pool_ooms>> pools_without_failure(result<pool_ooms> const& answer) {
+  auto pools = all_pools(answer);
+  std::erase_if(pools, [](auto each) { return !each.pool->at_peak; });
+  return pools;
+}
+
+std::vector<located<pool_ooms>> fullest_first(result<pool_ooms> const& answer) {
+  auto pools = pools_without_failure(answer);
+  std::ranges::stable_sort(pools, std::greater{}, [](auto each) {
+    return std::pair{each.pool->kind.is_gpu(), each.pool->at_peak->live_bytes};
+  });
+  return pools;
+}
+
+}  // namespace memprof::questions

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <vector>
+
+#include "memprof/oom.hpp"
+#include "render/located.hpp"
+
+// The failures of a whole job.
+
+namespace memprof::questions {
+
+struct located_failure {
+  trace_result<pool_ooms> const* trace = &render::blank<trace_result<pool_ooms>>;
+  pool_ooms const* pool = &render::blank<pool_ooms>;
+  failed_allocation const* failure = &render::blank<failed_allocation>;
+
+  pool_origin origin() const { return render::located<pool_ooms>{trace, pool}.origin(); }
+};
+
+/// Failures at one site, with one verdict.
+struct failure_group {
+  located_failure earliest;
+  std::int64_t failures = 0;
+  std::optional<std::int64_t> least_requested_bytes{};
+  std::optional<std::int64_t> most_requested_bytes{};
+  std::vector<std::int64_t> ranks{};  ///< Sorted.
+};
+
+/// A rank's later dumps repeat the history of its earlier ones. This keeps the first of each.
+void drop_repeated_failures(result<pool_ooms>& answer);
+
+/// Earliest first. Those of traces without a clock come last.
+std::vector<located_failure> all_failures(result<pool_ooms> const& answer);
+
+/// In the order of their first members.
+std::vector<failure_group> group_failures(std::span<located_failure const> failures);
+
+std::vector<render::located<pool_ooms>> pools_without_failure(result<pool_ooms> const& answer);
+
+/// The same; those on a GPU first, then by their live bytes.
+std::vector<render::located<pool_ooms>> fullest_first(result<pool_ooms> const& answer);
+
+}  // namespace memprof::questions

@@ -1,0 +1,182 @@
+#include "questions/oom/text.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "questions/oom/fields.hpp"
+#include "render/escape.hpp"
+#include "render/text/layout.hpp"
+#include "render/text/trace_list.hpp"
+#include "render/text/traces.hpp"
+
+namespace memprof::questions {
+
+using namespace render;
+
+namespace {
+
+constexpr std::size_t shown_frames = 5;
+constexpr std::size_t shown_groups = 5;
+constexpr std::size_t shown_peaks = 5;
+
+std::string when(trace_info const& trace, memory_state const& state) {
+  if (!state.time_ns) return "at the dump";
+  auto const time = "at " + format_time(trace, state.time_ns);
+  return state.step ? fmt::format("{}, in step {}", time, *state.step) : time;
+}
+
+std::string_view rest_label(memory_state const& state) {
+  if (!state.reserved_bytes) return "the rest of the capacity";
+  return state.device_free_bytes ? "outside the allocator" : "free, or outside the allocator";
+}
+
+/// The rows sum to the capacity, or else to all that the file accounts for.
+void print_division(std::ostream& out, memory_state const& state, pool_ooms const& pool) {
+  auto const inner_padding = pool.sizes_are_requested ? 0 : state.padding_bytes.value_or(0);
+  auto const idle = state.largest_hole_bytes
+                        ? fmt::format("idle in the allocator; the largest hole is {}",
+                                      format_bytes(*state.largest_hole_bytes))
+                        : "reserved, but not in use";
+  std::vector<std::pair<std::string_view, std::optional<std::int64_t>>> parts{
+      {"live", state.live_bytes - state.awaiting_free_bytes.value_or(0) - inner_padding},
+      {"padding", state.padding_bytes},
+      {"freed, but awaiting another stream", state.awaiting_free_bytes},
+      {idle, state.fragmented_bytes},
+      {"idle in private pools", state.private_pool_bytes},
+      {"free on the device", state.device_free_bytes}};
+  std::int64_t total = 0;
+  for (auto const& [label, bytes] : parts) total += bytes.value_or(0);
+  bool const fits = pool.capacity_bytes >= total;
+  if (fits) {
+    parts.emplace_back(rest_label(state), *pool.capacity_bytes - total);
+    total = *pool.capacity_bytes;
+  }
+  text_table table{{"bytes", "share",
+                    fmt::format("<of the {} {}", format_bytes(total),
+                                fits ? "capacity" : "that the file accounts for")}};
+  for (auto const& [label, bytes] : parts) {
+    if (bytes > 0)
+      table.add({format_bytes(*bytes), format_share(*bytes, total), std::string{label}});
+  }
+  out << '\n';
+  table.print(out);
+  if (!pool.capacity_bytes) {
+    out << "  With --capacity SIZE, the rest of the device is shown too.\n";
+  } else if (!fits) {
+    out << "  That is more than the capacity of " << format_bytes(*pool.capacity_bytes) << ".\n";
+  }
+  if (!state.sites || state.sites->empty()) return;
+  out << '\n';
+  print_breakdown(out, *state.sites, state.live_bytes);
+}
+
+void print_stack(std::ostream& out, failed_allocation const& failure) {
+  auto frames = *failure.stack;
+  if (!std::ranges::all_of(frames, &stack_frame::is_internal)) {
+    std::erase_if(frames, [](stack_frame const& frame) { return frame.is_internal; });
+  } else {
+    frames.clear();  // The site names the operator, which says more than the allocator's frames.
+    out << "    by " << for_terminal(failure.site) << '\n';
+  }
+  for (auto const& frame : std::span{frames}.first(std::min(frames.size(), shown_frames))) {
+    out << for_terminal(fmt::format("    in {}:{} {}", frame.file, frame.line, frame.function))
+        << '\n';
+  }
+  if (frames.size() > shown_frames) {
+    out << "    and " << frames.size() - shown_frames << " more; --format json has every frame\n";
+  }
+}
+
+void print_groups(std::ostream& out, std::span<located_failure const> failures) {
+  auto const groups = group_failures(failures);
+  text_table table{{"failures", "request", "<verdict", "<ranks", "<asked by"}};
+  for (auto const& group : std::span{groups}.first(std::min(groups.size(), shown_groups))) {
+    auto request = optional_bytes(group.least_requested_bytes);
+    if (auto const most = optional_bytes(group.most_requested_bytes); most != request) {
+      request += " to " + most;
+    }
+    auto const& first = *group.earliest.failure;
+    table.add({format_count(group.failures), request, std::string{name_of(first.verdict)},
+               format_ranges(group.ranks), first.site});
+  }
+  table.drop_blank_columns();
+  out << "\nAll failures, earliest first:\n";
+  table.print(out);
+  if (groups.size() > shown_groups) {
+    out << "  and " << groups.size() - shown_groups << " more; --format csv lists each failure\n";
+  }
+}
+
+void print_advice(std::ostream& out, std::span<finding const> advice) {
+  out << "\nWhat to try:\n";
+  for (auto const& each : advice) {
+    if (each.command.empty()) {
+      print_paragraph(out, "  - " + each.text, "    ");
+    } else {
+      out << "  - " << each.text << ": " << command_line(each) << '\n';
+    }
+  }
+}
+
+void print_failures(std::ostream& out, trace_list const& traces,
+                    std::span<located_failure const> failures, conclusions const& drawn) {
+  auto const& [trace, pool, failure] = failures.front();
+  print_paragraph(out, drawn.findings.front().text);
+  out << '\n';
+  print_heading(out, *trace);
+  out << fmt::format("  Asked {}{}\n", when(*trace, *failure),
+                     failure->allocs_after > 0
+                         ? fmt::format("; the run went on, with {}",
+                                       format_count(failure->allocs_after, "more allocation"))
+                         : "");
+  print_stack(out, *failure);
+  print_division(out, *failure, *pool);
+  if (failures.size() > 1) print_groups(out, failures);
+  print_advice(out, drawn.advice);
+  traces.print_caveats(out, *trace);
+}
+
+void print_other_peaks(std::ostream& out, trace_list const& traces,
+                       std::span<located<pool_ooms> const> peaks) {
+  text_table table{{"live", "reserved", "capacity", "<pool"}};
+  for (auto const [trace, pool] : peaks.first(std::min(peaks.size(), shown_peaks))) {
+    table.add({format_bytes(pool->at_peak->live_bytes),
+               optional_bytes(pool->at_peak->reserved_bytes), optional_bytes(pool->capacity_bytes),
+               traces.name_pool(*trace, pool->name)});
+  }
+  table.drop_blank_columns();
+  out << "\nOther pools, each at its peak:\n";
+  table.print(out);
+  if (peaks.size() > shown_peaks) {
+    out << "  and " << peaks.size() - shown_peaks << " more; --format csv lists them\n";
+  }
+}
+
+void print_peaks(std::ostream& out, trace_list const& traces,
+                 std::span<located<pool_ooms> const> peaks, conclusions const& drawn) {
+  auto const [trace, pool] = peaks.front();
+  auto const& peak = *pool->at_peak;
+  print_paragraph(out, drawn.findings.front().text);
+  out << '\n';
+  print_heading(out, *trace);
+  if (pool->has_history) out << "  The peak is " << when(*trace, peak) << '\n';
+  print_division(out, peak, *pool);
+  if (peaks.size() > 1) print_other_peaks(out, traces, peaks.subspan(1));
+  traces.print_caveats(out, *trace);
+}
+
+}  // namespace
+
+void write_text(std::ostream& out, result<pool_ooms> const& answer) {
+  trace_list const traces{answer};
+  if (auto const failures = all_failures(answer); !failures.empty()) {
+    print_failures(out, traces, failures, conclude(answer));
+  } else if (auto const peaks = fullest_first(answer); !peaks.empty()) {
+    print_peaks(out, traces, peaks, conclude(answer));
+  } else {
+    traces.print_why_empty(out);
+  }
+}
+
+}  // namespace memprof::questions

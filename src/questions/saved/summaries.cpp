@@ -1,0 +1,153 @@
+#include "questions/saved/summaries.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <set>
+
+#include "job/job_runner.hpp"
+#include "job/name_patterns.hpp"
+#include "job/options/selection.hpp"
+#include "job/ranks.hpp"
+#include "job/worst_pools.hpp"
+#include "memprof/analyze.hpp"
+#include "questions/analyze/summary.hpp"
+#include "questions/saved/merge.hpp"
+#include "questions/saved/reader.hpp"
+
+namespace memprof::questions {
+
+using namespace jobs;
+using namespace render;
+
+namespace {
+
+void select_pools(summaries& saved, job const& input) {
+  name_patterns patterns{input.pools};
+  for (auto& trace : saved.traces) {
+    auto const dropped = std::erase_if(trace.pools, [&](pool_summary const& pool) {
+      return !patterns.match(pool.name) || (input.gpu_pools_only && !pool.kind.is_gpu());
+    });
+    if (dropped > 0 && trace.pools.empty()) {
+      trace.remark = patterns.empty() ? "No pool is on a GPU." : no_pool_selected;
+      trace.lacks_named_pools = !patterns.empty();
+    }
+    auto const on_gpu = [](pool_summary const& pool) { return pool.kind.is_gpu(); };
+    bool const has_gpu = std::ranges::any_of(trace.pools, on_gpu);
+    for (auto& pool : trace.pools) {
+      if (input.capacity_bytes && on_gpu(pool) == has_gpu)
+        pool.capacity_bytes = input.capacity_bytes;
+    }
+  }
+  if (!patterns.unmatched().empty() && !patterns.seen().empty()) {
+    throw usage_error{fmt::format("no pool matches '{}'; there are: {}",
+                                  *patterns.unmatched().begin(), fmt::join(patterns.seen(), ", "))};
+  }
+}
+
+void select_ranks(summaries& saved, rank_selection const& wanted) {
+  if (!wanted.listed.empty()) {
+    auto const is_unlisted = [&](std::optional<std::int64_t> rank) {
+      return !rank || !contains(wanted.listed, *rank);
+    };
+    // A result that could not be read has no rank, but may hold those that are wanted.
+    std::erase_if(saved.traces, [&](trace_info const& trace) {
+      return is_unlisted(trace.rank) && (trace.rank || trace.status != trace_status::failed);
+    });
+    std::vector<std::int64_t> present;
+    for (auto const& trace : saved.traces) {
+      if (trace.rank) present.push_back(*trace.rank);
+    }
+    saved.missing_ranks = absent_ranks(wanted.listed, present);
+    if (saved.traces.empty()) throw usage_error{"no saved trace has such a rank"};
+  }
+  if (auto const ranked = worst_first(saved); wanted.worst && !ranked.empty()) {
+    auto worst = *ranked.front().trace;
+    std::erase_if(saved.traces,
+                  [](trace_info const& trace) { return trace.status != trace_status::failed; });
+    saved.traces.push_back(std::move(worst));
+    std::ranges::sort(saved.traces, {}, &trace_info::path);
+  }
+}
+
+summaries load_saved(job const& input, std::string const& by, timelines wanted) {
+  auto const& path = input.paths.front();
+  if (!input.rank_pattern.empty() || !input.graph.run_metadata.empty() ||
+      (input.graph.simulated != machine{} && !input.graph.is_for_other_side)) {
+    throw usage_error{path + " is a saved result, to which --rank-pattern, --run-metadata and " +
+                      "--machine cannot be applied; give them to analyze"};
+  }
+  auto saved = merge_saved(input, wanted);
+  auto const asked = describe_selection(input, by);
+  auto const fixed = fixed_options(asked);
+  auto const was_read = [](trace_info const& trace) {
+    return trace.status != trace_status::failed;
+  };
+  if (!fixed.empty() && fixed != fixed_options(saved.selection) &&
+      std::ranges::any_of(saved.traces, was_read)) {
+    throw usage_error{fmt::format(
+        "{} was saved with {}, and '{}' cannot be applied to it; save it again, or give the traces",
+        path, saved.selection.empty() ? "no options" : "'" + saved.selection.text() + "'",
+        fixed.text())};
+  }
+  select_pools(saved, input);
+  select_ranks(saved, input.ranks);
+  auto& all = saved.selection.options;
+  for (auto const& option : asked.options) {
+    if (std::ranges::count(all, option) == 0) all.push_back(option);
+  }
+  return saved;
+}
+
+void join(summaries& all, summaries fresh, job const& input) {
+  if (fixed_options(all.selection) != fixed_options(fresh.selection)) {
+    throw usage_error{fmt::format("the saved results were made with '{}'; give that again",
+                                  fixed_options(all.selection).text())};
+  }
+  std::set<std::string> paths;
+  for (auto const& trace : fresh.traces) paths.insert(trace.path);
+  std::erase_if(all.traces, [&](trace_info const& trace) { return paths.contains(trace.path); });
+  std::ranges::move(fresh.traces, std::back_inserter(all.traces));
+  std::ranges::sort(all.traces, {}, &trace_info::path);
+  order_dumps(pointers_to<trace_info>(all.traces));
+  all.missing_ranks = missing_ranks(pointers_to<trace_info const>(all.traces), input.world_size);
+}
+
+summaries gather(job const& input, std::string const& by, summarizer const& summarize,
+                 timelines wanted) {
+  if (input.part) {
+    throw usage_error{
+        "--shard does not apply: save each shard with analyze, then give the results"};
+  }
+  auto traces = input;
+  auto saved = input;
+  saved.paths.clear();
+  traces.paths.clear();
+  for (auto const& path : input.paths) {
+    (holds_saved_results(path, input) ? saved : traces).paths.push_back(path);
+  }
+  if (saved.paths.empty()) return summarize(traces);
+  if (traces.paths.empty()) return load_saved(saved, by, wanted);
+
+  // Ranks are chosen among all, wherever each is from.
+  saved.ranks = traces.ranks = {};
+  auto all = load_saved(saved, by, wanted);
+  join(all, summarize(traces), input);
+  select_ranks(all, input.ranks);
+  return all;
+}
+
+}  // namespace
+
+result<pool_summary> summaries_of(job const& input, std::string const& by) {
+  return gather(
+      input, by, [by](job const& traces) { return analyze(traces, {{by}}); }, timelines::dropped);
+}
+
+result<pool_summary> summaries_of(job const& input, std::string const& by,
+                                  summarizer const& summarize) {
+  return gather(input, by, summarize, timelines::kept);
+}
+
+}  // namespace memprof::questions

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "replay/replayed_pool.hpp"
+#include "replay/selected_trace.hpp"
+
+namespace memprof::replay {
+
+struct failed_request {
+  std::int64_t time_ns = 0;
+  std::optional<std::int64_t> bytes;
+  std::string site;
+};
+
+/// A pool over time, for drawing. Each sample holds until the next; the peak is among them.
+struct pool_curves {
+  std::string name;
+  std::vector<sample> levels;    ///< The curve that was asked for; never empty.
+  std::vector<sample> reserved;  ///< Only beside the allocated one, and if the file tells.
+  sample peak;                   ///< Of `levels`.
+  std::vector<failed_request> ooms;
+  std::optional<std::int64_t> capacity_bytes;
+};
+
+/// `options.samples` divides the window by time. A pool that lacks the curve is left out.
+std::vector<pool_curves> find_curves(selected_trace const& selected,
+                                     timeline_options const& options);
+
+/// The top of each box of `plan`, and the level at which a pause begins. All are real events.
+/// `replayed` needs its levels.
+std::vector<engine::point> outline_points(replayed_pool const& replayed, engine::box_plan plan);
+
+/// The reserved bytes of the one pool of `selected`, from the start of the window. Empty if the
+/// file does not tell.
+std::vector<sample> reserved_outline(selected_trace const& selected, std::size_t samples);
+
+}  // namespace memprof::replay

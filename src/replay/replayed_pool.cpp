@@ -1,0 +1,198 @@
+#include "replay/replayed_pool.hpp"
+
+#include <algorithm>
+#include <tuple>
+
+#include "engine/site_totals.hpp"
+#include "replay/doubt/uncounted_start.hpp"
+#include "replay/series.hpp"
+#include "replay/sites/top_rows.hpp"
+
+namespace memprof::replay {
+namespace {
+
+using model::problem;
+
+/// A block that is live at the dump, but that the trace does not leave open, was live all along.
+void find_untouched(replayed_pool& replayed, engine::live_set const& at_end,
+                    model::problem_counts& problems) {
+  // An id for each open address, from 1 up, since the default record has 0.
+  model::record_table<std::array<std::uint64_t, 2>, std::uint32_t> ids;
+  auto const id_of = [&ids](std::uint64_t address) { return ids.intern({address, 1}); };
+  model::large_vector<std::int64_t> open_sizes(1);
+  for (auto const begin : at_end.blocks) {
+    auto const row = replayed.row(begin);
+    if (id_of(replayed.table().address[row]) == open_sizes.size()) {
+      open_sizes.push_back(replayed.table().size[row]);
+    }
+  }
+  std::int64_t confirmed = 0;
+  for (auto const& segment : *replayed.pool->final_segments) {
+    for (auto const& block : segment.blocks) {
+      if (block.state == model::final_block::status::idle) continue;
+      auto const id = id_of(block.address);
+      if (id >= open_sizes.size()) {
+        replayed.untouched.push_back(&block);
+      } else if (std::exchange(open_sizes[id], -1) == block.requested) {
+        ++confirmed;
+      }
+    }
+  }
+  problems.add(problem::absent_from_dump, std::ssize(open_sizes) - 1 - confirmed);
+}
+
+void recover_start(replayed_pool& replayed, model::problem_counts& problems) {
+  auto needed = least_start(replayed.table(), replayed.answer);
+  for (auto const* block : replayed.untouched) needed += block->requested;
+  auto const stated = replayed.table().has_counter ? replayed.answer.counter_start : needed;
+  if (stated < needed) problems.add(problem::start_raised);
+  replayed.start_bytes = std::max(stated, needed);
+}
+
+/// `skip_actions` drops them without a word. But a segment is only reserved for an allocation, and
+/// only released after a free.
+bool lacks_an_action(replayed_pool const& replayed) {
+  if (!replayed.pool->final_segments) return false;
+  auto const has = [&](model::event_kind kind) {
+    return std::ranges::count(replayed.pool->reserved.kind, kind) > 0;
+  };
+  auto const allocs = replayed.answer.counts.allocs;
+  auto const frees = replayed.answer.order.events - allocs;
+  if (allocs == 0) return frees > 0 && has(model::event_kind::reserve);
+  return frees == 0 && replayed.problems[problem::absent_from_dump] > 0 &&
+         has(model::event_kind::release);
+}
+
+/// Beside a device, nobody expects a trace to cover the host, so only that pool is in doubt.
+void note_uncounted_start(replayed_pool& replayed, model::problem_counts& of_trace) {
+  if (!has_uncounted_start(*replayed.trace, *replayed.pool, replayed.start_bytes)) return;
+  replayed.problems.add(problem::uncounted_start);
+  if (!replayed.pool->kind.is_host() ||
+      std::ranges::all_of(replayed.trace->pools, &pool_kind::is_host, &model::pool::kind)) {
+    of_trace.add(problem::uncounted_start);
+  }
+}
+
+void count_problems(replayed_pool const& replayed, model::problem_counts& problems) {
+  auto const& counts = replayed.answer.counts;
+  problems.add(problem::allocated_before_trace, counts.older_frees);
+  problems.add(problem::counter_mismatch, counts.counter_mismatches);
+  problems.add(problem::free_size_mismatch, counts.size_mismatches);
+  problems.add(problem::lost_free, counts.allocs_at_open_address);
+  problems.add(problem::stray_free, counts.stray_frees);
+  if (!replayed.table().has_addresses) problems.add(problem::no_addresses);
+  if (replayed.pool->final_segments && replayed.start_bytes > 0) {
+    problems.add(replayed.table().rows() == 0 ? problem::no_history : problem::history_incomplete);
+  }
+  if (lacks_an_action(replayed)) problems.add(problem::skipped_actions);
+  auto const capacity = replayed.pool->capacity;
+  if (capacity && replayed.bytes(replayed.answer.peak.level) > *capacity) {
+    problems.add(problem::peak_above_capacity);
+  }
+}
+
+}  // namespace
+
+std::optional<std::int64_t> replayed_pool::time_ns(engine::position at) const {
+  if (answer.order.events == 0) return std::nullopt;
+  auto const& window = answer.window;
+  if (at == window.begin - 1 && window.events() > 0) at = window.begin;
+  return trace->clock_ns(table().time[row(std::max<engine::position>(at, 0))]);
+}
+
+engine::live_set const& replayed_pool::live_at(engine::moment when) const {
+  return answer.live_sets.at(
+      static_cast<std::size_t>(std::ranges::find(moments, when) - moments.begin()));
+}
+
+std::vector<site_row> replayed_pool::breakdown(engine::live_set const& live, grouper const& by,
+                                               std::size_t top) const {
+  if (by.groups().empty()) return breakdown(live.after, live.totals, by, top);
+  engine::site_totals totals;
+  for (auto const begin : live.blocks) {
+    totals.add({0, by.groups()[row(begin)], 1, table().size[row(begin)]});
+  }
+  return breakdown(live.after, std::move(totals).sorted(), by, top);
+}
+
+std::vector<site_row> replayed_pool::breakdown(engine::point after,
+                                               std::span<engine::site_total const> totals,
+                                               grouper const& by, std::size_t top) const {
+  // Sites that differ only in frames that are not shown share a label, and so a row.
+  model::string_table labels;
+  std::vector<site_row> rows;
+  auto unexplained = bytes(after.level);
+  auto const count = [&](std::string label, std::int64_t size, std::int64_t blocks) {
+    auto const index = static_cast<std::size_t>(labels.intern(label));
+    rows.resize(labels.size());
+    rows[index].site = std::move(label);
+    add_row(rows[index], {{}, row_kind::site, size, blocks});
+    unexplained -= size;
+  };
+  for (auto const& total : totals) count(by.label(total.site), total.bytes, total.blocks);
+  for (auto const* block : untouched) {
+    if (block->site != 0) count(by.label_of_site(block->site), block->requested, 1);
+  }
+  if (!rows.empty() && !rows.front().blocks) rows.erase(rows.begin());  // The empty label's.
+  if (unexplained != 0) rows.push_back(unknown_origin(unexplained));
+  std::ranges::sort(rows, [](site_row const& a, site_row const& b) {
+    return std::tie(b.bytes, a.site, a.kind) < std::tie(a.bytes, b.site, b.kind);
+  });
+  keep_top(rows, top, add_row);
+  return rows;
+}
+
+site_row replayed_pool::unknown_origin(std::int64_t bytes) const {
+  return {std::string{table().has_addresses ? older_label : unknown_label},
+          row_kind::unknown_origin, bytes, std::nullopt};
+}
+
+std::vector<replayed_pool> replay_pools(selected_trace const& selected, engine::query const& wanted,
+                                        std::string_view by) {
+  std::vector<replayed_pool> pools;
+  pools.reserve(selected.pools.size());
+  for (auto const* pool : selected.pools) {
+    pools.emplace_back(selected, *pool, by);
+  }
+  std::vector<series> all;
+  all.reserve(pools.size());
+  for (auto const& each : pools) all.push_back({each.pool, &each.table(), each.groups.groups()});
+
+  auto query = wanted;
+  bool const has_dump = std::ranges::any_of(
+      selected.pools, [](auto const* pool) { return pool->final_segments.has_value(); });
+  if (has_dump) {
+    query.live_sets.push_back(engine::moment::end());
+    query.list_live_blocks = true;
+  }
+  auto answers = replay_series(selected, all, query);
+  for (std::size_t i = 0; i < pools.size(); ++i) {
+    auto& replayed = pools[i];
+    replayed.moments = query.live_sets;
+    replayed.answer = std::move(answers[i]);
+    if (replayed.pool->final_segments) {
+      find_untouched(replayed, replayed.answer.live_sets.back(), replayed.problems);
+    }
+    recover_start(replayed, replayed.problems);
+    count_problems(replayed, replayed.problems);
+    selected.problems += replayed.problems;
+    note_uncounted_start(replayed, selected.problems);
+  }
+  return pools;
+}
+
+engine::query combined(std::initializer_list<engine::query> queries) {
+  auto all = *queries.begin();
+  for (auto const& each : std::span{queries}.subspan(1)) {
+    for (auto const when : each.live_sets) {
+      if (std::ranges::count(all.live_sets, when) == 0) all.live_sets.push_back(when);
+    }
+    all.list_live_blocks = all.list_live_blocks || each.list_live_blocks;
+    all.partners = all.partners || each.partners;
+    all.levels = all.levels || each.levels;
+    all.order = all.order || each.order;
+  }
+  return all;
+}
+
+}  // namespace memprof::replay

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <unordered_map>
+
+#include "model/number_hash.hpp"
+#include "replay/replayed_pool.hpp"
+#include "replay/segments/segment_map.hpp"
+
+namespace memprof::replay {
+
+bool has_expandable_segments(model::pool const& pool);
+
+/// A snapshot's segments before its first event, all idle.
+segment_map starting_segments(model::pool const& pool, model::column_store& store);
+
+/// A snapshot's segments and blocks at moments before its dump, from one moment on.
+/// The engine gives the blocks at that moment, so only the events after it are walked.
+class layout_replay {
+ public:
+  /// `replayed` needs its partners, and `live` its blocks. `reserved_rows` precede the moment.
+  layout_replay(replayed_pool const& replayed, engine::live_set const& live,
+                std::size_t reserved_rows);
+
+  /// Moves on until this many events of each series have happened.
+  segment_map const& advance(engine::position allocated_events, std::size_t reserved_rows);
+
+ private:
+  void place_blocks(engine::live_set const& live);
+  void apply_reserved_row();
+  void occupy(std::uint64_t address, std::int64_t requested);
+
+  replayed_pool const& _replayed;
+  model::event_table const& _reserved;
+  segment_map _map;
+  model::column<segment_traits> _traits;  ///< Of each reserved row.
+  std::unordered_map<std::uint64_t, model::final_block const*, model::number_hash> _final_blocks;
+  engine::position _next_event;
+  std::size_t _next_reserved = 0;
+};
+
+}  // namespace memprof::replay

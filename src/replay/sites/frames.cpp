@@ -1,0 +1,97 @@
+#include "replay/sites/frames.hpp"
+
+#include <fnmatch.h>
+
+#include <algorithm>
+#include <array>
+
+namespace memprof::replay {
+namespace {
+
+constexpr auto npos = std::string_view::npos;
+
+/// Parts of PyTorch. Just `torch/` would also match a user's own folder of that name.
+constexpr auto torch_parts = std::to_array<std::string_view>({"_",
+                                                              "amp/",
+                                                              "ao/",
+                                                              "autograd/",
+                                                              "backends/",
+                                                              "compiler/",
+                                                              "cuda/",
+                                                              "distributed/",
+                                                              "distributions/",
+                                                              "export/",
+                                                              "functional.py",
+                                                              "fx/",
+                                                              "jit/",
+                                                              "library.py",
+                                                              "multiprocessing/",
+                                                              "nn/",
+                                                              "optim/",
+                                                              "overrides.py",
+                                                              "profiler/",
+                                                              "serialization.py",
+                                                              "storage.py",
+                                                              "utils/"});
+
+// The profiler cuts the search path off its file names, so those can only be told by their start.
+constexpr auto standard_modules = std::to_array<std::string_view>(
+    {"asyncio/", "concurrent/", "contextlib.py", "copy.py", "functools.py", "importlib/",
+     "inspect.py", "multiprocessing/", "runpy.py", "threading.py", "typing.py",
+     "typing_extensions.py", "unittest/"});
+constexpr auto common_packages = std::to_array<std::string_view>(
+    {"accelerate/", "aiter/", "apex/", "bitsandbytes/", "deepspeed/", "diffusers/", "einops/",
+     "flash_attn/", "lightning/", "numpy/", "peft/", "pytorch_lightning/", "timm/", "torchvision/",
+     "transformer_engine/", "transformers/", "triton/", "xformers/"});
+
+bool contains(std::string_view text, std::string_view part) { return text.find(part) != npos; }
+
+bool starts_with_any(std::string_view text, auto const& starts) {
+  return std::ranges::any_of(starts,
+                             [text](std::string_view start) { return text.starts_with(start); });
+}
+
+bool is_in_torch(std::string_view path) {
+  constexpr std::string_view folder = "torch/";
+  for (auto at = path.find(folder); at != npos; at = path.find(folder, at + 1)) {
+    if ((at == 0 || path[at - 1] == '/') &&
+        starts_with_any(path.substr(at + folder.size()), torch_parts)) {
+      return true;
+    }
+  }
+  return false;
+}
+
+}  // namespace
+
+std::string_view without_install_prefix(std::string_view file) {
+  for (std::string_view const folder : {"site-packages", "dist-packages"}) {
+    if (auto const at = file.rfind(folder); at != npos) {
+      return file.substr(std::min(file.size(), at + folder.size() + 1));
+    }
+  }
+  return file;
+}
+
+frame_owner owner_of(std::string_view file, std::span<std::string const> skipped) {
+  if (file.starts_with("<ipython") || file == "<stdin>") return frame_owner::user;
+  if (!file.ends_with(".py")) return frame_owner::native;
+  std::string path{file};
+  std::ranges::replace(path, '\\', '/');
+  auto const is_skipped = [&](std::string const& pattern) {
+    return contains(path, pattern) || fnmatch(("*" + pattern).c_str(), path.c_str(), 0) == 0;
+  };
+  auto const package_path = without_install_prefix(path);
+  if (std::ranges::any_of(skipped, is_skipped) || package_path.starts_with("torch/") ||
+      is_in_torch(path) || contains(path, "torchinductor_") ||
+      starts_with_any(path, standard_modules)) {
+    return frame_owner::framework;
+  }
+  if (package_path.size() < path.size() || starts_with_any(path, common_packages)) {
+    return frame_owner::library;
+  }
+  return contains(path, "/lib/python3") || contains(path, "/Lib/") ? frame_owner::framework
+                                                                   : frame_owner::user;
+}
+
+}  // namespace memprof::replay

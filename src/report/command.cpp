@@ -1,0 +1,35 @@
+#include "questions/answers.hpp"
+
+namespace memprof::questions {
+
+using namespace jobs;
+
+class report_command final : public command {
+ public:
+  description describe() const override {
+    return {.name = "report",
+            .about = "One HTML page of a trace or a job, which opens offline",
+            .example = "logs/ -o report.html",
+            .has_formats = false};
+  }
+
+  void add_flags(flag_list& flags) override {
+    flags.count("--samples", _options.samples, 1,
+                "Points in time for each pool; default: what fits in 10 MB");
+    flags.count("--stacks", _options.stacks, 1, "Whole stacks for each moment; likewise");
+  }
+
+  std::string_view form(request const& /*call*/) const override { return "html"; }
+
+  outcome run(request& call) override {
+    return outcome_of(call.baseline ? report_diff(*call.baseline, call.input, {}, _options)
+                                    : report(call.input, _options));
+  }
+
+ private:
+  report_options _options;
+};
+
+template std::unique_ptr<command> make<report_command>();
+
+}  // namespace memprof::questions

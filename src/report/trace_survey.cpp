@@ -1,0 +1,131 @@
+#include <algorithm>
+
+#include "questions/analyze/peak_module.hpp"
+#include "questions/oom/failures.hpp"
+#include "replay/segments/memory_states.hpp"
+#include "report/survey.hpp"
+#include "report/view/parts.hpp"
+
+namespace memprof::page {
+
+using namespace questions;
+using namespace replay;
+
+namespace {
+
+struct marked_moment {
+  moment_kind kind = moment_kind::peak;
+  engine::moment when;
+  std::optional<place> at{};  ///< Unknown for the peak, until it is found.
+};
+
+/// The last is the end.
+std::vector<marked_moment> moments_of(selected_trace const& selected, model::pool const& pool) {
+  std::vector<marked_moment> moments{{moment_kind::peak, engine::moment::peak()}};
+  auto const add_failure = [&](moment_kind kind, std::size_t row) {
+    auto const at = place_of(pool.notices, row);
+    moments.push_back({kind, moment_before(pool, at), at});
+  };
+  auto const failed = failed_rows(pool.notices, selected.window);
+  if (!failed.empty()) add_failure(moment_kind::first_failure, failed.front());
+  if (failed.size() > 1) add_failure(moment_kind::last_failure, failed.back());
+  moments.push_back({moment_kind::end, engine::moment::at_time(selected.window.until),
+                     place{selected.window.until, INT64_MAX}});
+  return moments;
+}
+
+moment_view view_moment(replayed_pool const& replayed, marked_moment const& moment,
+                        engine::live_set const& live, detail limit, view_names& names) {
+  moment_view view{moment.kind, replayed.time_ns(live.after.at),
+                   rows_of(replayed, live, limit.stacks, names)};
+  if (moment.at && moment.kind != moment_kind::end) {
+    view.time_ns = replayed.trace->clock_ns(moment.at->first);
+  }
+  if (has_layout(*replayed.pool)) {
+    auto const when = moment.at.value_or(place_after(replayed, live.after.at));
+    view.layout = layout_of(replayed, live, when, limit.pieces, names);
+  }
+  return view;
+}
+
+pool_view view_pool(selected_trace const& selected, replayed_pool const& replayed,
+                    std::span<marked_moment const> moments, detail limit) {
+  auto const& window = replayed.answer.window;
+  if (replayed.bytes(window.end_level) <= 0 || window.events() == 0)
+    moments = moments.first(moments.size() - 1);
+  std::vector<engine::live_set const*> listed;
+  for (auto const& moment : moments) listed.push_back(&replayed.live_at(moment.when));
+
+  // The state at the dump also has a say in which sites get a band.
+  if (replayed.pool->final_segments) listed.push_back(&replayed.live_at(engine::moment::end()));
+
+  pool_view view;
+  view.chart = chart_of(selected, replayed, listed, limit.points, view.names);
+  for (std::size_t i = 0; i < moments.size(); ++i) {
+    view.moments.push_back(view_moment(replayed, moments[i], *listed[i], limit, view.names));
+  }
+  if (!replayed.table().offset.empty()) add_chunks(selected, replayed, limit.pieces, view);
+  return view;
+}
+
+/// At most `count`, evenly spaced, from the first to the last.
+template <typename T>
+std::vector<T> some_of(std::vector<T> all, std::size_t count) {
+  if (all.size() <= count) return all;
+  std::vector<T> some;
+  some.reserve(count);
+  for (std::size_t i = 0; i < count; ++i) some.push_back(all[i * (all.size() - 1) / (count - 1)]);
+  return some;
+}
+
+std::vector<failure_mark> marks_of(pool_ooms const& pool) {
+  std::vector<failure_mark> marks;
+  marks.reserve(pool.failures.size());
+  for (auto const& each : pool.failures) {
+    marks.push_back({each.time_ns.value_or(0), each.requested_bytes, each.verdict});
+  }
+  return marks;
+}
+
+/// `selected` has one pool.
+void add_pool(trace_survey& survey, selected_trace const& selected, std::string const& by,
+              detail limit) {
+  auto const& pool = *selected.pools.front();
+  auto const moments = moments_of(selected, pool);
+  bool const has_failures = moments.size() > 2;
+  engine::query of_view{
+      .list_live_blocks = has_layout(pool) || grouping_named(by).keys_of != nullptr,
+      .partners = true,
+      .levels = true};
+  for (auto const& moment : moments) of_view.live_sets.push_back(moment.when);
+  auto const of_failures = has_failures ? failure_query(pool, selected.window) : engine::query{};
+  auto const replayed =
+      replay_pool(selected, pool,
+                  combined({summary_query(), growth_query(selected.window), of_failures, of_view}));
+
+  auto& summary = survey.pools.emplace_back(summarize(selected, {&replayed, 1}, 0).front());
+  if (by != breakdown{}.by) {
+    summary.at_peak = replayed.breakdown(replayed.live_at(engine::moment::peak()),
+                                         grouper{selected, pool, pool.allocated, by}, 0);
+  }
+  add_growth(survey.growth, selected, replayed);
+
+  auto const most_marks = std::max<std::size_t>(2, limit.points / 8);
+  auto& view = survey.views.emplace_back(view_pool(selected, replayed, moments, limit));
+  view.steps_from = survey.growth.pools.back().source;
+  view.steps = some_of(std::move(survey.growth.starts.back()), most_marks);
+  if (!has_failures) return;
+  survey.ooms.push_back(explain_failures(selected, replayed, 1, true));
+  view.failures = some_of(marks_of(survey.ooms.back()), most_marks);
+}
+
+}  // namespace
+
+trace_survey survey_trace(selected_trace const& selected, std::string const& by, detail limit) {
+  trace_survey survey;
+  for (auto const* pool : selected.pools) add_pool(survey, selected.only(*pool), by, limit);
+  add_peak_plans(selected, survey.pools, {by});
+  return survey;
+}
+
+}  // namespace memprof::page
