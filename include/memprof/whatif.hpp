@@ -57,6 +57,7 @@ struct setting_outcome {
 
 struct pool_whatif {
   std::string name;
+  pool_kind kind{};
   /// Of the first setting that was asked for, else of the recorded one.
   std::int64_t peak_reserved_bytes = 0;
   std::int64_t peak_allocated_bytes = 0;

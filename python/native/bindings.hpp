@@ -9,7 +9,7 @@
 #include <algorithm>
 #include <sstream>
 
-#include "job/options/job_flags.hpp"
+#include "job/options/flags.hpp"
 #include "memprof/memprof.hpp"
 #include "render/data/table.hpp"
 

@@ -3,7 +3,6 @@
 #include <filesystem>
 
 #include "cli/terminal.hpp"
-#include "job/options/job_flags.hpp"
 #include "memprof/memory_watch.hpp"
 #include "memprof/text.hpp"
 

@@ -4,9 +4,6 @@
 #include "questions/answers.hpp"
 
 namespace memprof::questions {
-
-using namespace jobs;
-
 namespace {
 
 using target = std::variant<export_format, viewer_format>;
@@ -83,8 +80,7 @@ outcome document_of(export_result exported) {
 
 }  // namespace
 
-class export_command final : public command {
- public:
+struct export_command final : command_with<export_options> {
   description describe() const override {
     return {.name = "export",
             .about = "Memory in another tool's format",
@@ -107,13 +103,13 @@ class export_command final : public command {
         .required = true;
     flags.moment(_viewer.at, _viewer.time, "pprof, folded: default peak");
     flags.sampling(_samples, "perfetto, xprof: points in time; default: 1000");
-    flags.size("--min-size", _options.min_bytes,
+    flags.size("--min-size", options.min_bytes,
                "perfetto, tf-timeline, visualdl: leave out smaller events");
-    flags.on("--brief", _options.brief, "grappler: only the peaks, not their tensors");
-    flags.choice("--time-unit", _options.visualdl.time_unit, {"ns", "us", "ms", "s"},
+    flags.on("--brief", options.brief, "grappler: only the peaks, not their tensors");
+    flags.choice("--time-unit", options.visualdl.time_unit, {"ns", "us", "ms", "s"},
                  "visualdl: default ms");
-    flags.size("--max-size", _options.visualdl.max_bytes, "visualdl: leave out larger events");
-    flags.text("--name", "TEXT", _options.visualdl.name, "visualdl: only names that contain this");
+    flags.size("--max-size", options.visualdl.max_bytes, "visualdl: leave out larger events");
+    flags.text("--name", "TEXT", options.visualdl.name, "visualdl: only names that contain this");
     for (auto const& [name, use] : own_flags()) {
       auto& take = flags[name].take;
       take = [this, name = name, take](std::string const& text) {
@@ -127,24 +123,23 @@ class export_command final : public command {
 
   outcome run(request& call) override {
     refuse_other_flags(_to, _given);
-    _options.samples = _samples.value_or(_options.samples);
+    options.samples = _samples.value_or(options.samples);
     if (auto const* const viewer = std::get_if<viewer_format>(&_to)) {
       _viewer.to = *viewer;
-      _viewer.timeline = {_options.samples, _options.min_bytes};
+      _viewer.timeline = {options.samples, options.min_bytes};
       return {.inputs = {export_for_viewer(call.input, call.output, _viewer)},
               .reports = outcome::report::losses};
     }
-    _options.to = std::get<export_format>(_to);
-    _options.visualdl.min_bytes = _options.min_bytes;
-    return _options.to == export_format::tensorboard
+    options.to = std::get<export_format>(_to);
+    options.visualdl.min_bytes = options.min_bytes;
+    return options.to == export_format::tensorboard
                ? save_logs(call)
-               : document_of(export_trace(call.input, _options));
+               : document_of(export_trace(call.input, options));
   }
 
  private:
   target _to;
   std::set<std::string> _given;  ///< Of `own_flags`.
-  export_options _options;
   viewer_options _viewer;
   std::optional<std::size_t> _samples;
 };

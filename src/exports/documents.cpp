@@ -1,8 +1,8 @@
 #include <sstream>
 
-#include "exports/tensorflow/writer.hpp"
-#include "exports/visualdl/writer.hpp"
-#include "exports/xprof/writer.hpp"
+#include "exports/tensorflow/listings.hpp"
+#include "exports/visualdl/views.hpp"
+#include "exports/xprof/profile.hpp"
 #include "job/job_runner.hpp"
 #include "memprof/export.hpp"
 

@@ -1,15 +1,8 @@
-#include <fmt/format.h>
-
-#include <algorithm>
-
+#include "memprof/viewers.hpp"
 #include "exports/curves/writers.hpp"
 #include "exports/snapshot/history.hpp"
-#include "exports/snapshot/writer.hpp"
-#include "exports/stacks/writers.hpp"
-#include "job/job_runner.hpp"
-#include "memprof/overwriting.hpp"
-#include "memprof/viewers.hpp"
-#include "render/located.hpp"
+#include "exports/stacks/stack_catalog.hpp"
+#include "questions/answers.hpp"
 
 namespace memprof {
 
@@ -33,16 +26,10 @@ void require_a_trace(auto const& traces) {
                     (failed > 1 ? "; no other trace could be read either" : "")};
 }
 
-input_report export_curves(jobs::job_runner& runner, destination const& output,
+input_report export_curves(job const& input, destination const& output,
                            viewer_options const& options) {
-  auto const answer =
-      runner.collect<pool_curves>([&](selected_trace const& selected, trace_info& trace) {
-        auto pools = find_curves(selected, options.timeline);
-        if (pools.empty() && !selected.pools.empty()) {
-          trace.remark = "The file does not tell how much was reserved.";
-        }
-        return pools;
-      });
+  auto const answer = questions::ask_each(input, "The file does not tell how much was reserved.",
+                                          find_curves, options.timeline);
   require_a_trace(answer.traces);
   auto const write =
       options.to == viewer_format::svg ? exports::write_svg : exports::write_perfetto;
@@ -50,16 +37,12 @@ input_report export_curves(jobs::job_runner& runner, destination const& output,
   return report_of(answer);
 }
 
-input_report export_stacks(jobs::job_runner& runner, destination const& output,
+input_report export_stacks(job const& input, destination const& output,
                            viewer_options const& options) {
   exports::stack_catalog catalog;
-  auto const answer =
-      runner.collect<exports::pool_stacks>([&](selected_trace const& selected, trace_info& trace) {
-        auto pools = catalog.add(selected, {.at = options.at, .time = options.time});
-        if (pools.empty() && !selected.pools.empty()) {
-          trace.remark = "The file records no failed allocation.";
-        }
-        return pools;
+  auto const answer = questions::ask_each(
+      input, "The file records no failed allocation.", [&](auto const& selected) {
+        return catalog.add(selected, {.at = options.at, .time = options.time});
       });
   require_a_trace(answer.traces);
   auto const write =
@@ -69,7 +52,8 @@ input_report export_stacks(jobs::job_runner& runner, destination const& output,
 }
 
 /// Written while the trace is at hand, since it grows with the events.
-input_report export_snapshot(jobs::job_runner& runner, destination const& output) {
+input_report export_snapshot(job const& input, destination const& output) {
+  jobs::job_runner runner{input};
   if (runner.files().size() != 1) {
     throw usage_error{fmt::format(
         "a snapshot holds one trace, but {} were found; name a file, or choose with --rank",
@@ -102,13 +86,13 @@ input_report export_snapshot(jobs::job_runner& runner, destination const& output
 input_report export_for_viewer(job const& input, std::string const& output,
                                viewer_options const& options) {
   refuse_to_overwrite(input, output);
-  jobs::job_runner runner{input};
+
   destination const target{output, access_limits_of(input)};
   switch (options.to) {
-    case viewer_format::snapshot: return export_snapshot(runner, target);
+    case viewer_format::snapshot: return export_snapshot(input, target);
     case viewer_format::pprof:
-    case viewer_format::folded: return export_stacks(runner, target, options);
-    default: return export_curves(runner, target, options);
+    case viewer_format::folded: return export_stacks(input, target, options);
+    default: return export_curves(input, target, options);
   }
 }
 

@@ -1,9 +1,6 @@
 #include "job/job_runner.hpp"
 
-#include <fmt/format.h>
 #include <fmt/ranges.h>
-
-#include <algorithm>
 
 #include "job/options/graph_flags.hpp"
 #include "job/ranks.hpp"
@@ -37,11 +34,6 @@ std::vector<pool_summary> peaks_of(selected_trace const& selected) {
     pool.ooms = std::ssize(failed_rows(replayed.pool->notices, selected.window));
   }
   return peaks;
-}
-
-std::vector<std::int64_t> missing_among(std::span<trace_info const> traces,
-                                        std::optional<std::int64_t> world_size) {
-  return missing_ranks(pointers_to<trace_info const>(traces), world_size);
 }
 
 }  // namespace
@@ -133,7 +125,7 @@ std::vector<trace_info> job_runner::read_all(visitor const& visit) {
   order_dumps(pointers_to<trace_info>(infos));
   if (_settings.ranks.listed.empty() && !_settings.ranks.worst &&
       (!_settings.part || _settings.part->count == 1)) {
-    _info.missing_ranks = missing_among(infos, _settings.world_size);
+    _info.missing_ranks = missing_ranks(pointers_to<trace_info const>(infos), _settings.world_size);
   }
   return infos;
 }
@@ -150,35 +142,20 @@ std::vector<trace_info> job_runner::ask_all(question const& asked) {
   return infos;
 }
 
-std::vector<model::pool const*> job_runner::select_pools(model::trace& trace) {
-  auto const is_on_gpu = [](model::pool const& pool) { return pool.kind.is_gpu(); };
-  bool const has_gpu = std::ranges::any_of(trace.pools, is_on_gpu);
-  std::vector<model::pool const*> selected;
-  for (auto& pool : trace.pools) {
-    if (_settings.capacity_bytes && is_on_gpu(pool) == has_gpu)
-      pool.capacity = _settings.capacity_bytes;
-    if (_pools.match(pool.name) && (!_settings.gpu_pools_only || is_on_gpu(pool)))
-      selected.push_back(&pool);
-  }
-  return selected;
-}
-
 void job_runner::ask(model::trace& trace, trace_info& info, std::size_t index,
                      question const& asked) {
   _modules.open(trace, _memory.store());
   info.remark = trace.remark;
   trace.problems.add(model::problem::deep_stack, count_deep_stacks(trace.names));
   site_namer const namer{trace.names, _settings.framework_paths};
-  selected_trace selected{trace,
-                          select_pools(trace),
-                          std::bind_front(&backend_switch::replay, &_backends),
-                          trace.problems,
-                          namer,
-                          _memory.store()};
-  if (selected.pools.empty() && !trace.pools.empty()) {
-    info.remark = _pools.empty() ? "No pool is on a GPU." : no_pool_selected;
-    info.lacks_named_pools = !_pools.empty();
+  selected_trace selected{
+      trace,          {},    std::bind_front(&backend_switch::replay, &_backends),
+      trace.problems, namer, _memory.store()};
+  _pools.set_capacity(trace.pools, &model::pool::capacity);
+  for (auto const& pool : trace.pools) {
+    if (_pools.keeps(pool)) selected.pools.push_back(&pool);
   }
+  if (selected.pools.empty() && !trace.pools.empty()) _pools.explain_none(info);
   auto const window = find_window(selected, _settings.window, _settings.steps);
   if (!window.times) {
     info.remark = describe_steps(window);
@@ -195,10 +172,7 @@ void job_runner::ask(model::trace& trace, trace_info& info, std::size_t index,
 job_info job_runner::finish() {
   if (!_settings.part) {  // Another shard may have what this one lacks.
     _modules.finish();
-    if (!_pools.unmatched().empty() && !_pools.seen().empty()) {
-      throw usage_error{fmt::format("no pool matches '{}'; there are: {}",
-                                    *_pools.unmatched().begin(), fmt::join(_pools.seen(), ", "))};
-    }
+    _pools.finish();
   }
   _info.backend = _backends.finish();
   return _info;

@@ -6,9 +6,9 @@
 #include "job/files/job_files.hpp"
 #include "job/gpus/backend_switch.hpp"
 #include "job/module_opener.hpp"
+#include "job/options/pool_filter.hpp"
 #include "job/resources/memory_budget.hpp"
 #include "memprof/memory_watch.hpp"
-#include "replay/selected_trace.hpp"
 
 namespace memprof::jobs {
 
@@ -52,7 +52,7 @@ class job_runner {
  private:
   std::vector<trace_info> read_each(std::vector<job_file> const& files, visitor const& visit);
   void ask(model::trace& trace, trace_info& info, std::size_t index, question const& asked);
-  std::vector<model::pool const*> select_pools(model::trace& trace);
+
   void keep_listed_ranks();
   void keep_worst();
 
@@ -62,15 +62,12 @@ class job_runner {
   memory_budget _memory{_settings};
   backend_switch _backends{_settings, _memory.store(), _user};
   module_opener _modules{_settings.modules};
-  name_patterns _pools{_settings.pools};
+  pool_filter _pools{_settings};
   std::vector<job_file> _files;
   job_info _info;
   std::atomic<bool> _has_found_steps = false;
   std::atomic<bool> _has_inferred_steps = false;
 };
-
-/// The remark on a trace that has pools, but none that `job::pools` names.
-inline constexpr std::string_view no_pool_selected = "None of its pools is selected.";
 
 /// For a question about whole traces.
 /// @throws usage_error if `settings` has a window or steps

@@ -3,8 +3,6 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <algorithm>
-
 #include "readers/hlo/plan.hpp"
 
 namespace memprof::jobs {

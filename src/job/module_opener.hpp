@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "io/find_files.hpp"
-#include "job/name_patterns.hpp"
+#include "job/options/name_patterns.hpp"
 #include "replay/selected_trace.hpp"
 
 namespace memprof::jobs {

@@ -4,11 +4,9 @@
 
 #include <algorithm>
 #include <cstring>
-#include <map>
 #include <set>
 
 namespace memprof::jobs {
-
 namespace {
 
 bool has_wall_clock(trace_info const* trace) {

@@ -3,7 +3,7 @@
 #include "job/job_runner.hpp"
 #include "memprof/report.hpp"
 #include "questions/command.hpp"
-#include "render/common_fields.hpp"
+#include "questions/common.hpp"
 #include "render/data/json.hpp"
 
 // What each `question.cpp` builds on. The `fields.hpp` beside it describes its answer, in namespace
@@ -12,18 +12,28 @@
 
 namespace memprof::questions {
 
+/// The usual base of a command. If Python has a class for its `Answer`, that is generated.
+template <typename Options, typename Answer = void>
+struct command_with : command {
+  void add_classes(python_classes& classes) const override {
+    if constexpr (!std::is_void_v<Answer>) classes.add<Answer>();
+  }
+
+  Options options;
+  std::optional<std::size_t> top;  ///< Its default depends on the form of the output.
+};
+
 template <typename Command>
 std::unique_ptr<command> make() {
   return std::make_unique<Command>();
 }
 
-/// For each public `write`, if `format` is not text.
-void write_data(std::ostream& out, auto const& answer, output_format format) {
-  if (format == output_format::json) {
-    render::write_json(out, answer);
-  } else {
-    render::write_csv(out, [&](render::table_writer& rows) { add_rows(rows, answer); });
-  }
+/// How each public `write` begins. For text, it writes nothing and returns false.
+bool write_data(std::ostream& out, auto const& answer, output_format format) {
+  if (format == output_format::json) write_json(out, answer);
+  if (format == output_format::csv)
+    write_csv(out, [&](table_writer& rows) { add_rows(rows, answer); });
+  return format != output_format::text;
 }
 
 /// Keeps an answer for whichever forms the caller then asks for.
@@ -33,26 +43,26 @@ outcome outcome_with(std::vector<input_report> inputs, Answer answer, auto... te
   return {.inputs = std::move(inputs),
           .write = [=](std::ostream& out,
                        output_format format) { write(out, *kept, format, text_style...); },
-          .add_rows = [kept](render::table_writer& rows) { add_rows(rows, *kept); }};
+          .add_rows = [kept](table_writer& rows) { add_rows(rows, *kept); }};
 }
 
 template <typename Pool>
 outcome outcome_of(request const& call, result<Pool> answer, auto... text_style) {
-  std::vector inputs{render::report_of(answer)};
+  std::vector inputs{report_of(answer)};
   auto made = outcome_with(std::move(inputs), std::move(answer), text_style...);
   if (call.form == "csv") made.reports = outcome::report::problems;
   return made;
 }
 
-/// Asks `pools_of(selected)` of each trace. `if_empty` is the remark for a trace that has pools,
-/// but none to show.
-template <typename Pool>
-result<Pool> ask_each(job const& input, auto pools_of, std::string_view if_empty = {}) {
-  return jobs::job_runner{input}.collect<Pool>(
-      [&](replay::selected_trace const& selected, trace_info& trace) {
-        auto pools = pools_of(selected);
-        if (pools.empty() && !selected.pools.empty()) trace.remark = if_empty;
-        return pools;
+/// Asks `pools_of(selected, options...)` of each trace. `if_empty` is the remark for a trace that
+/// has pools, but none to show.
+auto ask_each(job const& input, std::string_view if_empty, auto pools_of, auto const&... options) {
+  using pools = decltype(pools_of(std::declval<selected_trace>(), options...));
+  return job_runner{input}.collect<typename pools::value_type>(
+      [&](selected_trace const& selected, trace_info& trace) {
+        auto found = pools_of(selected, options...);
+        if (found.empty() && !selected.pools.empty()) trace.remark = if_empty;
+        return found;
       });
 }
 

@@ -3,14 +3,14 @@
 namespace memprof::questions {
 
 constexpr std::array registry{
-    make<class analyze_command>,  // What a bare path means.
-    make<class live_command>,    make<class timeline_command>, make<class blocks_command>,
-    make<class sites_command>,   make<class events_command>,   make<class oom_command>,
-    make<class growth_command>,  make<class ranks_command>,    make<class diff_command>,
-    make<class check_command>,   make<class modules_command>,  make<class cost_command>,
-    make<class plan_command>,    make<class whatif_command>,   make<class report_command>,
-    make<class export_command>,  make<class pack_command>,     make<class merge_command>,
-    make<class bench_command>,   make<class devices_command>,
+    make<struct analyze_command>,  // What a bare path means.
+    make<struct live_command>,    make<struct timeline_command>, make<struct blocks_command>,
+    make<struct sites_command>,   make<struct events_command>,   make<struct oom_command>,
+    make<struct growth_command>,  make<struct ranks_command>,    make<struct diff_command>,
+    make<struct check_command>,   make<struct modules_command>,  make<struct cost_command>,
+    make<struct plan_command>,    make<struct whatif_command>,   make<struct report_command>,
+    make<struct export_command>,  make<struct pack_command>,     make<struct merge_command>,
+    make<struct bench_command>,   make<struct devices_command>,
 };
 
 std::vector<std::unique_ptr<command>> all_commands() {

@@ -115,6 +115,12 @@ void input_fields(auto const& answer, auto& field) {
   field("traces", infos_of(answer));
 }
 
+/// The same for an answer that has a class in Python.
+void answer_fields(std::string_view python_class, auto const& answer, auto& field) {
+  field.record(python_class, {}, "Input");
+  input_fields(answer, field);
+}
+
 void for_each_field(input_report const& input, auto& field) {
   field.record("Input", "What every answer says of what it read.");
   input_fields(input, field);

@@ -9,13 +9,17 @@ namespace memprof::render {
 template <typename Record>
 inline Record const blank{};
 
+pool_origin origin_of(trace_info const& trace, auto const& pool) {
+  return {trace.path, trace.rank, trace.host, pool.name, pool.kind};
+}
+
 /// A pool of an answer, with its trace.
 template <typename Pool>
 struct located {
   trace_result<Pool> const* trace = &blank<trace_result<Pool>>;
   Pool const* pool = &blank<Pool>;
 
-  pool_origin origin() const { return {trace->path, trace->rank, trace->host, pool->name}; }
+  pool_origin origin() const { return origin_of(*trace, *pool); }
 };
 
 template <typename Pool>
@@ -43,6 +47,11 @@ input_report report_of(result<Pool> const& answer) {
 
 inline bool has_problem(trace_info const& trace, model::problem wanted) {
   return std::ranges::count(trace.problems, model::info_of(wanted).name, &problem_count::name) > 0;
+}
+
+void sort_unique(auto& values) {
+  std::ranges::sort(values);
+  values.erase(std::ranges::unique(values).begin(), values.end());
 }
 
 }  // namespace memprof::render

@@ -1,10 +1,9 @@
 #include "replay/replayed_pool.hpp"
 
-#include <algorithm>
 #include <tuple>
 
 #include "engine/site_totals.hpp"
-#include "replay/doubt/uncounted_start.hpp"
+#include "replay/doubt/doubts.hpp"
 #include "replay/series.hpp"
 #include "replay/sites/top_rows.hpp"
 

@@ -5,8 +5,6 @@
 
 #include "memprof/results.hpp"
 #include "replay/grouping.hpp"
-#include "replay/selected_trace.hpp"
-#include "replay/sites/site_namer.hpp"
 
 namespace memprof::replay {
 

@@ -1,7 +1,5 @@
 #include "replay/selected_trace.hpp"
 
-#include <algorithm>
-
 namespace memprof::replay {
 namespace {}  // namespace
 

@@ -1,34 +1,13 @@
 #include "report/cards.hpp"
 
-#include <fmt/format.h>
-
-#include <algorithm>
-#include <ranges>
-
 #include "job/worst_pools.hpp"
-#include "questions/analyze/conclusions.hpp"
-#include "questions/compare/caveat_text.hpp"
-#include "questions/growth/conclusions.hpp"
-#include "questions/growth/leaks.hpp"
+#include "questions/compare/text.hpp"
 #include "questions/oom/fields.hpp"
-#include "render/text/layout.hpp"
-#include "render/text/trace_list.hpp"
 
 namespace memprof::page {
-
-using namespace jobs;
-using namespace questions;
-using namespace render;
-
 namespace {
 
 constexpr std::size_t most_details = 4;
-
-auto first_few(auto const& items) { return items | std::views::take(most_details); }
-
-pool_origin origin(trace_info const& trace, std::string const& pool) {
-  return {trace.path, trace.rank, trace.host, pool};
-}
 
 void add_failures(run_survey const& run, std::vector<card>& all) {
   auto const failures = all_failures(run.ooms);
@@ -37,7 +16,7 @@ void add_failures(run_survey const& run, std::vector<card>& all) {
   auto const drawn = conclude(run.ooms);
   card found{tone::alarm, "Out of memory", drawn.findings.front().text};
   auto const groups = group_failures(failures);
-  for (auto const& group : first_few(groups)) {
+  for (auto const& group : std::views::take(groups, most_details)) {
     auto const& [trace, pool, failure] = group.earliest;
     found.details.push_back(
         failures.size() == 1
@@ -46,7 +25,7 @@ void add_failures(run_survey const& run, std::vector<card>& all) {
                   "{}{} asked for by {} ({})", format_count(group.failures, "allocation"),
                   traces.is_job() && !group.ranks.empty() ? " on " + name_ranks(group.ranks) : "",
                   failure->site, name_of(failure->verdict)));
-    found.pools.push_back(origin(*trace, pool->name));
+    found.pools.push_back(origin_of(*trace, *pool));
   }
   for (auto const& advice : drawn.advice) {
     if (advice.command.empty()) found.details.push_back(advice.text);
@@ -63,7 +42,7 @@ void add_saved_failures(run_survey const& run, std::vector<card>& all) {
     auto const* pool = main_pool_of(trace).pool;
     if (!pool || pool->ooms == 0 || !views.front().is_sketch) continue;
     traces.push_back(&trace);
-    if (found.pools.size() < most_details) found.pools.push_back(origin(trace, pool->name));
+    if (found.pools.size() < most_details) found.pools.push_back(origin_of(trace, *pool));
   }
   if (traces.empty()) return;
   found.text =
@@ -86,9 +65,9 @@ void add_growth(run_survey const& run, std::vector<card>& all) {
              pool->verdict == growth_verdict::leak ? "Leak" : "Rising peak",
              text,
              {},
-             {origin(*trace, pool->name)}};
+             {origin_of(*trace, *pool)}};
   auto const leaks = all_leaks(run.growth);
-  for (auto const& leak : first_few(leaks)) {
+  for (auto const& leak : std::views::take(leaks, most_details)) {
     if (leaks.size() == 1 && leak.ranks.size() <= 1) break;  // The text has said it.
     found.details.push_back(fmt::format(
         "{} keeps up to {} more each time{}", leak.site->site,
@@ -111,7 +90,8 @@ void add_odd_ranks(ranks_result const& ranks, std::vector<card>& all) {
   }
   card found{tone::warning, ranks.outliers.size() == 1 ? "Odd rank" : "Odd ranks",
              conclude(ranks).findings.front().text};
-  for (auto const& odd : first_few(ranks.outliers)) found.pools.push_back(ranks.pools[odd.pool]);
+  for (auto const& odd : std::views::take(ranks.outliers, most_details))
+    found.pools.push_back(ranks.pools[odd.pool]);
   all.push_back(std::move(found));
 }
 

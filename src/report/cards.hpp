@@ -1,8 +1,5 @@
 #pragma once
 
-#include <string>
-#include <vector>
-
 #include "memprof/diff.hpp"
 #include "report/survey.hpp"
 

@@ -2,10 +2,7 @@
 
 namespace memprof::questions {
 
-using namespace jobs;
-
-class report_command final : public command {
- public:
+struct report_command final : command_with<report_options> {
   description describe() const override {
     return {.name = "report",
             .about = "One HTML page of a trace or a job, which opens offline",
@@ -14,20 +11,17 @@ class report_command final : public command {
   }
 
   void add_flags(flag_list& flags) override {
-    flags.count("--samples", _options.samples, 1,
+    flags.count("--samples", options.samples, 1,
                 "Points in time for each pool; default: what fits in 10 MB");
-    flags.count("--stacks", _options.stacks, 1, "Whole stacks for each moment; likewise");
+    flags.count("--stacks", options.stacks, 1, "Whole stacks for each moment; likewise");
   }
 
   std::string_view form(request const& /*call*/) const override { return "html"; }
 
   outcome run(request& call) override {
-    return outcome_of(call.baseline ? report_diff(*call.baseline, call.input, {}, _options)
-                                    : report(call.input, _options));
+    return outcome_of(call.baseline ? report_diff(*call.baseline, call.input, {}, options)
+                                    : report(call.input, options));
   }
-
- private:
-  report_options _options;
 };
 
 template std::unique_ptr<command> make<report_command>();

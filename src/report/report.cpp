@@ -1,9 +1,3 @@
-#include <algorithm>
-#include <filesystem>
-#include <mutex>
-#include <ostream>
-
-#include "job/job_runner.hpp"
 #include "job/options/selection.hpp"
 #include "questions/compare/diff/changes.hpp"
 #include "questions/compare/sides.hpp"
@@ -11,10 +5,6 @@
 #include "report/data/page.hpp"
 
 namespace memprof::page {
-
-using namespace questions;
-using namespace replay;
-
 namespace {
 
 /// A notable trace of a large job is read again, and shown as if the job had this many.
@@ -38,10 +28,10 @@ class surveyor {
 
   run_survey survey(job const& input) {
     auto all = summaries_of(input, _by, [this](job const& traces) {
-      jobs::job_runner runner{traces};
+      job_runner runner{traces};
       _share = _runs * runner.files().size();
       auto answer = read(runner);
-      answer.selection = jobs::describe_selection(traces, _by);
+      answer.selection = describe_selection(traces, _by);
       return answer;
     });
     auto run = survey_run(std::move(all), std::exchange(_by_path, {}));
@@ -50,7 +40,7 @@ class surveyor {
   }
 
  private:
-  summaries read(jobs::job_runner& runner) {
+  summaries read(job_runner& runner) {
     return runner.collect<pool_summary>([this](selected_trace const& selected, trace_info& trace) {
       auto found =
           survey_trace(selected, _by, share_of_page(_share * selected.pools.size(), _options));
@@ -77,7 +67,7 @@ class surveyor {
     notable.on_progress = {};
     notable.part = shard{};  // What the job names and these lack, another trace has.
     _share = notable_share;
-    jobs::job_runner runner{notable};
+    job_runner runner{notable};
     read(runner);
     for (auto& [path, found] : _by_path) {
       auto& views = run.views[index_of(run.job, path)];
@@ -110,10 +100,12 @@ std::string fitting_page(std::span<run_survey> runs, diff_result const* changes,
 
 namespace memprof {
 
+using namespace page;
+
 job_report report(job const& input, report_options const& options) {
   memory_watch const watch{input};
-  auto run = page::surveyor{"site", options, 1}.survey(input);
-  auto html = page::fitting_page({&run, 1}, nullptr, options);
+  auto run = surveyor{"site", options, 1}.survey(input);
+  auto html = fitting_page({&run, 1}, nullptr, options);
   return {{run.ranks.input}, std::move(html)};
 }
 
@@ -121,15 +113,14 @@ job_report report_diff(job const& old_run, job const& new_run, diff_options cons
                        report_options const& options) {
   memory_watch const watch{new_run};
   auto const& by = changes.rows.by;
-  std::vector<page::run_survey> runs;
+  std::vector<run_survey> runs;
   for (auto const* run : {&old_run, &new_run})
-    runs.push_back(page::surveyor{by, options, 2}.survey(questions::as_one_side(*run)));
-  questions::expect_like_options(old_run, runs[0].job, new_run, runs[1].job, by);
-  auto const top = changes.rows.top > 0
-                       ? changes.rows.top
-                       : page::share_of_page(runs[1].job.traces.size(), options).stacks;
-  auto const found = questions::compare_runs(runs[0].job, runs[1].job, top);
-  auto html = page::fitting_page(runs, &found, options);
+    runs.push_back(surveyor{by, options, 2}.survey(as_one_side(*run)));
+  expect_like_options(old_run, runs[0].job, new_run, runs[1].job, by);
+  auto const top = changes.rows.top > 0 ? changes.rows.top
+                                        : share_of_page(runs[1].job.traces.size(), options).stacks;
+  auto const found = compare_runs(runs[0].job, runs[1].job, top);
+  auto html = fitting_page(runs, &found, options);
   return {{found.old_input, found.new_input}, std::move(html)};
 }
 

@@ -1,19 +1,9 @@
-#include <algorithm>
-#include <ranges>
-#include <set>
-
 #include "job/worst_pools.hpp"
 #include "questions/compare/ranks/outliers.hpp"
-#include "questions/growth/across_dumps.hpp"
-#include "questions/growth/leaks.hpp"
-#include "questions/oom/groups.hpp"
+#include "questions/oom/failures.hpp"
 #include "report/survey.hpp"
 
 namespace memprof::page {
-
-using namespace jobs;
-using namespace questions;
-
 namespace {
 
 pool_view sketch_of(trace_info const& trace, pool_summary const& summary) {

@@ -1,12 +1,8 @@
 #pragma once
 
-#include <map>
-#include <string>
-#include <vector>
-
 #include "memprof/ranks.hpp"
-#include "questions/analyze/summary.hpp"
-#include "questions/growth/within_trace.hpp"
+#include "questions/analyze/parts.hpp"
+#include "questions/growth/parts.hpp"
 #include "report/view/view.hpp"
 
 namespace memprof::page {
@@ -14,18 +10,17 @@ namespace memprof::page {
 /// All that a page says of one trace.
 struct trace_survey {
   std::vector<pool_summary> pools;
-  questions::trace_growth growth;
+  trace_growth growth;
   std::vector<pool_ooms> ooms;   ///< Only of the pools in which an allocation failed.
   std::vector<pool_view> views;  ///< One for each summary.
 };
 
 /// Replays each pool once, for all questions. The summaries are grouped `by`, all else by site.
-trace_survey survey_trace(replay::selected_trace const& selected, std::string const& by,
-                          detail limit);
+trace_survey survey_trace(selected_trace const& selected, std::string const& by, detail limit);
 
 /// All that a page says of one run.
 struct run_survey {
-  questions::summaries job;
+  summaries job;
   ranks_result ranks;
   result<pool_ooms> ooms;  ///< Its traces are those of `job`, as are the next two.
   result<pool_growth> growth;
@@ -33,7 +28,7 @@ struct run_survey {
 };
 
 /// `by_path` lacks the traces that come from saved results, which get views of what those hold.
-run_survey survey_run(questions::summaries job, std::map<std::string, trace_survey> by_path);
+run_survey survey_run(summaries job, std::map<std::string, trace_survey> by_path);
 
 /// The traces that a reader will open first: the earliest failure, the oddest ranks, the worst
 /// leak, the highest peak.
@@ -43,6 +38,6 @@ std::vector<std::size_t> notable_traces(run_survey const& run);
 bool thin_charts(std::span<run_survey> runs);
 
 /// Of the trace at `path`, which the job must have.
-std::size_t index_of(questions::summaries const& job, std::string const& path);
+std::size_t index_of(summaries const& job, std::string const& path);
 
 }  // namespace memprof::page

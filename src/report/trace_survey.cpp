@@ -1,16 +1,9 @@
-#include <algorithm>
-
-#include "questions/analyze/peak_module.hpp"
 #include "questions/oom/failures.hpp"
 #include "replay/segments/memory_states.hpp"
 #include "report/survey.hpp"
 #include "report/view/parts.hpp"
 
 namespace memprof::page {
-
-using namespace questions;
-using namespace replay;
-
 namespace {
 
 struct marked_moment {

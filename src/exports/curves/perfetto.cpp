@@ -1,6 +1,3 @@
-#include <algorithm>
-#include <ranges>
-
 #include "exports/curves/writers.hpp"
 #include "exports/trace_names.hpp"
 #include "render/data/json_stream.hpp"

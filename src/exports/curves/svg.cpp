@@ -1,8 +1,3 @@
-#include <fmt/format.h>
-
-#include <algorithm>
-#include <array>
-#include <ostream>
 #include <set>
 
 #include "exports/curves/axis.hpp"

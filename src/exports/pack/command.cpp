@@ -1,14 +1,9 @@
-#include <fmt/format.h>
-
 #include "memprof/pack.hpp"
 #include "questions/answers.hpp"
 
 namespace memprof::questions {
 
-using namespace jobs;
-
-class pack_command final : public command {
- public:
+struct pack_command final : command {
   description describe() const override {
     return {.name = "pack",
             .about = "Parse once, into a file that every command reads much faster",

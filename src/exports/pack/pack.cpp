@@ -1,13 +1,9 @@
-#include <fmt/format.h>
-
-#include <filesystem>
-
+#include "memprof/pack.hpp"
 #include "io/folders.hpp"
 #include "io/identity.hpp"
 #include "io/output_file.hpp"
 #include "job/job_runner.hpp"
 #include "job/outputs/overwriting.hpp"
-#include "memprof/pack.hpp"
 #include "memprof/text.hpp"
 #include "pack/pack.hpp"
 #include "readers/hlo/used_fields.hpp"

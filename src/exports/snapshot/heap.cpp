@@ -1,8 +1,5 @@
 #include "exports/snapshot/heap.hpp"
 
-#include <algorithm>
-#include <utility>
-
 namespace memprof::exports::snapshot {
 
 using status = model::final_block::status;

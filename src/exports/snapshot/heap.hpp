@@ -8,7 +8,6 @@
 
 #include "exports/snapshot/entry.hpp"
 #include "exports/snapshot/segments.hpp"
-#include "model/number_hash.hpp"
 
 namespace memprof::exports::snapshot {
 

@@ -1,11 +1,6 @@
 #include "exports/snapshot/history.hpp"
 
-#include <algorithm>
-#include <map>
-#include <unordered_map>
-
 #include "exports/snapshot/heap.hpp"
-#include "exports/snapshot/segments.hpp"
 #include "replay/event_order.hpp"
 #include "replay/segments/layout_replay.hpp"
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <ostream>
 #include <string>
 #include <vector>
 
@@ -18,5 +19,7 @@ std::vector<model::final_segment> list_history(replay::selected_trace const& sel
 
 /// What `list_history` has to make up for the pools of `selected`; empty if nothing.
 std::string made_up_parts(replay::selected_trace const& selected);
+
+void write_snapshot(std::ostream& out, replay::selected_trace const& selected);
 
 }  // namespace memprof::exports::snapshot

@@ -1,8 +1,5 @@
 #include "exports/snapshot/segments.hpp"
 
-#include <algorithm>
-#include <utility>
-
 namespace memprof::exports::snapshot {
 
 using namespace replay;

@@ -1,13 +1,8 @@
-#include "exports/snapshot/writer.hpp"
-
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <algorithm>
 #include <charconv>
-#include <map>
 #include <tuple>
-#include <unordered_map>
 
 #include "exports/snapshot/history.hpp"
 #include "model/export_marks.hpp"

@@ -1,8 +1,4 @@
-#include <map>
-#include <ostream>
-#include <unordered_map>
-
-#include "exports/stacks/writers.hpp"
+#include "exports/stacks/stack_catalog.hpp"
 #include "exports/trace_names.hpp"
 #include "render/escape.hpp"
 

@@ -1,12 +1,6 @@
 #include <protozero/pbf_writer.hpp>
 
-#include <array>
-#include <map>
-#include <ostream>
-#include <unordered_map>
-#include <utility>
-
-#include "exports/stacks/writers.hpp"
+#include "exports/stacks/stack_catalog.hpp"
 #include "render/escape.hpp"
 #include "render/gzip.hpp"
 

@@ -1,8 +1,5 @@
 #include "exports/stacks/stack_catalog.hpp"
 
-#include <algorithm>
-#include <array>
-
 #include "replay/moments.hpp"
 
 namespace memprof::exports {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <mutex>
+#include <ostream>
 #include <string>
 #include <vector>
 
@@ -35,5 +36,10 @@ class stack_catalog {
   std::mutex _adding;
   model::symbols _names;
 };
+
+/// `names` are those of the catalog that `answer` was added to.
+void write_pprof(std::ostream& out, result<pool_stacks> const& answer, model::symbols const& names);
+void write_folded(std::ostream& out, result<pool_stacks> const& answer,
+                  model::symbols const& names);
 
 }  // namespace memprof::exports

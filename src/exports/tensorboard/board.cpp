@@ -1,9 +1,5 @@
 #include "exports/tensorboard/board.hpp"
 
-#include <fmt/format.h>
-
-#include <unordered_map>
-
 #include "questions/plan/peaks.hpp"
 
 namespace memprof::exports::tensorboard {

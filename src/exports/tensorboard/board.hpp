@@ -31,4 +31,7 @@ struct board {
 /// @throws input_error if the trace is of another format
 board graph_info(replay::selected_trace const& selected);
 
+/// A TensorBoard event file. Its wall times are 0, so that equal plans give equal bytes.
+std::string tensorboard_events(board const& shown);
+
 }  // namespace memprof::exports::tensorboard

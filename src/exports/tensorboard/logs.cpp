@@ -1,7 +1,4 @@
-#include <filesystem>
-#include <map>
-
-#include "exports/tensorboard/writer.hpp"
+#include "exports/tensorboard/board.hpp"
 #include "io/folders.hpp"
 #include "job/job_runner.hpp"
 #include "memprof/overwriting.hpp"

@@ -1,10 +1,9 @@
-#include "exports/tensorboard/writer.hpp"
-
 #include <isa-l/crc.h>
 #include <protozero/pbf_writer.hpp>
 
-#include <bit>
 #include <climits>
+
+#include "exports/tensorboard/board.hpp"
 
 namespace memprof::exports::tensorboard {
 namespace {

@@ -1,8 +1,5 @@
 #include "exports/tensorflow/listings.hpp"
 
-#include <algorithm>
-#include <map>
-
 #include "replay/replayed_pool.hpp"
 #include "replay/series.hpp"
 

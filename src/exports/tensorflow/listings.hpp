@@ -1,5 +1,6 @@
 #pragma once
 
+#include <ostream>
 #include <string>
 #include <vector>
 
@@ -39,5 +40,10 @@ struct device_peak {
 /// Grappler's memory report.
 /// @throws input_error if the trace is not from a graph
 std::vector<device_peak> find_peaks(replay::selected_trace const& selected, bool brief);
+
+/// Each listing gets its device as a heading if there are several.
+void write_tf_timeline(std::ostream& out, std::span<tensorflow::device_listing const> listings);
+
+void write_grappler(std::ostream& out, std::span<tensorflow::device_peak const> peaks);
 
 }  // namespace memprof::exports::tensorflow

@@ -1,7 +1,6 @@
-#include "exports/tensorflow/writer.hpp"
-
 #include <fmt/format.h>
 
+#include "exports/tensorflow/listings.hpp"
 #include "render/escape.hpp"
 
 namespace memprof::exports::tensorflow {

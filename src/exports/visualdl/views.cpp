@@ -1,9 +1,6 @@
 #include "exports/visualdl/views.hpp"
 
-#include <algorithm>
 #include <cmath>
-#include <deque>
-#include <unordered_map>
 
 #include "replay/series.hpp"
 

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -57,5 +59,9 @@ std::vector<place_views> memory_views(replay::selected_trace const& selected,
 
 /// The events in the order in which VisualDL visits them. It misses some, and counts some twice.
 std::vector<counted_event> count_events(model::paddle_tree const& recorded);
+
+/// `{devices, places: {PLACE: {curve, events, operators}}}`, each as VisualDL's server sends it.
+std::string visualdl_json(std::span<place_views const> places, model::string_table const& strings,
+                          visualdl_options::unit time_unit);
 
 }  // namespace memprof::exports::visualdl

@@ -1,10 +1,9 @@
-#include "exports/visualdl/writer.hpp"
-
 #include <fmt/format.h>
 
 #include <charconv>
 #include <cmath>
 
+#include "exports/visualdl/views.hpp"
 #include "render/escape.hpp"
 
 namespace memprof::exports::visualdl {

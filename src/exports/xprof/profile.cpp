@@ -1,7 +1,5 @@
 #include "exports/xprof/profile.hpp"
 
-#include <algorithm>
-#include <deque>
 #include <tuple>
 
 #include "model/highest.hpp"

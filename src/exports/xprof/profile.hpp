@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <ostream>
 #include <string_view>
 #include <vector>
 
@@ -60,5 +61,7 @@ struct allocator_profile {
 /// `samples` of 0 keeps every event.
 std::vector<allocator_profile> memory_profile(replay::selected_trace const& selected,
                                               std::size_t samples);
+
+void write_xprof(std::ostream& out, std::span<allocator_profile const> profiles);
 
 }  // namespace memprof::exports::xprof

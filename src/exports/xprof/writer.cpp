@@ -1,9 +1,8 @@
-#include "exports/xprof/writer.hpp"
-
 #include <fmt/format.h>
 
 #include <cmath>
 
+#include "exports/xprof/profile.hpp"
 #include "render/data/json_stream.hpp"
 
 namespace memprof::exports::xprof {

@@ -3,11 +3,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <tbb/parallel_for.h>
-#include <xxhash.h>
 
-#include <filesystem>
 #include <numeric>
-#include <set>
 
 #include "io/folders.hpp"
 #include "job/files/open_input.hpp"

@@ -1,8 +1,6 @@
 #include "job/files/repeats.hpp"
 
-#include <algorithm>
 #include <filesystem>
-#include <map>
 #include <set>
 
 #include "io/identity.hpp"

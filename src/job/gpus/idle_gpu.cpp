@@ -13,7 +13,6 @@
 #include "memprof/build_info.hpp"
 
 namespace memprof::jobs {
-
 namespace {
 
 /// Runs the driver's slow calls, which cannot be interrupted, where nobody has to wait for them.

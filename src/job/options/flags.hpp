@@ -100,4 +100,10 @@ class flag_list {
   std::string _group = "Options";
 };
 
+/// The options of a job, for the command line and for Python alike.
+void add_job_flags(flag_list& flags, job& input);
+
+/// Those of them that apply to saved results.
+void add_saved_result_flags(flag_list& flags, job& input);
+
 }  // namespace memprof::jobs

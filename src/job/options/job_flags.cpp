@@ -1,7 +1,6 @@
-#include "job/options/job_flags.hpp"
-
 #include <charconv>
 
+#include "job/options/flags.hpp"
 #include "memprof/errors.hpp"
 
 namespace memprof::jobs {

@@ -1,5 +1,3 @@
-#include <algorithm>
-
 #include "io/access.hpp"
 #include "job/files/open_input.hpp"
 #include "memprof/errors.hpp"

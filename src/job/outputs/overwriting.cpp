@@ -1,10 +1,8 @@
 #include "job/outputs/overwriting.hpp"
 
 #include <filesystem>
-#include <optional>
 #include <set>
 
-#include "io/find_files.hpp"
 #include "io/identity.hpp"
 #include "io/output_file.hpp"
 #include "job/files/job_files.hpp"

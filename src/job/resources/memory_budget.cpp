@@ -1,7 +1,6 @@
 #include "job/resources/memory_budget.hpp"
 
 #include <algorithm>
-#include <filesystem>
 
 #include "job/resources/ticker.hpp"
 

@@ -1,17 +1,9 @@
-#include "questions/analyze/conclusions.hpp"
-
-#include <fmt/format.h>
-
 #include "job/worst_pools.hpp"
 #include "memprof/analyze.hpp"
 #include "memprof/text.hpp"
-#include "render/text/layout.hpp"
-#include "render/text/trace_list.hpp"
+#include "questions/analyze/parts.hpp"
 
 namespace memprof::questions {
-
-using namespace jobs;
-using namespace render;
 
 std::optional<finding> highest_peak(summaries const& answer) {
   auto ranked = worst_first(answer);
@@ -37,7 +29,7 @@ std::optional<finding> highest_peak(summaries const& answer) {
   if (auto const doubts = doubt_text(*trace); !doubts.empty()) text += ' ' + doubts;
   return finding{"peak",
                  text,
-                 located_summary{trace, pool}.origin(),
+                 origin_of(*trace, *pool),
                  {{"peak_bytes", pool->peak_bytes}, {"capacity_bytes", pool->capacity_bytes}},
                  pool->at_peak.empty() ? "" : pool->at_peak.front().site};
 }
@@ -82,15 +74,17 @@ std::vector<finding> next_question(summaries const& answer) {
 
 namespace memprof {
 
+using namespace questions;
+
 conclusions conclude(result<pool_summary> const& answer) {
-  auto const peak = questions::highest_peak(answer);
+  auto const peak = highest_peak(answer);
   if (!peak) return {};
 
   // Where no rank ran out, the next question is whether one stands out.
-  if (questions::ranks_of(answer).size() < 2 || jobs::worst_first(answer).front().pool->ooms > 0) {
-    return {{*peak}, questions::next_question(answer)};
+  if (ranks_of(answer).size() < 2 || worst_first(answer).front().pool->ooms > 0) {
+    return {{*peak}, next_question(answer)};
   }
-  std::string const folder{questions::common_folder(answer)};
+  std::string const folder{common_folder(answer)};
   return {{*peak},
           {{.kind = "see_ranks",
             .text = "Next, see which ranks differ from their peers",

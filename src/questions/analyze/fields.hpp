@@ -2,7 +2,6 @@
 
 #include "memprof/analyze.hpp"
 #include "questions/modules/fields.hpp"
-#include "render/common_fields.hpp"
 
 namespace memprof::render {
 

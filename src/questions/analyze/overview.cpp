@@ -1,26 +1,11 @@
-#include "questions/analyze/overview.hpp"
-
-#include <fmt/format.h>
 #include <fmt/ranges.h>
-
-#include <algorithm>
-#include <map>
 
 #include "job/worst_pools.hpp"
 #include "memprof/analyze.hpp"
 #include "memprof/text.hpp"
-#include "questions/analyze/summary.hpp"
-#include "render/escape.hpp"
-#include "render/text/layout.hpp"
-#include "render/text/traces.hpp"
-#include "replay/sites/top_rows.hpp"
+#include "questions/analyze/parts.hpp"
 
 namespace memprof::questions {
-
-using namespace jobs;
-using namespace render;
-using namespace replay;
-
 namespace {
 
 constexpr std::size_t shown_traces = 8;
@@ -55,13 +40,7 @@ class overview {
 
   /// `ranks 3, 8-15`, or a count if some have no rank.
   std::string name_all(std::span<trace_info const* const> traces) const {
-    if (traces.size() == 1) return name_of(*traces.front());
-    std::vector<std::int64_t> ranks;
-    for (auto const* trace : traces) {
-      if (!trace->rank) return format_count(std::ssize(traces), "trace");
-      ranks.push_back(*trace->rank);
-    }
-    return name_ranks(ranks);
+    return traces.size() == 1 ? name_of(*traces.front()) : trace_list::name_all(traces);
   }
 
   std::vector<trace_info const*> traces_where(auto holds) const {
@@ -114,7 +93,7 @@ class overview {
       std::string mark = pool->ooms > 0 ? "OOM" : "";
       if (trace->status == trace_status::partial) mark += mark.empty() ? "partial" : ", partial";
       table.add({trace->rank ? std::to_string(*trace->rank) : "-", pool->name,
-                 format_bytes(pool->peak_bytes), (excess > 0 ? "+" : "") + format_bytes(excess),
+                 format_bytes(pool->peak_bytes), format_change(excess),
                  optional_bytes(pool->peak_reserved_bytes), optional_bytes(headroom_of(row)), mark,
                  file_of(*trace)});
     }
@@ -131,10 +110,8 @@ class overview {
     auto const shown =
         std::min(group.worst_first.size(), std::max<std::size_t>(2, shown_traces / groups));
     print_rows(std::span{group.worst_first}.first(shown), group.median_peak, "vs median");
-    if (auto const rest = group.worst_first.size() - shown; rest > 0) {
-      _out << fmt::format("  and {} more; --format csv lists them, and --each shows each in full\n",
-                          rest);
-    }
+    print_rest(_out, group.worst_first.size(), shown,
+               "--format csv lists them, and --each shows each in full");
     auto const tightest = std::ranges::min(group.worst_first, {}, [](located_summary each) {
       return headroom_of(each).value_or(INT64_MAX);
     });
@@ -180,7 +157,7 @@ class overview {
     auto const failed = report("Could not be read", [](auto const& trace) {
       return trace.status == trace_status::failed;
     });
-    for (auto const* trace : std::span{failed}.first(std::min(failed.size(), shown_failures))) {
+    for (auto const* trace : std::views::take(failed, shown_failures)) {
       std::string_view error = trace->error;
       if (error.starts_with(_folder)) error.remove_prefix(_folder.size());
       lines.push_back("  " + for_terminal(error));

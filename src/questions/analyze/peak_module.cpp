@@ -1,14 +1,8 @@
-#include "questions/analyze/peak_module.hpp"
-
 #include "job/module_opener.hpp"
+#include "questions/analyze/parts.hpp"
 #include "questions/modules/plans.hpp"
 
 namespace memprof::questions {
-
-using namespace jobs;
-using namespace render;
-using namespace replay;
-
 namespace {
 
 /// JAX replaces or drops other characters when it names a module after a function.

@@ -1,19 +1,10 @@
 #include "job/options/selection.hpp"
 #include "questions/analyze/fields.hpp"
-#include "questions/analyze/overview.hpp"
-#include "questions/analyze/peak_module.hpp"
-#include "questions/analyze/summary.hpp"
+#include "questions/analyze/parts.hpp"
 #include "questions/analyze/summary_command.hpp"
-#include "questions/analyze/text.hpp"
 #include "questions/answers.hpp"
-#include "replay/sites/top_rows.hpp"
 
 namespace memprof::questions {
-
-using namespace jobs;
-using namespace render;
-using namespace replay;
-
 namespace {
 
 void keep_top_of_plan(module_plan& plan, std::size_t top) {
@@ -52,8 +43,7 @@ outcome summary_command::present(request const& call, result<pool_summary> answe
           }};
 }
 
-class analyze_command final : public summary_command {
- public:
+struct analyze_command final : summary_command {
   description describe() const override {
     return {"analyze", "Each pool's peak, and what holds it; for a job, the worst ranks",
             "logs/ --by shape --top 5"};
@@ -82,23 +72,24 @@ template std::unique_ptr<command> make<analyze_command>();
 
 namespace memprof {
 
+using namespace questions;
+
 result<pool_summary> analyze(job const& input, analyze_options const& options) {
-  auto answer =
-      questions::ask_each<pool_summary>(input, [&](replay::selected_trace const& selected) {
-        auto const replayed = replay_pools(selected, questions::summary_query(), options.rows.by);
-        auto pools = questions::summarize(selected, replayed, options.rows.top);
-        questions::add_peak_plans(selected, pools, options.rows);
-        return pools;
-      });
-  answer.selection = jobs::describe_selection(input, options.rows.by);
+  auto answer = ask_each(input, {}, [&](selected_trace const& selected) {
+    auto const replayed = replay_pools(selected, summary_query(), options.rows.by);
+    auto pools = summarize(selected, replayed, options.rows.top);
+    add_peak_plans(selected, pools, options.rows);
+    return pools;
+  });
+  answer.selection = describe_selection(input, options.rows.by);
   return answer;
 }
 
 result<pool_summary> with_top_rows(result<pool_summary> answer, std::size_t top) {
   for (auto& trace : answer.traces) {
     for (auto& pool : trace.pools) {
-      replay::keep_top(pool.at_peak, top, replay::add_row);
-      for (auto& plan : pool.peak_plans) questions::keep_top_of_plan(plan, top);
+      keep_top(pool.at_peak, top, add_row);
+      for (auto& plan : pool.peak_plans) keep_top_of_plan(plan, top);
     }
   }
   return answer;
@@ -106,13 +97,8 @@ result<pool_summary> with_top_rows(result<pool_summary> answer, std::size_t top)
 
 void write(std::ostream& out, result<pool_summary> const& answer, output_format format,
            bool each_trace) {
-  if (format != output_format::text) {
-    questions::write_data(out, answer, format);
-  } else if (each_trace || !questions::needs_overview(answer)) {
-    questions::write_text(out, answer);
-  } else {
-    questions::write_overview(out, answer);
-  }
+  if (write_data(out, answer, format)) return;
+  each_trace || !needs_overview(answer) ? write_text(out, answer) : write_overview(out, answer);
 }
 
 }  // namespace memprof

@@ -1,18 +1,10 @@
-#include "questions/analyze/summary.hpp"
-
-#include <algorithm>
-
-#include "questions/analyze/peak_module.hpp"
+#include "questions/analyze/parts.hpp"
 #include "replay/column_maximum.hpp"
-#include "replay/doubt/fatal_failure.hpp"
-#include "replay/doubt/peak_doubt.hpp"
+#include "replay/doubt/doubts.hpp"
 #include "replay/event_order.hpp"
 #include "replay/series.hpp"
 
 namespace memprof::questions {
-
-using namespace replay;
-
 namespace {
 
 constexpr std::int64_t timeline_spans = 256;

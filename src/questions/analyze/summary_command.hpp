@@ -1,13 +1,14 @@
 #pragma once
 
 #include "questions/command.hpp"
+#include "questions/common.hpp"
 
 namespace memprof::questions {
 
 /// What `analyze` and `merge` share.
 class summary_command : public command {
  public:
-  void add_flags(jobs::flag_list& flags) override;
+  void add_flags(flag_list& flags) override;
 
  protected:
   /// How many rows to ask for.

@@ -1,21 +1,9 @@
-#include "questions/analyze/text.hpp"
-
-#include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <algorithm>
-
-#include "model/problems.hpp"
-#include "questions/analyze/conclusions.hpp"
-#include "questions/modules/text.hpp"
-#include "render/escape.hpp"
-#include "render/text/layout.hpp"
-#include "render/text/traces.hpp"
+#include "questions/analyze/parts.hpp"
+#include "questions/modules/plans.hpp"
 
 namespace memprof::questions {
-
-using namespace render;
-
 namespace {
 
 void print_pool_table(std::ostream& out, summary_trace const& trace) {

@@ -1,22 +1,10 @@
-#include "questions/compare/caveat_text.hpp"
-
-#include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <algorithm>
-#include <map>
-#include <ostream>
-#include <set>
-
-#include "model/problems.hpp"
 #include "questions/compare/caveat_kinds.hpp"
-#include "questions/compare/remedies.hpp"
-#include "render/escape.hpp"
-#include "render/text/layout.hpp"
+#include "questions/compare/caveats.hpp"
+#include "questions/compare/text.hpp"
 
 namespace memprof::questions {
-
-using namespace render;
 
 std::string describe_caveat(caveat const& doubt, std::string_view old_name,
                             std::string_view new_name) {
@@ -98,8 +86,8 @@ std::string pool_namer::operator()(std::span<pool_origin const* const> pools) co
 
 namespace memprof {
 
-std::string caveat_text(caveat const& doubt) {
-  return questions::describe_caveat(doubt, "old", {});
-}
+using namespace questions;
+
+std::string caveat_text(caveat const& doubt) { return describe_caveat(doubt, "old", {}); }
 
 }  // namespace memprof

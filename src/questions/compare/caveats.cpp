@@ -1,16 +1,11 @@
 #include "questions/compare/caveats.hpp"
 
-#include <algorithm>
 #include <tuple>
 
 #include "job/worst_pools.hpp"
-#include "questions/compare/pool_pairing.hpp"
+#include "questions/compare/pairing.hpp"
 
 namespace memprof::questions {
-
-using namespace jobs;
-using namespace render;
-
 namespace {
 
 bool has_bytes(pool_summary const& pool) { return pool.peak_bytes > 0; }
@@ -31,16 +26,7 @@ void name_in(caveat& found, trace_info const& trace) {
   if (!trace.rank || found.kind == caveat_kind::unreadable) found.paths.push_back(trace.path);
 }
 
-void sort_unique(auto& values) {
-  std::ranges::sort(values);
-  values.erase(std::ranges::unique(values).begin(), values.end());
-}
-
 }  // namespace
-
-pool_origin origin_of(trace_info const& trace, pool_summary const& pool) {
-  return {trace.path, trace.rank, trace.host, pool.name, pool.kind};
-}
 
 bool has_window(option_list const& selection) {
   return selection.has("--from") || selection.has("--until") || selection.has("--step");

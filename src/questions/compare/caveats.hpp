@@ -1,11 +1,9 @@
 #pragma once
 
 #include "memprof/comparison.hpp"
-#include "questions/analyze/summary.hpp"
+#include "questions/analyze/parts.hpp"
 
 namespace memprof::questions {
-
-pool_origin origin_of(trace_info const& trace, pool_summary const& pool);
 
 bool has_window(option_list const& selection);
 
@@ -34,5 +32,11 @@ class caveat_list {
 
   std::vector<caveat> _caveats;
 };
+
+/// How to record or select what a gap leaves out, in whole sentences; empty if the gap says it.
+std::string_view remedy_for(caveat const& gap);
+
+/// Those of all gaps, each once.
+std::vector<finding> remedies_for(std::span<caveat const> caveats);
 
 }  // namespace memprof::questions

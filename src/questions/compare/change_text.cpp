@@ -1,22 +1,10 @@
-#include "questions/compare/change_text.hpp"
-
-#include <fmt/format.h>
-
-#include <algorithm>
-
-#include "render/escape.hpp"
+#include "questions/compare/text.hpp"
 
 namespace memprof::questions {
 
-using namespace render;
-
 void print_pools(std::ostream& out, text_table& table, std::size_t pools) {
-  table.drop_blank_columns();
-  out << '\n';
-  table.print(out);
-  if (pools > shown_pools) {
-    out << fmt::format("  and {} more; --format csv lists all\n", pools - shown_pools);
-  }
+  table.print_filled(out);
+  print_rest(out, pools, shown_pools, "--format csv lists all");
 }
 
 void print_changes(std::ostream& out, std::span<site_change const> changes) {

@@ -1,8 +1,7 @@
 #pragma once
 
-#include "memprof/diff.hpp"
 #include "questions/compare/caveat_kinds.hpp"
-#include "questions/compare/caveat_text.hpp"
+#include "questions/compare/text.hpp"
 #include "render/common_fields.hpp"
 
 // The records that `ranks`, `diff` and `check` share.

@@ -1,8 +1,4 @@
-#include "questions/compare/path_pairing.hpp"
-
-#include <algorithm>
-#include <ranges>
-#include <vector>
+#include "questions/compare/pairing.hpp"
 
 namespace memprof::questions {
 namespace {

@@ -1,16 +1,8 @@
-#include "questions/compare/pool_pairing.hpp"
-
-#include <algorithm>
 #include <cstring>
-#include <map>
 
-#include "questions/compare/site_label.hpp"
-#include "render/located.hpp"
+#include "questions/compare/pairing.hpp"
 
 namespace memprof::questions {
-
-using namespace render;
-
 namespace {
 
 /// Pairs the items of two lists, by one rule after another.

@@ -1,6 +1,4 @@
-#include "questions/compare/remedies.hpp"
-
-#include "model/problems.hpp"
+#include "questions/compare/caveats.hpp"
 
 namespace memprof::questions {
 namespace {

@@ -1,15 +1,10 @@
 #include "questions/compare/sides.hpp"
 
-#include <fmt/format.h>
-
 #include "job/options/graph_flags.hpp"
 #include "job/options/selection.hpp"
 #include "questions/saved/summaries.hpp"
 
 namespace memprof::questions {
-
-using namespace jobs;
-using namespace render;
 
 job as_one_side(job run) {
   run.graph.is_for_other_side = true;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "questions/analyze/summary.hpp"
+#include "questions/analyze/parts.hpp"
 #include "questions/answers.hpp"
 
 namespace memprof::questions {

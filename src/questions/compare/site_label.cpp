@@ -1,7 +1,6 @@
-#include "questions/compare/site_label.hpp"
-
-#include <algorithm>
 #include <charconv>
+
+#include "questions/compare/pairing.hpp"
 
 namespace memprof::questions {
 namespace {

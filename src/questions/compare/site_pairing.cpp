@@ -1,18 +1,8 @@
-#include "questions/compare/site_pairing.hpp"
-
-#include <algorithm>
-#include <map>
-#include <set>
 #include <tuple>
 
-#include "questions/compare/path_pairing.hpp"
-#include "questions/compare/site_label.hpp"
-#include "replay/sites/top_rows.hpp"
+#include "questions/compare/pairing.hpp"
 
 namespace memprof::questions {
-
-using namespace replay;
-
 namespace {
 
 /// Aligning the lines of a function takes time and room in proportion to old times new.

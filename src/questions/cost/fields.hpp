@@ -1,7 +1,6 @@
 #pragma once
 
-#include "questions/cost/text.hpp"
-#include "render/common_fields.hpp"
+#include "questions/cost/totals.hpp"
 #include "render/data/rows.hpp"
 
 namespace memprof::render {
@@ -77,8 +76,7 @@ void for_each_field(graph_cost const& graph, auto& field) {
 }
 
 void for_each_field(result<graph_cost> const& answer, auto& field) {
-  field.record("CostAnswer", {}, "Input");
-  input_fields(answer, field);
+  answer_fields("CostAnswer", answer, field);
   field("pools", all_pools(answer));
 }
 

@@ -1,15 +1,7 @@
-#include "questions/cost/text.hpp"
-
-#include <fmt/format.h>
-
-#include "render/escape.hpp"
-#include "render/text/layout.hpp"
-#include "render/text/traces.hpp"
+#include "questions/answers.hpp"
+#include "questions/cost/fields.hpp"
 
 namespace memprof::questions {
-
-using namespace render;
-
 namespace {
 
 using cells = std::vector<std::string>;
@@ -104,7 +96,14 @@ std::string attributes_text(node_cost const& node) {
   return text;
 }
 
-void write_text(std::ostream& out, result<graph_cost> const& answer) {
+}  // namespace memprof::questions
+
+namespace memprof {
+
+using namespace questions;
+
+void write(std::ostream& out, result<graph_cost> const& answer, output_format format) {
+  if (write_data(out, answer, format)) return;
   print_traces(out, answer, [&](trace_result<graph_cost> const& trace) {
     for (auto const& graph : trace.pools) {
       print_totals(out, graph);
@@ -116,4 +115,4 @@ void write_text(std::ostream& out, result<graph_cost> const& answer) {
   });
 }
 
-}  // namespace memprof::questions
+}  // namespace memprof

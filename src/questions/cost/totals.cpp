@@ -1,15 +1,8 @@
 #include "questions/cost/totals.hpp"
 
-#include <algorithm>
-#include <map>
-#include <set>
-
 #include "model/limits.hpp"
 
 namespace memprof::questions {
-
-using namespace replay;
-
 namespace {
 
 /// Adds `part` to `sum`, `runs` times.

@@ -1,18 +1,11 @@
-#include "questions/growth/across_dumps.hpp"
-
-#include <algorithm>
 #include <cctype>
 #include <charconv>
 #include <cstring>
-#include <set>
 #include <tuple>
 
-#include "questions/growth/leaks.hpp"
+#include "questions/growth/parts.hpp"
 
 namespace memprof::questions {
-
-using namespace replay;
-
 namespace {
 
 /// One pool in one dump.

@@ -1,18 +1,8 @@
-#include "questions/growth/conclusions.hpp"
-
-#include <fmt/format.h>
-
 #include <tuple>
 
 #include "questions/growth/fields.hpp"
-#include "render/escape.hpp"
-#include "render/text/layout.hpp"
-#include "render/text/trace_list.hpp"
 
 namespace memprof::questions {
-
-using namespace render;
-
 namespace {
 
 constexpr std::size_t convincing_steps = 6;
@@ -125,12 +115,14 @@ std::string format_rate(pool_growth const& pool, std::int64_t bytes) {
 
 namespace memprof {
 
+using namespace questions;
+
 conclusions conclude(result<pool_growth> const& answer) {
-  auto const pools = questions::most_alarming_first(answer);
+  auto const pools = most_alarming_first(answer);
   if (pools.empty()) return {};
   auto const& pool = *pools.front().pool;
-  finding found{render::name_of(pool.verdict),
-                questions::describe_verdict(render::trace_list{answer}, pools),
+  finding found{name_of(pool.verdict),
+                describe_verdict(trace_list{answer}, pools),
                 pools.front().origin(),
                 {{"steps", pool.steps}}};
   if (pool.verdict != growth_verdict::unknown) {
@@ -140,7 +132,7 @@ conclusions conclude(result<pool_growth> const& answer) {
                           {"steps_left", pool.steps_left}});
   }
   if (pool.verdict == growth_verdict::leak) found.site = pool.sites.front().site;
-  return {{std::move(found)}, questions::advise(pools.front())};
+  return {{std::move(found)}, advise(pools.front())};
 }
 
 }  // namespace memprof

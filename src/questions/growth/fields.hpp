@@ -1,7 +1,6 @@
 #pragma once
 
-#include "questions/growth/leaks.hpp"
-#include "render/common_fields.hpp"
+#include "questions/growth/parts.hpp"
 #include "render/data/rows.hpp"
 
 namespace memprof {
@@ -70,8 +69,7 @@ void for_each_field(questions::job_leak const& leak, auto& field) {
 }
 
 void for_each_field(result<pool_growth> const& answer, auto& field) {
-  field.record("GrowthAnswer", {}, "Input");
-  input_fields(answer, field);
+  answer_fields("GrowthAnswer", answer, field);
   field("leaks", questions::all_leaks(answer));
   field("pools", all_pools(answer));
   for_each_field(conclude(answer), field);

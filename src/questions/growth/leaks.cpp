@@ -1,7 +1,4 @@
-#include "questions/growth/leaks.hpp"
-
-#include <algorithm>
-
+#include "questions/growth/parts.hpp"
 #include "questions/growth/trend.hpp"
 
 namespace memprof::questions {
@@ -165,8 +162,7 @@ std::vector<job_leak> all_leaks(result<pool_growth> const& answer) {
   }
   std::vector<job_leak> leaks;
   for (auto& [label, leak] : by_site) {
-    std::ranges::sort(leak.ranks);
-    leak.ranks.erase(std::ranges::unique(leak.ranks).begin(), leak.ranks.end());
+    sort_unique(leak.ranks);
     leaks.push_back(std::move(leak));
   }
   std::ranges::stable_sort(leaks, std::greater{},

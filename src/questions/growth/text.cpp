@@ -1,23 +1,7 @@
-#include "questions/growth/text.hpp"
-
-#include <fmt/format.h>
-
-#include <algorithm>
-#include <map>
-#include <set>
-
-#include "questions/growth/conclusions.hpp"
-#include "questions/growth/leaks.hpp"
-#include "render/escape.hpp"
-#include "render/fields.hpp"
-#include "render/text/layout.hpp"
-#include "render/text/trace_list.hpp"
-#include "render/text/traces.hpp"
+#include "questions/answers.hpp"
+#include "questions/growth/fields.hpp"
 
 namespace memprof::questions {
-
-using namespace render;
-
 namespace {
 
 constexpr std::size_t shown_steps = 6;
@@ -47,12 +31,9 @@ void print_levels(std::ostream& out, pool_growth const& pool) {
     }
     auto const change = i == 0 ? 0 : levels[i].end_bytes - levels[i - 1].end_bytes;
     table.add({format_count(levels[i].step), format_bytes(levels[i].end_bytes),
-               i == 0 ? "" : (change > 0 ? "+" : "") + format_bytes(change),
-               format_bytes(levels[i].peak_bytes)});
+               i == 0 ? "" : format_change(change), format_bytes(levels[i].peak_bytes)});
   }
-  table.drop_blank_columns();
-  out << '\n';
-  table.print(out);
+  table.print_filled(out);
 }
 
 void print_sites(std::ostream& out, pool_growth const& pool, std::size_t top) {
@@ -65,27 +46,19 @@ void print_sites(std::ostream& out, pool_growth const& pool, std::size_t top) {
                                       "replaces other blocks", "freed later")},
                site.site});
   }
-  table.drop_blank_columns();
-  out << '\n';
-  table.print(out);
-  if (shown < pool.sites.size()) {
-    out << "  and " << pool.sites.size() - shown << " more; --top 0 shows all\n";
-  }
+  table.print_filled(out);
+  print_rest(out, pool.sites.size(), shown, "--top 0 shows all");
 }
 
 void print_job_leaks(std::ostream& out, trace_list const& traces, std::span<job_leak const> leaks) {
   text_table table{{"up to", "<fastest on", "<ranks", "<kept by"}};
-  for (auto const& leak : leaks.first(std::min(leaks.size(), shown_job_leaks))) {
+  for (auto const& leak : std::views::take(leaks, shown_job_leaks)) {
     table.add({format_rate(*leak.pool, leak.site->bytes_per_step),
                traces.name_pool(*leak.trace, leak.pool->name), format_ranges(leak.ranks),
                leak.site->site});
   }
-  table.drop_blank_columns();
-  out << "\nLeaks in all pools:\n";
-  table.print(out);
-  if (leaks.size() > shown_job_leaks) {
-    out << "  and " << leaks.size() - shown_job_leaks << " more; --format csv lists them\n";
-  }
+  table.print_filled(out, "\nLeaks in all pools:");
+  print_rest(out, leaks.size(), shown_job_leaks, "--format csv lists them");
 }
 
 void print_census(std::ostream& out, trace_list const& traces,
@@ -109,7 +82,15 @@ void print_census(std::ostream& out, trace_list const& traces,
 
 }  // namespace
 
-void write_text(std::ostream& out, result<pool_growth> const& answer, std::size_t top) {
+}  // namespace memprof::questions
+
+namespace memprof {
+
+using namespace questions;
+
+void write(std::ostream& out, result<pool_growth> const& answer, output_format format,
+           std::size_t top) {
+  if (write_data(out, answer, format)) return;
   trace_list const traces{answer};
   auto const pools = most_alarming_first(answer);
   if (pools.empty()) {
@@ -136,4 +117,4 @@ void write_text(std::ostream& out, result<pool_growth> const& answer, std::size_
   traces.print_caveats(out, *trace);
 }
 
-}  // namespace memprof::questions
+}  // namespace memprof

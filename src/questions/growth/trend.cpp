@@ -1,15 +1,9 @@
 #include "questions/growth/trend.hpp"
 
-#include <algorithm>
-#include <array>
-#include <vector>
-
+#include "questions/common.hpp"
 #include "replay/steps/steps.hpp"
 
 namespace memprof::questions {
-
-using namespace replay;
-
 namespace {
 
 /// From this many figures on, some can be set aside.

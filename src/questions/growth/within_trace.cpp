@@ -1,17 +1,9 @@
-#include "questions/growth/within_trace.hpp"
-
-#include <fmt/format.h>
-
-#include <algorithm>
 #include <numeric>
 
-#include "questions/growth/leaks.hpp"
+#include "questions/growth/parts.hpp"
 #include "replay/blocks/block_changes.hpp"
 
 namespace memprof::questions {
-
-using namespace replay;
-
 namespace {
 
 using engine::position;

@@ -1,15 +1,15 @@
-#include <chrono>
 #include <climits>
 
 #include "engine/cpu/cpu_backend.hpp"
 #include "engine/workload.hpp"
 #include "job/job_runner.hpp"
 #include "kernels/cuda_backend.hpp"
+#include "questions/common.hpp"
 #include "replay/series.hpp"
 
 namespace memprof {
 
-using namespace replay;
+using namespace questions;
 
 namespace {
 
@@ -99,7 +99,7 @@ bench_result bench(job const& input, bench_options const& options) {
   auto reading = input;  // Without CUDA, whose start-up is measured later.
   reading.backend = backend_choice::cpu;
   reading.verify = false;
-  jobs::job_runner runner{reading};
+  job_runner runner{reading};
   if (runner.files().size() != 1) throw usage_error{"bench takes one trace, or none"};
   auto const start = clock::now();
   auto const time_stages = [&](selected_trace const& selected, trace_info& /*trace*/,

@@ -1,38 +1,29 @@
-#include <fmt/format.h>
 #include <tbb/info.h>
 
 #include "kernels/cuda_backend.hpp"
 #include "questions/answers.hpp"
 #include "questions/hardware/fields.hpp"
-#include "questions/hardware/text.hpp"
 
 namespace memprof::questions {
 
-using namespace jobs;
-
-class bench_command final : public command {
- public:
+struct bench_command final : command_with<bench_options> {
   description describe() const override {
     return {"bench", "Time each stage on the CPU and on CUDA", "--events 5000000",
             input::traces_or_none};
   }
 
   void add_flags(flag_list& flags) override {
-    flags.count("--events", _options.events, 1,
+    flags.count("--events", options.events, 1,
                 "To generate if there is no PATH; default: 20000000");
-    flags.count("--runs", _options.runs, 1, "The fastest counts; default: 3");
+    flags.count("--runs", options.runs, 1, "The fastest counts; default: 3");
   }
 
-  outcome run(request& call) override { return outcome_with({}, bench(call.input, _options)); }
-
- private:
-  bench_options _options;
+  outcome run(request& call) override { return outcome_with({}, bench(call.input, options)); }
 };
 
 template std::unique_ptr<command> make<bench_command>();
 
-class devices_command final : public command {
- public:
+struct devices_command final : command {
   description describe() const override {
     return {"devices", "What hardware was found", "--format json", input::none};
   }
@@ -45,6 +36,8 @@ template std::unique_ptr<command> make<devices_command>();
 }  // namespace memprof::questions
 
 namespace memprof {
+
+using namespace questions;
 
 hardware devices() {
   hardware found;
@@ -63,16 +56,6 @@ hardware devices() {
     found.why_no_gpu = failure.what();
   }
   return found;
-}
-
-void write(std::ostream& out, hardware const& answer, output_format format) {
-  format == output_format::text ? questions::write_text(out, answer)
-                                : questions::write_data(out, answer, format);
-}
-
-void write(std::ostream& out, bench_result const& answer, output_format format) {
-  format == output_format::text ? questions::write_text(out, answer)
-                                : questions::write_data(out, answer, format);
 }
 
 }  // namespace memprof

@@ -1,17 +1,14 @@
-#include "questions/hardware/text.hpp"
+#include "questions/answers.hpp"
+#include "questions/hardware/fields.hpp"
 
-#include <fmt/format.h>
+namespace memprof::questions {}  // namespace memprof::questions
 
-#include <ostream>
+namespace memprof {
 
-#include "render/escape.hpp"
-#include "render/text/layout.hpp"
+using namespace questions;
 
-namespace memprof::questions {
-
-using namespace render;
-
-void write_text(std::ostream& out, hardware const& answer) {
+void write(std::ostream& out, hardware const& answer, output_format format) {
+  if (write_data(out, answer, format)) return;
   out << "CPU: " << format_count(answer.cpu_threads, "thread") << '\n';
   for (auto const& device : answer.gpus) {
     out << fmt::format("GPU {}: {}, compute capability {}, {}\n", device.index,
@@ -21,7 +18,8 @@ void write_text(std::ostream& out, hardware const& answer) {
   if (!answer.why_no_gpu.empty()) out << "CUDA: " << answer.why_no_gpu << '\n';
 }
 
-void write_text(std::ostream& out, bench_result const& answer) {
+void write(std::ostream& out, bench_result const& answer, output_format format) {
+  if (write_data(out, answer, format)) return;
   out << fmt::format("{}: {} in {}\n", for_terminal(answer.input),
                      format_count(answer.events, "event"), format_count(answer.pools, "pool"));
   out << "CPU: one thread, parsing aside\nCUDA: "
@@ -42,4 +40,4 @@ void write_text(std::ostream& out, bench_result const& answer) {
   table.print(out);
 }
 
-}  // namespace memprof::questions
+}  // namespace memprof

@@ -1,13 +1,8 @@
 #include "questions/answers.hpp"
 #include "questions/listings/fields.hpp"
-#include "questions/listings/text.hpp"
 #include "replay/blocks/block_lister.hpp"
 
 namespace memprof::questions {
-
-using namespace jobs;
-using namespace replay;
-
 namespace {
 
 std::vector<pool_blocks> find_blocks(selected_trace const& selected,
@@ -34,29 +29,24 @@ std::vector<pool_blocks> find_blocks(selected_trace const& selected,
 
 }  // namespace
 
-class blocks_command final : public command {
- public:
+struct blocks_command final : command_with<blocks_options> {
   description describe() const override {
     return {"blocks", "Allocations paired with their frees",
             "run.xplane.pb --min-size 1MiB --name MatMul --sort lifetime"};
   }
 
   void add_flags(flag_list& flags) override {
-    flags.choice("--sort", _options.sort, {"size", "time", "lifetime"}, "Default: size");
-    flags.size("--min-size", _options.min_bytes, "Like 4096, 512KiB or 1.5GB");
-    flags.size("--max-size", _options.max_bytes, "Likewise");
-    flags.text("--name", "TEXT", _options.name, "Only sites or operators that contain this");
-    flags.top(_top);
+    flags.choice("--sort", options.sort, {"size", "time", "lifetime"}, "Default: size");
+    flags.size("--min-size", options.min_bytes, "Like 4096, 512KiB or 1.5GB");
+    flags.size("--max-size", options.max_bytes, "Likewise");
+    flags.text("--name", "TEXT", options.name, "Only sites or operators that contain this");
+    flags.top(top);
   }
 
   outcome run(request& call) override {
-    _options.top = call.length(_top, 20);
-    return outcome_of(call, blocks(call.input, _options));
+    options.top = call.length(top, 20);
+    return outcome_of(call, blocks(call.input, options));
   }
-
- private:
-  blocks_options _options;
-  std::optional<std::size_t> _top;
 };
 
 template std::unique_ptr<command> make<blocks_command>();
@@ -65,14 +55,10 @@ template std::unique_ptr<command> make<blocks_command>();
 
 namespace memprof {
 
-result<pool_blocks> blocks(job const& input, blocks_options const& options) {
-  return questions::ask_each<pool_blocks>(
-      input, [&](auto const& selected) { return questions::find_blocks(selected, options); });
-}
+using namespace questions;
 
-void write(std::ostream& out, result<pool_blocks> const& answer, output_format format) {
-  format == output_format::text ? questions::write_text(out, answer)
-                                : questions::write_data(out, answer, format);
+result<pool_blocks> blocks(job const& input, blocks_options const& options) {
+  return ask_each(input, {}, find_blocks, options);
 }
 
 }  // namespace memprof

@@ -1,16 +1,8 @@
-#include <unordered_map>
-
 #include "questions/answers.hpp"
 #include "questions/listings/fields.hpp"
-#include "questions/listings/text.hpp"
 #include "replay/event_order.hpp"
-#include "replay/replayed_pool.hpp"
 
 namespace memprof::questions {
-
-using namespace render;
-using namespace replay;
-
 namespace {
 
 using model::event_kind;
@@ -106,8 +98,7 @@ std::vector<pool_events> list_events(selected_trace const& selected) {
 
 }  // namespace
 
-class events_command final : public command {
- public:
+struct events_command final : command {
   description describe() const override { return {"events", "", ""}; }
 
   outcome run(request& call) override {
@@ -123,8 +114,8 @@ template std::unique_ptr<command> make<events_command>();
 
 namespace memprof {
 
-result<pool_events> events(job const& input) {
-  return questions::ask_each<pool_events>(input, questions::list_events);
-}
+using namespace questions;
+
+result<pool_events> events(job const& input) { return ask_each(input, {}, list_events); }
 
 }  // namespace memprof

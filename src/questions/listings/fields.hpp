@@ -4,7 +4,6 @@
 
 #include "memprof/events.hpp"
 #include "memprof/listings.hpp"
-#include "render/common_fields.hpp"
 #include "render/data/rows.hpp"
 
 namespace memprof {

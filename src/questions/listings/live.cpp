@@ -1,17 +1,9 @@
-#include <algorithm>
-
 #include "questions/answers.hpp"
 #include "questions/listings/fields.hpp"
-#include "questions/listings/text.hpp"
 #include "replay/blocks/block_lister.hpp"
 #include "replay/moments.hpp"
 
 namespace memprof::questions {
-
-using namespace jobs;
-using namespace render;
-using namespace replay;
-
 namespace {
 
 void add_live_sets(selected_trace const& selected, engine::moment when, live_options const& options,
@@ -49,35 +41,30 @@ std::vector<pool_live> find_live(selected_trace const& selected, live_options co
 
 }  // namespace
 
-class live_command final : public command {
- public:
+struct live_command final : command_with<live_options> {
   description describe() const override {
     return {"live", "What was live at one moment", "run.xplane.pb --at 12.5ms --blocks"};
   }
 
   void add_flags(flag_list& flags) override {
-    flags.moment(_options.at, _options.time, "Default: peak");
-    flags.on("--blocks", _options.list_blocks, "Block by block, not grouped");
-    flags.by(_options.rows.by);
-    flags.top(_top);
+    flags.moment(options.at, options.time, "Default: peak");
+    flags.on("--blocks", options.list_blocks, "Block by block, not grouped");
+    flags.by(options.rows.by);
+    flags.top(top);
   }
 
   outcome run(request& call) override {
-    _options.rows.top = call.length(_top, 20);
-    call.refuse_in({"text", "csv"}, _options.list_blocks && _options.rows.by != breakdown{}.by,
+    options.rows.top = call.length(top, 20);
+    call.refuse_in({"text", "csv"}, options.list_blocks && options.rows.by != breakdown{}.by,
                    "With --blocks, --by");
-    auto answer = live(call.input, _options);
-    if (!call.form.empty() || !_options.list_blocks) return outcome_of(call, std::move(answer));
+    auto answer = live(call.input, options);
+    if (!call.form.empty() || !options.list_blocks) return outcome_of(call, std::move(answer));
 
     // Python's table has the columns of blocks even if it has no rows.
     return {
         .inputs = {report_of(answer)},
         .add_rows = [kept = std::move(answer)](table_writer& out) { add_block_rows(out, kept); }};
   }
-
- private:
-  live_options _options;
-  std::optional<std::size_t> _top;
 };
 
 template std::unique_ptr<command> make<live_command>();
@@ -86,15 +73,10 @@ template std::unique_ptr<command> make<live_command>();
 
 namespace memprof {
 
-result<pool_live> live(job const& input, live_options const& options) {
-  return questions::ask_each<pool_live>(
-      input, [&](auto const& selected) { return questions::find_live(selected, options); },
-      "The file records no failed allocation.");
-}
+using namespace questions;
 
-void write(std::ostream& out, result<pool_live> const& answer, output_format format) {
-  format == output_format::text ? questions::write_text(out, answer)
-                                : questions::write_data(out, answer, format);
+result<pool_live> live(job const& input, live_options const& options) {
+  return ask_each(input, "The file records no failed allocation.", find_live, options);
 }
 
 }  // namespace memprof

@@ -1,19 +1,10 @@
-#include <algorithm>
-#include <map>
 #include <tuple>
 
 #include "questions/answers.hpp"
 #include "questions/listings/fields.hpp"
-#include "questions/listings/text.hpp"
-#include "replay/replayed_pool.hpp"
 #include "replay/series.hpp"
-#include "replay/sites/top_rows.hpp"
 
 namespace memprof::questions {
-
-using namespace jobs;
-using namespace replay;
-
 namespace {
 
 /// The window is the middle one of three intervals.
@@ -91,28 +82,23 @@ std::vector<pool_sites> total_sites(selected_trace const& selected, sites_option
 
 }  // namespace
 
-class sites_command final : public command {
- public:
+struct sites_command final : command_with<sites_options> {
   description describe() const override {
     return {"sites", "Allocations, frees and net growth by site",
             "run.xplane.pb --by op --from 2ms"};
   }
 
   void add_flags(flag_list& flags) override {
-    flags.on("--by-freer", _options.by_freer, "Count each free for the site that made it");
-    flags.on("--reserved", _options.reserved, "Reservations and releases, not blocks");
-    flags.by(_options.rows.by);
-    flags.top(_top);
+    flags.on("--by-freer", options.by_freer, "Count each free for the site that made it");
+    flags.on("--reserved", options.reserved, "Reservations and releases, not blocks");
+    flags.by(options.rows.by);
+    flags.top(top);
   }
 
   outcome run(request& call) override {
-    _options.rows.top = call.length(_top, 20);
-    return outcome_of(call, sites(call.input, _options));
+    options.rows.top = call.length(top, 20);
+    return outcome_of(call, sites(call.input, options));
   }
-
- private:
-  sites_options _options;
-  std::optional<std::size_t> _top;
 };
 
 template std::unique_ptr<command> make<sites_command>();
@@ -121,14 +107,10 @@ template std::unique_ptr<command> make<sites_command>();
 
 namespace memprof {
 
-result<pool_sites> sites(job const& input, sites_options const& options) {
-  return questions::ask_each<pool_sites>(
-      input, [&](auto const& selected) { return questions::total_sites(selected, options); });
-}
+using namespace questions;
 
-void write(std::ostream& out, result<pool_sites> const& answer, output_format format) {
-  format == output_format::text ? questions::write_text(out, answer)
-                                : questions::write_data(out, answer, format);
+result<pool_sites> sites(job const& input, sites_options const& options) {
+  return ask_each(input, {}, total_sites, options);
 }
 
 }  // namespace memprof

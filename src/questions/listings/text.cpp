@@ -1,16 +1,7 @@
-#include "questions/listings/text.hpp"
-
-#include <fmt/format.h>
-
-#include <algorithm>
-
-#include "render/text/layout.hpp"
-#include "render/text/traces.hpp"
+#include "questions/answers.hpp"
+#include "questions/listings/fields.hpp"
 
 namespace memprof::questions {
-
-using namespace render;
-
 namespace {
 
 template <typename Pool, typename PrintPool>
@@ -68,7 +59,14 @@ void print_blocks(std::ostream& out, trace_info const& trace, block_list const& 
 
 }  // namespace
 
-void write_text(std::ostream& out, result<pool_live> const& answer) {
+}  // namespace memprof::questions
+
+namespace memprof {
+
+using namespace questions;
+
+void write(std::ostream& out, result<pool_live> const& answer, output_format format) {
+  if (write_data(out, answer, format)) return;
   print_pools(out, answer, [&](trace_info const& trace, pool_live const& pool) {
     out << format_bytes(pool.live_bytes) << " live";
     out << (pool.time_ns ? " as of the event at " + format_time(trace, pool.time_ns) : "") << '\n';
@@ -80,30 +78,8 @@ void write_text(std::ostream& out, result<pool_live> const& answer) {
   });
 }
 
-void write_text(std::ostream& out, result<pool_timeline> const& answer) {
-  print_pools(out, answer, [&](trace_info const& trace, pool_timeline const& pool) {
-    std::int64_t peak = 0;
-    for (auto const& point : pool.samples) peak = std::max(peak, point.bytes);
-    out << format_count(std::ssize(pool.samples), "sample") << ", peak " << format_bytes(peak)
-        << '\n';
-    text_table table{{"time", "live", "<"}};
-    for (auto const& point : pool.samples) {
-      table.add({format_time(trace, point.time_ns), format_bytes(point.bytes),
-                 bar(point.bytes, peak, 50)});
-    }
-    table.print(out);
-  });
-}
-
-void write_text(std::ostream& out, result<pool_blocks> const& answer) {
-  print_pools(out, answer, [&](trace_info const& trace, pool_blocks const& pool) {
-    out << format_count(std::ssize(pool.listed.blocks) + pool.listed.omitted_blocks, "block")
-        << '\n';
-    print_blocks(out, trace, pool.listed, 0);
-  });
-}
-
-void write_text(std::ostream& out, result<pool_sites> const& answer) {
+void write(std::ostream& out, result<pool_sites> const& answer, output_format format) {
+  if (write_data(out, answer, format)) return;
   print_pools(out, answer, [&](trace_info const& /*trace*/, pool_sites const& pool) {
     std::int64_t net = 0;
     text_table table{{"net", "allocated", "freed", "allocs", "frees", "<site"}};
@@ -118,4 +94,29 @@ void write_text(std::ostream& out, result<pool_sites> const& answer) {
   });
 }
 
-}  // namespace memprof::questions
+void write(std::ostream& out, result<pool_blocks> const& answer, output_format format) {
+  if (write_data(out, answer, format)) return;
+  print_pools(out, answer, [&](trace_info const& trace, pool_blocks const& pool) {
+    out << format_count(std::ssize(pool.listed.blocks) + pool.listed.omitted_blocks, "block")
+        << '\n';
+    print_blocks(out, trace, pool.listed, 0);
+  });
+}
+
+void write(std::ostream& out, result<pool_timeline> const& answer, output_format format) {
+  if (write_data(out, answer, format)) return;
+  print_pools(out, answer, [&](trace_info const& trace, pool_timeline const& pool) {
+    std::int64_t peak = 0;
+    for (auto const& point : pool.samples) peak = std::max(peak, point.bytes);
+    out << format_count(std::ssize(pool.samples), "sample") << ", peak " << format_bytes(peak)
+        << '\n';
+    text_table table{{"time", "live", "<"}};
+    for (auto const& point : pool.samples) {
+      table.add({format_time(trace, point.time_ns), format_bytes(point.bytes),
+                 bar(point.bytes, peak, 50)});
+    }
+    table.print(out);
+  });
+}
+
+}  // namespace memprof

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "questions/modules/plans.hpp"
-#include "render/common_fields.hpp"
 #include "render/data/rows.hpp"
 
 namespace memprof::render {
@@ -34,8 +33,7 @@ void for_each_field(located<module_plan> const& each, auto& field) {
 }
 
 void for_each_field(result<module_plan> const& answer, auto& field) {
-  field.record("ModulesAnswer", {}, "Input");
-  input_fields(answer, field);
+  answer_fields("ModulesAnswer", answer, field);
   field("modules", questions::all_plans(answer));
 }
 

@@ -1,14 +1,10 @@
 #include "questions/modules/plans.hpp"
 
-#include <algorithm>
 #include <cctype>
 
 #include "replay/blocks/block_lister.hpp"
 
 namespace memprof::questions {
-
-using namespace render;
-using namespace replay;
 
 std::vector<module_plan> describe_plans(selected_trace const& selected, breakdown const& rows) {
   engine::query const wanted{

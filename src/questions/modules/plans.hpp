@@ -1,17 +1,17 @@
 #pragma once
 
-#include <vector>
-
-#include "render/located.hpp"
-#include "replay/selected_trace.hpp"
+#include "questions/common.hpp"
 
 namespace memprof::questions {
 
 /// The figures of each pool that is a plan, largest peak first.
-std::vector<module_plan> describe_plans(replay::selected_trace const& selected,
-                                        breakdown const& rows);
+std::vector<module_plan> describe_plans(selected_trace const& selected, breakdown const& rows);
 
 /// A dump has a file for each module, so the plans of all files make one list, largest first.
-std::vector<render::located<module_plan>> all_plans(result<module_plan> const& answer);
+std::vector<located<module_plan>> all_plans(result<module_plan> const& answer);
+
+/// For `analyze`: the module that was running at the peak of `pool`, if any.
+void print_peak_module(std::ostream& out, trace_result<pool_summary> const& trace,
+                       pool_summary const& pool);
 
 }  // namespace memprof::questions

@@ -1,17 +1,9 @@
-#include "questions/modules/text.hpp"
-
-#include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "questions/modules/plans.hpp"
-#include "render/escape.hpp"
-#include "render/text/layout.hpp"
-#include "render/text/traces.hpp"
+#include "questions/answers.hpp"
+#include "questions/modules/fields.hpp"
 
 namespace memprof::questions {
-
-using namespace render;
-
 namespace {
 
 std::string title_of(module_plan const& plan) {
@@ -90,7 +82,14 @@ void print_peak_module(std::ostream& out, trace_result<pool_summary> const& trac
   }
 }
 
-void write_text(std::ostream& out, result<module_plan> const& answer) {
+}  // namespace memprof::questions
+
+namespace memprof {
+
+using namespace questions;
+
+void write(std::ostream& out, result<module_plan> const& answer, output_format format) {
+  if (write_data(out, answer, format)) return;
   auto const plans = all_plans(answer);
   bool const is_one_file = answer.traces.size() == 1;
   std::string_view gap;
@@ -118,4 +117,4 @@ void write_text(std::ostream& out, result<module_plan> const& answer) {
       << " --module " << for_shell(largest->name) << " --blocks\n";
 }
 
-}  // namespace memprof::questions
+}  // namespace memprof

@@ -1,17 +1,6 @@
-#include <fmt/format.h>
-
-#include <set>
-
 #include "questions/oom/fields.hpp"
-#include "render/escape.hpp"
-#include "render/text/layout.hpp"
-#include "render/text/trace_list.hpp"
-#include "render/text/traces.hpp"
 
 namespace memprof::questions {
-
-using namespace render;
-
 namespace {
 
 std::string describe_fragments(failed_allocation const& failure) {
@@ -258,8 +247,9 @@ finding with_peak(finding found, trace_list const& traces, located<pool_ooms> fu
 
 namespace memprof {
 
+using namespace questions;
+
 conclusions conclude(result<pool_ooms> const& answer) {
-  using namespace questions;
   trace_list const traces{answer};
   if (auto const failures = all_failures(answer); !failures.empty()) {
     return {{first_failure(traces, failures)}, advise(failures.front())};

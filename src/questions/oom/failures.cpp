@@ -1,15 +1,9 @@
 #include "questions/oom/failures.hpp"
 
-#include <algorithm>
-#include <map>
-
 #include "replay/segments/layout_replay.hpp"
 #include "replay/segments/memory_states.hpp"
 
 namespace memprof::questions {
-
-using namespace replay;
-
 namespace {
 
 /// A live set costs as much as it has blocks, and a search for a batch size fails again and again.

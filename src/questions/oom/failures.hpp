@@ -1,7 +1,7 @@
 #pragma once
 
 #include "memprof/oom.hpp"
-#include "replay/replayed_pool.hpp"
+#include "questions/common.hpp"
 
 namespace memprof::questions {
 
@@ -9,8 +9,40 @@ namespace memprof::questions {
 engine::query failure_query(model::pool const& pool, engine::time_range window);
 
 /// `format_records_failures` if a failed allocation would show in a file like this one.
-pool_ooms explain_failures(replay::selected_trace const& selected,
-                           replay::replayed_pool const& replayed, std::size_t top,
-                           bool format_records_failures);
+pool_ooms explain_failures(selected_trace const& selected, replayed_pool const& replayed,
+                           std::size_t top, bool format_records_failures);
+
+// The failures of a whole job.
+
+struct located_failure {
+  trace_result<pool_ooms> const* trace = &blank<trace_result<pool_ooms>>;
+  pool_ooms const* pool = &blank<pool_ooms>;
+  failed_allocation const* failure = &blank<failed_allocation>;
+
+  pool_origin origin() const { return origin_of(*trace, *pool); }
+};
+
+/// Failures at one site, with one verdict.
+struct failure_group {
+  located_failure earliest;
+  std::int64_t failures = 0;
+  std::optional<std::int64_t> least_requested_bytes{};
+  std::optional<std::int64_t> most_requested_bytes{};
+  std::vector<std::int64_t> ranks{};  ///< Sorted.
+};
+
+/// A rank's later dumps repeat the history of its earlier ones. This keeps the first of each.
+void drop_repeated_failures(result<pool_ooms>& answer);
+
+/// Earliest first. Those of traces without a clock come last.
+std::vector<located_failure> all_failures(result<pool_ooms> const& answer);
+
+/// In the order of their first members.
+std::vector<failure_group> group_failures(std::span<located_failure const> failures);
+
+std::vector<located<pool_ooms>> pools_without_failure(result<pool_ooms> const& answer);
+
+/// The same; those on a GPU first, then by their live bytes.
+std::vector<located<pool_ooms>> fullest_first(result<pool_ooms> const& answer);
 
 }  // namespace memprof::questions

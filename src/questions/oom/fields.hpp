@@ -1,7 +1,6 @@
 #pragma once
 
-#include "questions/oom/groups.hpp"
-#include "render/common_fields.hpp"
+#include "questions/oom/failures.hpp"
 #include "render/data/rows.hpp"
 
 namespace memprof {
@@ -99,8 +98,7 @@ void for_each_field(located<pool_ooms> const& each, auto& field) {
 
 void for_each_field(result<pool_ooms> const& answer, auto& field) {
   auto const failures = questions::all_failures(answer);
-  field.record("OomAnswer", {}, "Input");
-  input_fields(answer, field);
+  answer_fields("OomAnswer", answer, field);
   field("ooms", failures);
   field("groups", questions::group_failures(failures));
   field("peaks", questions::pools_without_failure(answer));

@@ -1,12 +1,8 @@
-#include "questions/oom/groups.hpp"
-
-#include <algorithm>
-#include <map>
 #include <tuple>
 
-namespace memprof::questions {
+#include "questions/oom/failures.hpp"
 
-using namespace render;
+namespace memprof::questions {
 
 void drop_repeated_failures(result<pool_ooms>& answer) {
   auto traces = pointers_to<trace_result<pool_ooms>>(answer.traces);
@@ -55,10 +51,7 @@ std::vector<failure_group> group_failures(std::span<located_failure const> failu
     }
     if (each.trace->rank) group.ranks.push_back(*each.trace->rank);
   }
-  for (auto& group : groups) {
-    std::ranges::sort(group.ranks);
-    group.ranks.erase(std::ranges::unique(group.ranks).begin(), group.ranks.end());
-  }
+  for (auto& group : groups) sort_unique(group.ranks);
   return groups;
 }
 

@@ -1,19 +1,7 @@
-#include "questions/oom/text.hpp"
-
-#include <fmt/format.h>
-
-#include <algorithm>
-
+#include "questions/answers.hpp"
 #include "questions/oom/fields.hpp"
-#include "render/escape.hpp"
-#include "render/text/layout.hpp"
-#include "render/text/trace_list.hpp"
-#include "render/text/traces.hpp"
 
 namespace memprof::questions {
-
-using namespace render;
-
 namespace {
 
 constexpr std::size_t shown_frames = 5;
@@ -79,7 +67,7 @@ void print_stack(std::ostream& out, failed_allocation const& failure) {
     frames.clear();  // The site names the operator, which says more than the allocator's frames.
     out << "    by " << for_terminal(failure.site) << '\n';
   }
-  for (auto const& frame : std::span{frames}.first(std::min(frames.size(), shown_frames))) {
+  for (auto const& frame : std::views::take(frames, shown_frames)) {
     out << for_terminal(fmt::format("    in {}:{} {}", frame.file, frame.line, frame.function))
         << '\n';
   }
@@ -91,7 +79,7 @@ void print_stack(std::ostream& out, failed_allocation const& failure) {
 void print_groups(std::ostream& out, std::span<located_failure const> failures) {
   auto const groups = group_failures(failures);
   text_table table{{"failures", "request", "<verdict", "<ranks", "<asked by"}};
-  for (auto const& group : std::span{groups}.first(std::min(groups.size(), shown_groups))) {
+  for (auto const& group : std::views::take(groups, shown_groups)) {
     auto request = optional_bytes(group.least_requested_bytes);
     if (auto const most = optional_bytes(group.most_requested_bytes); most != request) {
       request += " to " + most;
@@ -100,12 +88,8 @@ void print_groups(std::ostream& out, std::span<located_failure const> failures) 
     table.add({format_count(group.failures), request, std::string{name_of(first.verdict)},
                format_ranges(group.ranks), first.site});
   }
-  table.drop_blank_columns();
-  out << "\nAll failures, earliest first:\n";
-  table.print(out);
-  if (groups.size() > shown_groups) {
-    out << "  and " << groups.size() - shown_groups << " more; --format csv lists each failure\n";
-  }
+  table.print_filled(out, "\nAll failures, earliest first:");
+  print_rest(out, groups.size(), shown_groups, "--format csv lists each failure");
 }
 
 void print_advice(std::ostream& out, std::span<finding const> advice) {
@@ -140,17 +124,13 @@ void print_failures(std::ostream& out, trace_list const& traces,
 void print_other_peaks(std::ostream& out, trace_list const& traces,
                        std::span<located<pool_ooms> const> peaks) {
   text_table table{{"live", "reserved", "capacity", "<pool"}};
-  for (auto const [trace, pool] : peaks.first(std::min(peaks.size(), shown_peaks))) {
+  for (auto const [trace, pool] : std::views::take(peaks, shown_peaks)) {
     table.add({format_bytes(pool->at_peak->live_bytes),
                optional_bytes(pool->at_peak->reserved_bytes), optional_bytes(pool->capacity_bytes),
                traces.name_pool(*trace, pool->name)});
   }
-  table.drop_blank_columns();
-  out << "\nOther pools, each at its peak:\n";
-  table.print(out);
-  if (peaks.size() > shown_peaks) {
-    out << "  and " << peaks.size() - shown_peaks << " more; --format csv lists them\n";
-  }
+  table.print_filled(out, "\nOther pools, each at its peak:");
+  print_rest(out, peaks.size(), shown_peaks, "--format csv lists them");
 }
 
 void print_peaks(std::ostream& out, trace_list const& traces,
@@ -168,7 +148,14 @@ void print_peaks(std::ostream& out, trace_list const& traces,
 
 }  // namespace
 
-void write_text(std::ostream& out, result<pool_ooms> const& answer) {
+}  // namespace memprof::questions
+
+namespace memprof {
+
+using namespace questions;
+
+void write(std::ostream& out, result<pool_ooms> const& answer, output_format format) {
+  if (write_data(out, answer, format)) return;
   trace_list const traces{answer};
   if (auto const failures = all_failures(answer); !failures.empty()) {
     print_failures(out, traces, failures, conclude(answer));
@@ -179,4 +166,4 @@ void write_text(std::ostream& out, result<pool_ooms> const& answer) {
   }
 }
 
-}  // namespace memprof::questions
+}  // namespace memprof

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "memprof/plans.hpp"
-#include "render/common_fields.hpp"
 #include "render/data/rows.hpp"
 
 namespace memprof::render {
@@ -40,8 +39,7 @@ void for_each_field(pool_plan const& plan, auto& field) {
 }
 
 void for_each_field(result<pool_plan> const& answer, auto& field) {
-  field.record("PlanAnswer", {}, "Input");
-  input_fields(answer, field);
+  answer_fields("PlanAnswer", answer, field);
   field("pools", all_pools(answer));
 }
 

@@ -1,16 +1,9 @@
 #include "questions/plan/peaks.hpp"
 
-#include <algorithm>
-#include <set>
-#include <utility>
-
 #include "model/limits.hpp"
 #include "replay/series.hpp"
 
 namespace memprof::questions {
-
-using namespace replay;
-
 namespace {
 
 using model::static_plan;

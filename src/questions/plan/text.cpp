@@ -1,15 +1,7 @@
-#include "questions/plan/text.hpp"
-
-#include <fmt/format.h>
-
-#include "render/escape.hpp"
-#include "render/text/layout.hpp"
-#include "render/text/traces.hpp"
+#include "questions/answers.hpp"
+#include "questions/plan/fields.hpp"
 
 namespace memprof::questions {
-
-using namespace render;
-
 namespace {
 
 void print_peak(std::ostream& out, pool_plan const& plan, plan_peak const& peak) {
@@ -53,10 +45,17 @@ void print_plan(std::ostream& out, pool_plan const& plan) {
 
 }  // namespace
 
-void write_text(std::ostream& out, result<pool_plan> const& answer) {
+}  // namespace memprof::questions
+
+namespace memprof {
+
+using namespace questions;
+
+void write(std::ostream& out, result<pool_plan> const& answer, output_format format) {
+  if (write_data(out, answer, format)) return;
   print_traces(out, answer, [&](trace_result<pool_plan> const& trace) {
     for (auto const& plan : trace.pools) print_plan(out, plan);
   });
 }
 
-}  // namespace memprof::questions
+}  // namespace memprof

@@ -1,13 +1,10 @@
 #pragma once
 
-#include <fmt/format.h>
 #include <simdjson.h>
 
 #include <charconv>
 
-#include "memprof/errors.hpp"
-#include "model/event_table.hpp"
-#include "render/fields.hpp"
+#include "questions/common.hpp"
 
 namespace memprof::questions {
 
@@ -18,7 +15,7 @@ namespace memprof::questions {
 
 /// Fills the fields of a record's description from a JSON object.
 /// Each call throws `damaged_input` with the key that it could not make sense of.
-class field_reader : public render::field_visitor {
+class field_reader : public field_visitor {
  public:
   using element = simdjson::dom::element;
 
@@ -39,12 +36,11 @@ class field_reader : public render::field_visitor {
 
   /// Passes over what is constant or computed.
   template <typename T>
-  void operator()(std::string_view key, T&& target, render::field_hints const& hints = {}) {
+  void operator()(std::string_view key, T&& target, field_hints const& hints = {}) {
     using value = std::remove_reference_t<T>;
-    constexpr bool wraps_a_member = render::is_a<value, render::in_hex> ||
-                                    render::is_a<value, render::named_flag> ||
-                                    std::same_as<value, render::text_or_null<std::string&>> ||
-                                    std::same_as<value, render::text_or_null<std::string_view&>>;
+    constexpr bool wraps_a_member = is_a<value, in_hex> || is_a<value, named_flag> ||
+                                    std::same_as<value, text_or_null<std::string&>> ||
+                                    std::same_as<value, text_or_null<std::string_view&>>;
     if constexpr (wraps_a_member || (std::is_lvalue_reference_v<T> && !std::is_const_v<value>)) {
       if (!read(get(key), target, key, hints.valid)) refuse_key(key);
     }
@@ -56,7 +52,7 @@ class field_reader : public render::field_visitor {
 
   template <typename T>
   bool read(element from, T& target, std::string_view key, std::optional<number_range> valid) {
-    if constexpr (render::is_text<T> || render::is_a<T, render::in_hex>) {
+    if constexpr (is_text<T> || is_a<T, in_hex>) {
       std::string_view text;
       return (from.is_null() || from.get(text) == simdjson::SUCCESS) && read_text(text, target);
     } else if constexpr (std::same_as<T, std::int64_t>) {
@@ -64,7 +60,7 @@ class field_reader : public render::field_visitor {
       return from.get(target) == simdjson::SUCCESS && least <= target && target <= most;
     } else if constexpr (std::is_arithmetic_v<T>) {
       return from.get(target) == simdjson::SUCCESS;
-    } else if constexpr (render::is_a<T, std::optional>) {
+    } else if constexpr (is_a<T, std::optional>) {
       target.reset();
       return from.is_null() ||
              read(from, target.emplace(), key, valid.value_or(number_range{-largest, largest}));
@@ -91,11 +87,11 @@ class field_reader : public render::field_visitor {
     };
     if constexpr (std::is_enum_v<T>) {
       return choose(target, names_of(target));
-    } else if constexpr (render::is_a<T, render::named_flag>) {
+    } else if constexpr (is_a<T, named_flag>) {
       return choose(target.value, target.names);
-    } else if constexpr (render::is_a<T, render::text_or_null>) {
+    } else if constexpr (is_a<T, text_or_null>) {
       return read_text(text, target.text);
-    } else if constexpr (render::is_a<T, render::in_hex>) {
+    } else if constexpr (is_a<T, in_hex>) {
       return text.empty() ||
              (text.starts_with("0x") &&
               std::from_chars(text.begin() + 2, text.end(), target.bits.emplace(), 16).ec ==

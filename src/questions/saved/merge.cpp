@@ -1,28 +1,18 @@
-#include "questions/saved/merge.hpp"
-
-#include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <tbb/parallel_for.h>
 
-#include <algorithm>
-#include <map>
-#include <set>
 #include <sstream>
 #include <tuple>
 
 #include "job/files/open_input.hpp"
-#include "job/ranks.hpp"
 #include "job/resources/file_scheduler.hpp"
 #include "questions/analyze/fields.hpp"
-#include "questions/analyze/summary.hpp"
+#include "questions/analyze/parts.hpp"
+#include "questions/saved/summaries.hpp"
 #include "readers/lookalikes.hpp"
 #include "render/data/json.hpp"
 
 namespace memprof::questions {
-
-using namespace jobs;
-using namespace render;
-
 namespace {
 
 struct saved_file {
@@ -35,7 +25,7 @@ saved_file load(io::found_file const& file, job const& settings, timelines wante
   saved_file loaded{file.path, {}, file.error};
   if (!file.error.empty()) return loaded;
   try {
-    auto opened = jobs::open_input(file.path, settings);
+    auto opened = open_input(file.path, settings);
     if (file.named || readers::is_meant_as_a_result(file.path, opened.head())) {
       loaded.contents = read_saved_result(opened, wanted);
     }
@@ -55,7 +45,7 @@ std::string figures_of(summary_trace trace) {
 
 class merger {
  public:
-  explicit merger(jobs::notifier& user) : _user{user} {}
+  explicit merger(notifier& user) : _user{user} {}
 
   void add(saved_file& file) {
     if (!file.contents) {
@@ -148,7 +138,7 @@ class merger {
                     fmt::join(examples, " and "))};
   }
 
-  jobs::notifier& _user;
+  notifier& _user;
   std::map<std::string, sourced_trace> _traces;
   std::map<std::pair<std::string, std::int64_t>, sources> _divisions;
   std::set<std::string> _backends;
@@ -161,9 +151,9 @@ class merger {
 
 result<pool_summary> merge_saved(job const& input, timelines wanted) {
   if (input.paths.empty()) throw usage_error{"no path was given"};
-  auto const found = jobs::find_inputs(input.paths, input);
+  auto const found = find_inputs(input.paths, input);
   std::vector<saved_file> files(found.size());
-  jobs::with_threads(input.threads, [&] {
+  with_threads(input.threads, [&] {
     tbb::parallel_for(std::size_t{0}, found.size(),
                       [&](std::size_t i) { files[i] = load(found[i], input, wanted); });
   });
@@ -173,7 +163,7 @@ result<pool_summary> merge_saved(job const& input, timelines wanted) {
                                   fmt::join(input.paths, ", "), found.size())};
   }
 
-  jobs::notifier user{input};
+  notifier user{input};
   merger joined{user};
   for (auto& file : files) {
     joined.add(file);

@@ -1,14 +1,9 @@
-#include <filesystem>
-
 #include "memprof/analyze.hpp"
 #include "questions/analyze/summary_command.hpp"
 #include "questions/answers.hpp"
-#include "questions/saved/merge.hpp"
+#include "questions/saved/summaries.hpp"
 
 namespace memprof::questions {
-
-using namespace jobs;
-
 namespace {
 
 /// @throws usage_error if `output` holds a shard of the same job that `merged` lacks
@@ -28,8 +23,7 @@ void protect_shards(std::string const& output, job_info const& merged) {
 
 }  // namespace
 
-class merge_command final : public summary_command {
- public:
+struct merge_command final : summary_command {
   description describe() const override {
     return {"merge", "Join saved results, such as those of analyze --shard",
             "part*.json -o job.json", input::saved_results};
@@ -59,9 +53,11 @@ template std::unique_ptr<command> make<merge_command>();
 
 namespace memprof {
 
+using namespace questions;
+
 result<pool_summary> merge(job const& input, std::size_t top) {
   memory_watch const watch{input};
-  return with_top_rows(questions::merge_saved(input, questions::timelines::kept), top);
+  return with_top_rows(merge_saved(input, timelines::kept), top);
 }
 
 }  // namespace memprof

@@ -1,18 +1,13 @@
-#include "questions/saved/reader.hpp"
-
-#include "job/job_runner.hpp"
+#include "job/options/pool_filter.hpp"
 #include "questions/analyze/fields.hpp"
 #include "questions/saved/field_reader.hpp"
+#include "questions/saved/summaries.hpp"
 #include "questions/saved/trace_splitter.hpp"
 #include "readers/formats.hpp"
 #include "readers/json/document.hpp"
 #include "readers/refusals.hpp"
 
 namespace memprof::questions {
-
-using namespace jobs;
-using namespace render;
-
 namespace {
 
 model::problem_info const& known_problem(std::string_view name) {

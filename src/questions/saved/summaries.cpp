@@ -1,49 +1,26 @@
 #include "questions/saved/summaries.hpp"
 
-#include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <algorithm>
-#include <set>
-
-#include "job/job_runner.hpp"
-#include "job/name_patterns.hpp"
+#include "job/files/job_files.hpp"
+#include "job/options/pool_filter.hpp"
 #include "job/options/selection.hpp"
-#include "job/ranks.hpp"
 #include "job/worst_pools.hpp"
 #include "memprof/analyze.hpp"
-#include "questions/analyze/summary.hpp"
-#include "questions/saved/merge.hpp"
-#include "questions/saved/reader.hpp"
+#include "questions/analyze/parts.hpp"
 
 namespace memprof::questions {
-
-using namespace jobs;
-using namespace render;
-
 namespace {
 
 void select_pools(summaries& saved, job const& input) {
-  name_patterns patterns{input.pools};
+  pool_filter filter{input};
   for (auto& trace : saved.traces) {
-    auto const dropped = std::erase_if(trace.pools, [&](pool_summary const& pool) {
-      return !patterns.match(pool.name) || (input.gpu_pools_only && !pool.kind.is_gpu());
-    });
-    if (dropped > 0 && trace.pools.empty()) {
-      trace.remark = patterns.empty() ? "No pool is on a GPU." : no_pool_selected;
-      trace.lacks_named_pools = !patterns.empty();
-    }
-    auto const on_gpu = [](pool_summary const& pool) { return pool.kind.is_gpu(); };
-    bool const has_gpu = std::ranges::any_of(trace.pools, on_gpu);
-    for (auto& pool : trace.pools) {
-      if (input.capacity_bytes && on_gpu(pool) == has_gpu)
-        pool.capacity_bytes = input.capacity_bytes;
-    }
+    auto const dropped =
+        std::erase_if(trace.pools, [&](auto const& pool) { return !filter.keeps(pool); });
+    if (dropped > 0 && trace.pools.empty()) filter.explain_none(trace);
+    filter.set_capacity(trace.pools, &pool_summary::capacity_bytes);
   }
-  if (!patterns.unmatched().empty() && !patterns.seen().empty()) {
-    throw usage_error{fmt::format("no pool matches '{}'; there are: {}",
-                                  *patterns.unmatched().begin(), fmt::join(patterns.seen(), ", "))};
-  }
+  filter.finish();
 }
 
 void select_ranks(summaries& saved, rank_selection const& wanted) {

@@ -10,9 +10,6 @@
 #include "replay/segments/layout_replay.hpp"
 
 namespace memprof::questions::whatif {
-
-using namespace replay;
-
 namespace {
 
 using model::event_kind;

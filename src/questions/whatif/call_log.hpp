@@ -1,10 +1,7 @@
 #pragma once
 
-#include <optional>
-#include <vector>
-
+#include "questions/common.hpp"
 #include "questions/whatif/allocator/caching_allocator.hpp"
-#include "replay/replayed_pool.hpp"
 
 namespace memprof::questions::whatif {
 
@@ -71,6 +68,6 @@ struct call_log {
 };
 
 /// `replayed` needs its partners, and its pool addresses.
-call_log log_calls(replay::replayed_pool const& replayed);
+call_log log_calls(replayed_pool const& replayed);
 
 }  // namespace memprof::questions::whatif

@@ -1,4 +1,4 @@
-#include "questions/whatif/caveats.hpp"
+#include "questions/whatif/comparison.hpp"
 
 namespace memprof::questions::whatif {
 namespace {

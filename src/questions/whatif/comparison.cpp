@@ -2,13 +2,9 @@
 
 #include <tbb/parallel_for.h>
 
-#include "questions/whatif/caveats.hpp"
-#include "questions/whatif/recorded_setting.hpp"
+#include "questions/whatif/simulation.hpp"
 
 namespace memprof::questions::whatif {
-
-using namespace replay;
-
 namespace {
 
 std::vector<settings> usual_alternatives() {
@@ -33,6 +29,7 @@ class comparison {
     auto const trials = plan_trials();
     pool_whatif answer;
     answer.name = pool.name;
+    answer.kind = pool.kind;
     answer.needed_bytes = _log.needed_bytes;
     answer.source = _recorded.source;
     answer.allocs = _log.allocs;

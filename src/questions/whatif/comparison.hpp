@@ -1,9 +1,12 @@
 #pragma once
 
-#include "questions/whatif/allocator/settings.hpp"
-#include "replay/selected_trace.hpp"
+#include "questions/whatif/call_log.hpp"
 
 namespace memprof::questions::whatif {
+
+/// What a reader must know before acting on the figures of `answer`.
+std::vector<std::string> caveats_of(model::trace const& trace, model::pool const& pool,
+                                    call_log const& recorded, pool_whatif const& answer);
 
 struct trial_plan {
   std::vector<settings> allocators{};  ///< Empty for the usual alternatives.
@@ -11,8 +14,8 @@ struct trial_plan {
 };
 
 /// Replays each pool that holds the facts. If none does, `remark` says why.
-std::vector<pool_whatif> compare_settings(replay::selected_trace const& selected,
-                                          trial_plan const& wanted, std::string& remark);
+std::vector<pool_whatif> compare_settings(selected_trace const& selected, trial_plan const& wanted,
+                                          std::string& remark);
 
 /// One setting serves a whole job, so each is judged by the pool that fares worst under it.
 /// Counts are added up, and the other figures are the highest. There must be a pool.

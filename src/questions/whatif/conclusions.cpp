@@ -1,13 +1,6 @@
-#include <fmt/format.h>
-
 #include "questions/whatif/comparison.hpp"
-#include "render/located.hpp"
-#include "render/text/layout.hpp"
 
 namespace memprof::questions::whatif {
-
-using namespace render;
-
 namespace {
 
 /// A sentence, and the outcome that it is about.
@@ -160,9 +153,11 @@ std::string trust_in(pool_whatif const& found, setting_outcome const& outcome, b
 
 namespace memprof {
 
+using namespace questions;
+using namespace questions::whatif;
+
 conclusions conclude(result<pool_whatif> const& answer) {
-  using namespace questions::whatif;
-  auto const pools = render::all_pools(answer);
+  auto const pools = all_pools(answer);
   if (pools.empty()) return {};
   auto const whole = whole_job(answer);
   auto const pool = pools.size() == 1 ? std::optional{pools.front().origin()} : std::nullopt;

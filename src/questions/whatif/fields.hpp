@@ -1,7 +1,6 @@
 #pragma once
 
 #include "memprof/whatif.hpp"
-#include "render/common_fields.hpp"
 #include "render/data/rows.hpp"
 
 namespace memprof {
@@ -80,8 +79,7 @@ void for_each_field(pool_whatif const& pool, auto& field) {
 }
 
 void for_each_field(result<pool_whatif> const& answer, auto& field) {
-  field.record("WhatIfAnswer", {}, "Input");
-  input_fields(answer, field);
+  answer_fields("WhatIfAnswer", answer, field);
   field("pools", all_pools(answer));
   for_each_field(conclude(answer), field);
 }

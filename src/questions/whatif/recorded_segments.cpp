@@ -1,12 +1,10 @@
 #include "questions/whatif/recorded_segments.hpp"
 
 #include "model/limits.hpp"
+#include "questions/common.hpp"
 #include "replay/segments/layout_replay.hpp"
 
 namespace memprof::questions::whatif {
-
-using namespace replay;
-
 namespace {
 
 /// A plain segment's size tells whether it is for small blocks. A mapped run's blocks do.

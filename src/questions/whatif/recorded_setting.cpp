@@ -1,6 +1,6 @@
-#include "questions/whatif/recorded_setting.hpp"
-
 #include <tbb/parallel_for.h>
+
+#include "questions/whatif/simulation.hpp"
 
 namespace memprof::questions::whatif {
 namespace {

@@ -1,37 +1,15 @@
-#include "questions/whatif/text.hpp"
-
-#include <fmt/format.h>
-
-#include <map>
-
+#include "questions/answers.hpp"
 #include "questions/whatif/comparison.hpp"
 #include "questions/whatif/fields.hpp"
-#include "render/escape.hpp"
-#include "render/text/traces.hpp"
 
 namespace memprof::questions::whatif {
-
-using namespace render;
-
 namespace {
 
 constexpr std::size_t shown_pools = 8;
 
-/// Breaks the project's own sentences, which are ASCII, at spaces.
-void print_wrapped(std::ostream& out, std::string_view text, std::string_view lead = "") {
-  constexpr std::size_t columns = 100;
-  for (std::string indent{lead}; !text.empty(); indent.assign(lead.size(), ' ')) {
-    auto const room = columns - indent.size();
-    auto const line = text.size() <= room ? text : text.substr(0, text.rfind(' ', room));
-    out << indent << line << '\n';
-    text.remove_prefix(std::min(text.size(), line.size() + 1));
-  }
-}
-
 std::string change_text(std::int64_t bytes, std::int64_t baseline) {
   if (bytes == baseline) return "same";
-  auto const share = format_share(std::abs(bytes - baseline), baseline);
-  return (bytes < baseline ? "-" : "+") + share;
+  return (bytes < baseline ? "-" : "+") + format_share(std::abs(bytes - baseline), baseline);
 }
 
 /// `trace` gives times their meaning.
@@ -89,7 +67,7 @@ void print_details(std::ostream& out, trace_info const& trace, pool_whatif const
   print_settings(out, trace, pool);
   print_fidelity(out, pool);
   if (!pool.caveats.empty()) out << '\n';
-  for (auto const& caveat : pool.caveats) print_wrapped(out, caveat, "  - ");
+  for (auto const& caveat : pool.caveats) print_paragraph(out, "  - " + caveat, "    ");
 }
 
 void print_neediest(std::ostream& out, std::vector<located<pool_whatif>> pools) {
@@ -98,7 +76,7 @@ void print_neediest(std::ostream& out, std::vector<located<pool_whatif>> pools) 
   });
   out << "\nThe fullest pools, with the recorded setting:\n";
   text_table table{{"rank", "<pool", "reserved", "<fits", "addresses", "<best setting", "<file"}};
-  for (auto const& [trace, pool] : std::span{pools}.first(std::min(pools.size(), shown_pools))) {
+  for (auto const& [trace, pool] : std::views::take(pools, shown_pools)) {
     auto const& recorded = pool->settings.front();
     table.add({trace->rank ? std::to_string(*trace->rank) : "-", pool->name,
                format_bytes(recorded.unlimited_reserved_bytes), fit_text(*trace, recorded),
@@ -129,7 +107,7 @@ void print_gaps(std::ostream& out, result<pool_whatif> const& answer) {
     out << '\n' << for_terminal(traces.front()->path);
     if (traces.size() > 1) out << " and " << format_count(std::ssize(traces) - 1, "other");
     out << ":\n";
-    print_wrapped(out, for_terminal(cause), "  ");
+    if (!cause.empty()) print_paragraph(out, "  " + for_terminal(cause), "  ");
   }
 }
 
@@ -138,7 +116,7 @@ void print_nothing_replayed(std::ostream& out, result<pool_whatif> const& answer
     out << "No trace could be replayed.\n";
     print_gaps(out, answer);
   } else if (trace_info trace = answer.traces.front(); trace.status != trace_status::failed) {
-    print_wrapped(out, for_terminal(std::exchange(trace.remark, {})));
+    print_paragraph(out, for_terminal(std::exchange(trace.remark, {})));
     out << '\n';
     print_heading(out, trace);
     print_problems(out, trace);
@@ -147,7 +125,15 @@ void print_nothing_replayed(std::ostream& out, result<pool_whatif> const& answer
 
 }  // namespace
 
-void write_text(std::ostream& out, result<pool_whatif> const& answer) {
+}  // namespace memprof::questions::whatif
+
+namespace memprof {
+
+using namespace questions;
+using namespace questions::whatif;
+
+void write(std::ostream& out, result<pool_whatif> const& answer, output_format format) {
+  if (write_data(out, answer, format)) return;
   auto const pools = all_pools(answer);
   if (pools.empty()) {
     print_nothing_replayed(out, answer);
@@ -156,7 +142,7 @@ void write_text(std::ostream& out, result<pool_whatif> const& answer) {
   auto const& trace = *pools.front().trace;
   auto const whole = whole_job(answer);
   auto const found = conclude(answer).findings;
-  print_wrapped(out, found[0].text + ' ' + found[1].text);
+  print_paragraph(out, found[0].text + ' ' + found[1].text);
   out << '\n';
   if (pools.size() == 1 || answer.traces.size() == 1) print_heading(out, trace);
   if (pools.size() == 1) {
@@ -169,4 +155,4 @@ void write_text(std::ostream& out, result<pool_whatif> const& answer) {
   answer.traces.size() == 1 ? print_problems(out, trace) : print_gaps(out, answer);
 }
 
-}  // namespace memprof::questions::whatif
+}  // namespace memprof

@@ -1,10 +1,6 @@
 #include "questions/whatif/comparison.hpp"
-#include "render/located.hpp"
 
 namespace memprof::questions::whatif {
-
-using namespace render;
-
 namespace {
 
 void worsen(setting_outcome& worst, setting_outcome const& other) {

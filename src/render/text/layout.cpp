@@ -2,12 +2,10 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <array>
 #include <cmath>
-#include <ostream>
 
 #include "render/escape.hpp"
+#include "render/located.hpp"
 
 namespace memprof::render {
 namespace {
@@ -62,8 +60,7 @@ std::string bar(std::int64_t part, std::int64_t whole, int width) {
 
 std::string format_ranges(std::vector<std::int64_t> numbers) {
   constexpr std::size_t max_length = 60;
-  std::ranges::sort(numbers);
-  numbers.erase(std::ranges::unique(numbers).begin(), numbers.end());
+  sort_unique(numbers);
   std::string text;
   for (auto first = numbers.begin(); first != numbers.end();) {
     if (text.size() > max_length) return fmt::format("{} and {} more", text, numbers.end() - first);
@@ -77,8 +74,7 @@ std::string format_ranges(std::vector<std::int64_t> numbers) {
 }
 
 std::string name_ranks(std::vector<std::int64_t> ranks) {
-  std::ranges::sort(ranks);
-  ranks.erase(std::ranges::unique(ranks).begin(), ranks.end());
+  sort_unique(ranks);
   if (ranks.size() == 1) return fmt::format("rank {}", ranks.front());
   if (ranks.empty()) return "no rank";
   auto const stride = ranks[1] - ranks[0];
@@ -172,6 +168,16 @@ std::string format_change(std::int64_t part, std::int64_t whole) {
 
 std::string optional_bytes(std::optional<std::int64_t> bytes) {
   return bytes ? format_bytes(*bytes) : "-";
+}
+
+void print_rest(std::ostream& out, std::size_t rows, std::size_t shown, std::string_view hint) {
+  if (rows > shown) out << "  and " << rows - shown << " more; " << hint << '\n';
+}
+
+void text_table::print_filled(std::ostream& out, std::string_view heading) {
+  drop_blank_columns();
+  out << heading << '\n';
+  print(out);
 }
 
 }  // namespace memprof::render

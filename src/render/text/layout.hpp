@@ -51,6 +51,9 @@ class text_table {
   void drop_blank_columns();
   void print(std::ostream& out) const;
 
+  /// Drops those columns, and prints the rest under a line.
+  void print_filled(std::ostream& out, std::string_view heading = "");
+
  private:
   std::vector<bool> _left;
   std::vector<std::size_t> _widths;
@@ -65,5 +68,8 @@ std::string format_change(std::int64_t part, std::int64_t whole);
 
 /// `-` if they are unknown.
 std::string optional_bytes(std::optional<std::int64_t> bytes);
+
+/// Ends a list of which only the first `shown` rows were printed. `hint` says how to see the rest.
+void print_rest(std::ostream& out, std::size_t rows, std::size_t shown, std::string_view hint);
 
 }  // namespace memprof::render

@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "memprof/text.hpp"
 #include "render/escape.hpp"
 #include "render/text/layout.hpp"

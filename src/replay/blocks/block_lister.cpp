@@ -1,7 +1,5 @@
 #include "replay/blocks/block_lister.hpp"
 
-#include <algorithm>
-
 #include "model/sort.hpp"
 
 namespace memprof::replay {

@@ -1,11 +1,7 @@
 #include "replay/curves/curves.hpp"
 
-#include <algorithm>
-
 #include "engine/cuts.hpp"
 #include "replay/curves/large_events.hpp"
-#include "replay/curves/reserved.hpp"
-#include "replay/curves/samples.hpp"
 #include "replay/event_order.hpp"
 
 namespace memprof::replay {

@@ -4,10 +4,26 @@
 #include <string>
 #include <vector>
 
+#include "memprof/listings.hpp"
 #include "replay/replayed_pool.hpp"
-#include "replay/selected_trace.hpp"
 
 namespace memprof::replay {
+
+struct reserved_levels {
+  /// Whose rows `answer` orders: the allocated ones, if the file states the figure with each.
+  model::event_table const* table = nullptr;
+  engine::answer answer;
+  std::int64_t start_bytes = 0;  ///< What its levels count from.
+};
+
+/// Empty if the file does not tell how much was reserved.
+std::optional<reserved_levels> replay_reserved(selected_trace const& selected,
+                                               model::pool const& pool, engine::box_plan boxes);
+
+/// The top of each of `options.samples` equal runs of events. A pool whose file lacks the curve is
+/// left out.
+std::vector<pool_timeline> sample_timelines(selected_trace const& selected,
+                                            timeline_options const& options);
 
 struct failed_request {
   std::int64_t time_ns = 0;

@@ -1,7 +1,4 @@
-#include "replay/curves/reserved.hpp"
-
-#include <algorithm>
-
+#include "replay/curves/curves.hpp"
 #include "replay/series.hpp"
 
 namespace memprof::replay {

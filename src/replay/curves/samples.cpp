@@ -1,13 +1,7 @@
-#include "replay/curves/samples.hpp"
-
-#include <algorithm>
-
+#include "replay/curves/curves.hpp"
 #include "replay/curves/large_events.hpp"
-#include "replay/curves/reserved.hpp"
-#include "replay/replayed_pool.hpp"
 
 namespace memprof::replay {
-
 namespace {
 
 std::vector<pool_timeline> sample_allocated(selected_trace const& selected,

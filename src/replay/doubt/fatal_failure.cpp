@@ -1,7 +1,4 @@
-#include "replay/doubt/fatal_failure.hpp"
-
-#include <algorithm>
-
+#include "replay/doubt/doubts.hpp"
 #include "replay/event_order.hpp"
 
 namespace memprof::replay {

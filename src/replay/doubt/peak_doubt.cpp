@@ -1,7 +1,4 @@
-#include "replay/doubt/peak_doubt.hpp"
-
-#include <algorithm>
-#include <array>
+#include "replay/doubt/doubts.hpp"
 
 namespace memprof::replay {
 namespace {

@@ -1,7 +1,4 @@
-#include "replay/doubt/uncounted_start.hpp"
-
-#include <algorithm>
-#include <array>
+#include "replay/doubt/doubts.hpp"
 
 namespace memprof::replay {
 namespace {

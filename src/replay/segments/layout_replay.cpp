@@ -1,9 +1,6 @@
 #include "replay/segments/layout_replay.hpp"
 
-#include <algorithm>
-
 namespace memprof::replay {
-
 namespace {
 
 /// Of each reserved row. A segment that is gone by the dump is taken to be of the usual kind.

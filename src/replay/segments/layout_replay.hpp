@@ -2,7 +2,6 @@
 
 #include <unordered_map>
 
-#include "model/number_hash.hpp"
 #include "replay/replayed_pool.hpp"
 #include "replay/segments/segment_map.hpp"
 

@@ -1,7 +1,5 @@
 #include "replay/segments/memory_states.hpp"
 
-#include <algorithm>
-#include <array>
 #include <numeric>
 
 #include "replay/segments/layout_replay.hpp"

@@ -5,7 +5,6 @@
 
 #include "memprof/oom.hpp"
 #include "replay/event_order.hpp"
-#include "replay/replayed_pool.hpp"
 
 namespace memprof::replay {
 

@@ -1,7 +1,5 @@
 #include "replay/sites/live_stacks.hpp"
 
-#include <algorithm>
-#include <map>
 #include <tuple>
 
 #include "replay/sites/top_rows.hpp"

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "replay/event_order.hpp"
-#include "replay/selected_trace.hpp"
 
 namespace memprof::replay {
 

@@ -1,7 +1,4 @@
-#include <algorithm>
-#include <array>
 #include <tuple>
-#include <unordered_map>
 
 #include "replay/steps/steps.hpp"
 

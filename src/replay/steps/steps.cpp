@@ -1,8 +1,5 @@
 #include "replay/steps/steps.hpp"
 
-#include <algorithm>
-#include <map>
-
 #include "engine/cuts.hpp"
 
 namespace memprof::replay {

@@ -1,7 +1,5 @@
 #include "replay/steps/window.hpp"
 
-#include <algorithm>
-
 #include "replay/column_maximum.hpp"
 #include "replay/steps/inferred_steps.hpp"
 

@@ -1,22 +1,13 @@
-#include <algorithm>
-#include <set>
-
 #include "job/worst_pools.hpp"
 #include "memprof/text.hpp"
-#include "questions/compare/diff/text.hpp"
+#include "questions/compare/diff/changes.hpp"
 #include "render/common_fields.hpp"
 #include "render/data/json.hpp"
-#include "render/text/traces.hpp"
 #include "report/cards.hpp"
-#include "report/data/page_data.hpp"
+#include "report/data/page.hpp"
 #include "report/data/page_text.hpp"
 
 namespace memprof::page {
-
-using namespace jobs;
-using namespace questions;
-using namespace render;
-
 namespace {
 
 void add_text(json_stream& json, std::string_view name, std::string_view text) {

@@ -1,16 +1,10 @@
 #include "report/data/page.hpp"
 
-#include <fmt/format.h>
-
 #include <sstream>
 
 #include "render/gzip.hpp"
-#include "report/data/page_data.hpp"
 
 namespace memprof::page {
-
-using namespace render;
-
 namespace {
 
 void append_base64(std::string& out, std::string_view bytes) {

@@ -3,9 +3,6 @@
 #include "report/data/page_text.hpp"
 
 namespace memprof::page {
-
-using namespace render;
-
 namespace {
 
 /// An array of what `number_of` gives for each id of a table.

@@ -15,7 +15,7 @@ class page_names {
   /// The page's id for each stack of a view.
   std::vector<model::stack_id> add_stacks(view_names const& of_view);
 
-  void write(render::json_stream& json) const;
+  void write(json_stream& json) const;
 
  private:
   view_names _names;

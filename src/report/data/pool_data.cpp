@@ -1,16 +1,8 @@
-#include <fmt/format.h>
-
-#include <utility>
-
 #include "questions/oom/fields.hpp"
-#include "report/data/page_data.hpp"
+#include "report/data/page.hpp"
 #include "report/data/page_text.hpp"
 
 namespace memprof::page {
-
-using namespace questions;
-using namespace render;
-
 namespace {
 
 class pool_writer {

@@ -1,5 +1,3 @@
-#include <algorithm>
-#include <map>
 #include <numeric>
 #include <tuple>
 
@@ -9,9 +7,6 @@
 #include "report/view/parts.hpp"
 
 namespace memprof::page {
-
-using namespace replay;
-
 namespace {
 
 /// As many as there are colours that everyone can tell apart.

@@ -1,14 +1,7 @@
-#include <fmt/format.h>
-
-#include <algorithm>
-
 #include "replay/blocks/block_lister.hpp"
 #include "report/view/parts.hpp"
 
 namespace memprof::page {
-
-using namespace replay;
-
 namespace {
 
 std::string describe(model::symbols const& names, model::tensor const& tensor) {

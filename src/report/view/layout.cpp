@@ -1,14 +1,7 @@
-#include <algorithm>
-#include <unordered_map>
-
-#include "model/number_hash.hpp"
 #include "replay/segments/layout_replay.hpp"
 #include "report/view/parts.hpp"
 
 namespace memprof::page {
-
-using namespace replay;
-
 namespace {
 
 /// Names the site of the live block at an address.

@@ -1,14 +1,7 @@
-#include <algorithm>
-#include <map>
-#include <set>
-
 #include "replay/sites/live_stacks.hpp"
 #include "report/view/parts.hpp"
 
 namespace memprof::page {
-
-using namespace replay;
-
 namespace {
 
 model::stack_id copy_stack(std::span<model::frame const> frames, site_namer const& namer,

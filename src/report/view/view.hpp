@@ -1,17 +1,14 @@
 #pragma once
 
-#include <optional>
-#include <vector>
-
 #include "memprof/oom.hpp"
-#include "model/symbols.hpp"
-#include "replay/sites/frames.hpp"
+#include "questions/common.hpp"
 #include "replay/steps/steps.hpp"
 
 // A pool, reduced to what one page can show.
 
 namespace memprof::page {
 
+using namespace questions;
 using model::string_id;
 
 /// The most that a view may hold.
@@ -23,10 +20,10 @@ struct detail {
 
 /// The names that a view uses. Unlike a trace's, they outlive the trace.
 struct view_names : model::symbols {
-  std::vector<replay::frame_owner> owners{replay::frame_owner::native};  ///< By frame id.
+  std::vector<frame_owner> owners{frame_owner::native};  ///< By frame id.
 
   model::stack_id call(model::stack_id caller, std::string_view function, std::string_view file,
-                       std::uint32_t line, replay::frame_owner owner) {
+                       std::uint32_t line, frame_owner owner) {
     auto const stack = push(caller, {strings.intern(function), strings.intern(file), line});
     owners.resize(frames.size(), owner);
     return stack;
@@ -115,7 +112,7 @@ struct pool_view {
   view_names names;
   stacked_chart chart;
   step_source steps_from = step_source::none;
-  std::vector<replay::step_start> steps;
+  std::vector<step_start> steps;
   std::vector<failure_mark> failures;
   std::vector<moment_view> moments;
   std::vector<chunk> chunks;

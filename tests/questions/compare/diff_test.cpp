@@ -4,8 +4,7 @@
 
 #include "questions/compare/check/verdicts.hpp"
 #include "questions/compare/diff/changes.hpp"
-#include "questions/compare/path_pairing.hpp"
-#include "questions/compare/site_pairing.hpp"
+#include "questions/compare/pairing.hpp"
 #include "tests/support/queries.hpp"
 #include "tests/support/summaries.hpp"
 

@@ -1,13 +1,7 @@
-#include <fmt/format.h>
-
-#include "questions/compare/change_text.hpp"
+#include "questions/compare/caveats.hpp"
 #include "questions/compare/check/fields.hpp"
-#include "questions/compare/remedies.hpp"
 
 namespace memprof::questions {
-
-using namespace render;
-
 namespace {
 
 /// ` (baseline 10.00 GiB in old/rank0.pickle)`
@@ -100,9 +94,11 @@ class check_sentence {
 
 namespace memprof {
 
+using namespace questions;
+
 conclusions conclude(check_result const& answer) {
-  conclusions drawn{{{render::name_of(answer.verdict), questions::check_sentence{answer}.text()}},
-                    questions::remedies_for(answer.caveats)};
+  conclusions drawn{{{name_of(answer.verdict), check_sentence{answer}.text()}},
+                    remedies_for(answer.caveats)};
   if (answer.pools.empty()) return drawn;
   auto const& top = answer.pools.front();
   auto& found = drawn.findings.front();

@@ -1,15 +1,9 @@
-#include "questions/compare/check/dump_folding.hpp"
-
-#include <algorithm>
-#include <array>
 #include <filesystem>
 
-#include "replay/doubt/peak_doubt.hpp"
+#include "questions/compare/check/verdicts.hpp"
+#include "replay/doubt/doubts.hpp"
 
 namespace memprof::questions {
-
-using namespace replay;
-
 namespace {
 
 /// One device in one dump.

@@ -2,7 +2,6 @@
 
 #include "memprof/check.hpp"
 #include "questions/compare/fields.hpp"
-#include "render/common_fields.hpp"
 #include "render/data/rows.hpp"
 
 namespace memprof {

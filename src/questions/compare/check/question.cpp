@@ -1,14 +1,9 @@
 #include "questions/compare/check/fields.hpp"
-#include "questions/compare/check/text.hpp"
 #include "questions/compare/check/verdicts.hpp"
 #include "questions/compare/sides.hpp"
 #include "questions/saved/summaries.hpp"
 
 namespace memprof::questions {
-
-using namespace jobs;
-using namespace render;
-
 namespace {
 
 job with_every_rank(job run) {
@@ -31,31 +26,30 @@ check_result check_all(job const& input, check_options const& options) {
 
 }  // namespace
 
-class check_command final : public command {
- public:
+struct check_command final : command_with<check_options, check_result> {
   description describe() const override {
     return {"check", "A gate for CI: exit with 1 if a peak of allocated bytes is too high",
             "logs/ --baseline main.json --max-increase 2%"};
   }
 
   void add_flags(flag_list& flags) override {
-    flags.size("--max-peak", _options.max_peak_bytes, "The limit for each device");
+    flags.size("--max-peak", options.max_peak_bytes, "The limit for each device");
     flags.texts("--baseline", "PATH", _baseline,
                 "Traces or a saved result of the run to compare with");
     flags.add("--max-increase", "SHARE|SIZE", "Over the baseline, like 2% or 64MiB; default: 0",
               [this](auto const& text) { _increase = parse_margin(text); });
-    flags.by(_options.rows.by);
-    flags.top(_top);
+    flags.by(options.rows.by);
+    flags.top(top);
   }
 
   outcome run(request& call) override {
-    _options.baseline = _baseline.empty() ? call.baseline : call.with_paths(_baseline);
-    if (_increase && !_options.baseline) throw usage_error{"--max-increase needs --baseline"};
-    if (_options.baseline) call.protect(*_options.baseline);
-    _options.max_increase = _increase.value_or(margin{});
-    _options.rows.top = call.length(_top, 5);
+    options.baseline = _baseline.empty() ? call.baseline : call.with_paths(_baseline);
+    if (_increase && !options.baseline) throw usage_error{"--max-increase needs --baseline"};
+    if (options.baseline) call.protect(*options.baseline);
+    options.max_increase = _increase.value_or(margin{});
+    options.rows.top = call.length(top, 5);
 
-    auto found = check(call.input, _options);
+    auto found = check(call.input, options);
     std::vector inputs{found.input};
     if (found.baseline) inputs.push_back(*found.baseline);
     auto const verdict = found.verdict;
@@ -64,11 +58,7 @@ class check_command final : public command {
     return made;
   }
 
-  void add_classes(python_classes& classes) const override { classes.add<check_result>(); }
-
  private:
-  check_options _options;
-  std::optional<std::size_t> _top;
   std::vector<std::string> _baseline;
   std::optional<margin> _increase;
 };
@@ -79,20 +69,17 @@ template std::unique_ptr<command> make<check_command>();
 
 namespace memprof {
 
+using namespace questions;
+
 check_result check(job const& input, check_options const& options) {
   if (!options.max_peak_bytes && !options.baseline) {
     throw usage_error{"check needs --max-peak or --baseline"};
   }
   memory_watch const watch{input};
   // A rank that is unreadable, in doubt or higher in an earlier dump may be the worst.
-  auto answer = questions::check_all(questions::with_every_rank(input), options);
+  auto answer = check_all(with_every_rank(input), options);
   if (input.ranks.worst && answer.pools.size() > 1) answer.pools.resize(1);
   return answer;
-}
-
-void write(std::ostream& out, check_result const& answer, output_format format) {
-  format == output_format::text ? questions::write_text(out, answer)
-                                : questions::write_data(out, answer, format);
 }
 
 }  // namespace memprof

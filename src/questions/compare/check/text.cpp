@@ -1,19 +1,8 @@
-#include "questions/compare/check/text.hpp"
-
-#include <algorithm>
-#include <ranges>
-
-#include "questions/compare/caveat_text.hpp"
-#include "questions/compare/change_text.hpp"
-#include "questions/compare/remedies.hpp"
-#include "render/escape.hpp"
-#include "render/located.hpp"
-#include "render/text/traces.hpp"
+#include "questions/answers.hpp"
+#include "questions/compare/caveats.hpp"
+#include "questions/compare/check/fields.hpp"
 
 namespace memprof::questions {
-
-using namespace render;
-
 namespace {
 
 class check_text {
@@ -64,6 +53,15 @@ class check_text {
 
 }  // namespace
 
-void write_text(std::ostream& out, check_result const& answer) { check_text{out, answer}.print(); }
-
 }  // namespace memprof::questions
+
+namespace memprof {
+
+using namespace questions;
+
+void write(std::ostream& out, check_result const& answer, output_format format) {
+  if (write_data(out, answer, format)) return;
+  check_text{out, answer}.print();
+}
+
+}  // namespace memprof

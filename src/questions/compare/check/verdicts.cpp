@@ -1,21 +1,11 @@
 #include "questions/compare/check/verdicts.hpp"
 
-#include <algorithm>
-#include <map>
 #include <tuple>
 
-#include "questions/compare/check/dump_folding.hpp"
-#include "questions/compare/pool_pairing.hpp"
-#include "questions/compare/site_pairing.hpp"
-#include "render/located.hpp"
-#include "replay/doubt/peak_doubt.hpp"
-#include "replay/sites/top_rows.hpp"
+#include "questions/compare/pairing.hpp"
+#include "replay/doubt/doubts.hpp"
 
 namespace memprof::questions {
-
-using namespace render;
-using namespace replay;
-
 namespace {
 
 using enum check_verdict;

@@ -1,16 +1,10 @@
 #include "questions/compare/diff/changes.hpp"
 
-#include <algorithm>
 #include <tuple>
 
-#include "questions/compare/pool_pairing.hpp"
-#include "questions/compare/site_pairing.hpp"
-#include "render/located.hpp"
+#include "questions/compare/pairing.hpp"
 
 namespace memprof::questions {
-
-using namespace render;
-
 namespace {
 
 pool_change change_of(pool_pair const& pair, std::size_t top) {

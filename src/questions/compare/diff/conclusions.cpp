@@ -1,15 +1,7 @@
-#include <fmt/format.h>
-
-#include <algorithm>
-
-#include "questions/compare/change_text.hpp"
-#include "questions/compare/diff/text.hpp"
-#include "questions/compare/remedies.hpp"
+#include "questions/compare/caveats.hpp"
+#include "questions/compare/diff/changes.hpp"
 
 namespace memprof::questions {
-
-using namespace render;
-
 namespace {
 
 /// `rose by 1.00 MiB (2.5%), from 40.00 MiB to 41.00 MiB`
@@ -54,8 +46,10 @@ std::string describe_change(diff_result const& answer, pool_namer const& name) {
 
 namespace memprof {
 
+using namespace questions;
+
 conclusions conclude(diff_result const& answer) {
-  auto const advice = questions::remedies_for(answer.caveats);
+  auto const advice = remedies_for(answer.caveats);
   if (answer.pools.empty())
     return {{{"cannot_tell", "Nothing to compare: no trace with memory events has a counterpart."}},
             advice};
@@ -63,9 +57,9 @@ conclusions conclude(diff_result const& answer) {
   auto const delta = top.peak_delta_bytes();
   std::string_view kind = delta > 0 ? "peak_rose" : "peak_fell";
   if (delta == 0) kind = "same_peak";
-  auto const* const cause = questions::main_change(top.sites, delta);
+  auto const* const cause = main_change(top.sites, delta);
   return {{{kind,
-            questions::describe_change(answer, questions::namer_of(answer)),
+            describe_change(answer, namer_of(answer)),
             top.origin(),
             {{"old_peak_bytes", top.old_peak_bytes}, {"new_peak_bytes", top.new_peak_bytes}},
             cause ? cause->site : ""}},

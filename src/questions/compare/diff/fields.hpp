@@ -1,7 +1,6 @@
 #pragma once
 
 #include "questions/compare/fields.hpp"
-#include "render/common_fields.hpp"
 #include "render/data/rows.hpp"
 
 namespace memprof::render {

@@ -1,12 +1,8 @@
 #include "questions/compare/diff/changes.hpp"
 #include "questions/compare/diff/fields.hpp"
-#include "questions/compare/diff/text.hpp"
 #include "questions/compare/sides.hpp"
 
 namespace memprof::questions {
-
-using namespace jobs;
-using namespace render;
 
 /// What to select of the new run, where that differs from the old.
 struct new_selection {
@@ -35,8 +31,7 @@ struct new_selection {
   }
 };
 
-class diff_command final : public command {
- public:
+struct diff_command final : command_with<diff_options, diff_result> {
   description describe() const override {
     return {.name = "diff",
             .about = "What changed at the peak from one file or job to another, by site",
@@ -46,8 +41,8 @@ class diff_command final : public command {
 
   void add_flags(flag_list& flags) override {
     _of_new.add_flags(flags);
-    flags.by(_options.rows.by);
-    flags.top(_top);
+    flags.by(options.rows.by);
+    flags.top(top);
   }
 
   outcome run(request& call) override {
@@ -56,18 +51,14 @@ class diff_command final : public command {
     auto const old_run = call.baseline ? *call.baseline : call.with_paths({paths[0]});
     auto const new_run =
         _of_new.applied_to(call.baseline ? call.input : call.with_paths({paths[1]}));
-    _options.rows.top = call.length(_top, 10);
-    if (call.form == "html") return outcome_of(report_diff(old_run, new_run, _options));
-    auto found = diff(old_run, new_run, _options);
+    options.rows.top = call.length(top, 10);
+    if (call.form == "html") return outcome_of(report_diff(old_run, new_run, options));
+    auto found = diff(old_run, new_run, options);
     std::vector inputs{found.old_input, found.new_input};
     return outcome_of_comparison(call, std::move(inputs), std::move(found));
   }
 
-  void add_classes(python_classes& classes) const override { classes.add<diff_result>(); }
-
  private:
-  diff_options _options;
-  std::optional<std::size_t> _top;
   new_selection _of_new;
 };
 
@@ -77,15 +68,12 @@ template std::unique_ptr<command> make<diff_command>();
 
 namespace memprof {
 
+using namespace questions;
+
 diff_result diff(job const& old_run, job const& new_run, diff_options const& options) {
   memory_watch const watch{new_run};
-  auto const [before, after] = questions::both_sides(old_run, new_run, options.rows.by);
-  return questions::compare_runs(before, after, options.rows.top);
-}
-
-void write(std::ostream& out, diff_result const& answer, output_format format) {
-  format == output_format::text ? questions::write_text(out, answer)
-                                : questions::write_data(out, answer, format);
+  auto const [before, after] = both_sides(old_run, new_run, options.rows.by);
+  return compare_runs(before, after, options.rows.top);
 }
 
 }  // namespace memprof

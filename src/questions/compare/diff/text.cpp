@@ -1,15 +1,8 @@
-#include "questions/compare/diff/text.hpp"
-
-#include <fmt/format.h>
-
-#include <algorithm>
-
-#include "questions/compare/change_text.hpp"
-#include "render/escape.hpp"
+#include "questions/answers.hpp"
+#include "questions/compare/diff/changes.hpp"
+#include "questions/compare/diff/fields.hpp"
 
 namespace memprof::questions {
-
-using namespace render;
 
 pool_namer namer_of(diff_result const& answer) {
   std::vector<pool_origin const*> origins;
@@ -18,7 +11,14 @@ pool_namer namer_of(diff_result const& answer) {
   return pool_namer{origins};
 }
 
-void write_text(std::ostream& out, diff_result const& answer) {
+}  // namespace memprof::questions
+
+namespace memprof {
+
+using namespace questions;
+
+void write(std::ostream& out, diff_result const& answer, output_format format) {
+  if (write_data(out, answer, format)) return;
   auto const name = namer_of(answer);
   out << for_terminal(conclude(answer).findings.front().text) << '\n';
   print_selections(out, answer.old_input, answer.new_input);
@@ -51,4 +51,4 @@ void write_text(std::ostream& out, diff_result const& answer) {
   print_caveats(out, answer.caveats, "old", "new");
 }
 
-}  // namespace memprof::questions
+}  // namespace memprof

@@ -1,15 +1,8 @@
-#include <fmt/format.h>
-
 #include "memprof/ranks.hpp"
-#include "questions/compare/caveat_text.hpp"
-#include "questions/compare/remedies.hpp"
-#include "render/located.hpp"
-#include "render/text/layout.hpp"
+#include "questions/compare/caveats.hpp"
+#include "questions/compare/text.hpp"
 
 namespace memprof::questions {
-
-using namespace render;
-
 namespace {
 
 class ranks_verdict {
@@ -110,9 +103,11 @@ class ranks_verdict {
 
 namespace memprof {
 
+using namespace questions;
+
 conclusions conclude(ranks_result const& answer) {
-  auto drawn = questions::ranks_verdict{answer}.draw();
-  std::ranges::move(questions::remedies_for(answer.caveats), std::back_inserter(drawn.advice));
+  auto drawn = ranks_verdict{answer}.draw();
+  std::ranges::move(remedies_for(answer.caveats), std::back_inserter(drawn.advice));
   return drawn;
 }
 

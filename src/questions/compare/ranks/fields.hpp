@@ -2,7 +2,6 @@
 
 #include "memprof/ranks.hpp"
 #include "questions/compare/fields.hpp"
-#include "render/common_fields.hpp"
 #include "render/data/rows.hpp"
 
 namespace memprof::render {

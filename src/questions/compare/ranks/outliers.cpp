@@ -1,23 +1,14 @@
 #include "questions/compare/ranks/outliers.hpp"
 
-#include <algorithm>
 #include <cstring>
-#include <map>
-#include <ranges>
 #include <tuple>
 
 #include "job/worst_pools.hpp"
-#include "questions/compare/pool_pairing.hpp"
+#include "questions/compare/pairing.hpp"
 #include "questions/compare/ranks/peers.hpp"
-#include "replay/doubt/peak_doubt.hpp"
-#include "replay/sites/top_rows.hpp"
+#include "replay/doubt/doubts.hpp"
 
 namespace memprof::questions {
-
-using namespace jobs;
-using namespace render;
-using namespace replay;
-
 namespace {
 
 constexpr margin default_min_excess{.share = 3 * margin::percent};

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "memprof/ranks.hpp"
-#include "questions/analyze/summary.hpp"
+#include "questions/analyze/parts.hpp"
 
 namespace memprof::questions {
 

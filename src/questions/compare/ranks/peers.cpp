@@ -1,9 +1,9 @@
 #include "questions/compare/ranks/peers.hpp"
 
-#include <algorithm>
 #include <cmath>
 #include <tuple>
 
+#include "questions/common.hpp"
 #include "questions/compare/ranks/role_index.hpp"
 
 // Devices with the same profile form a cluster. From the largest down, each cluster is either a

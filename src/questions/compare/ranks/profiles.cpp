@@ -1,9 +1,8 @@
 #include "questions/compare/ranks/profiles.hpp"
 
-#include <algorithm>
 #include <cmath>
 
-#include "questions/compare/site_label.hpp"
+#include "questions/compare/pairing.hpp"
 
 namespace memprof::questions {
 namespace {

@@ -1,22 +1,10 @@
-#include "questions/compare/ranks/text.hpp"
-
-#include <fmt/format.h>
-
-#include <algorithm>
-#include <set>
 #include <sstream>
 #include <tuple>
 
-#include "questions/compare/caveat_text.hpp"
-#include "render/escape.hpp"
-#include "render/located.hpp"
-#include "render/text/layout.hpp"
-#include "render/text/traces.hpp"
+#include "questions/answers.hpp"
+#include "questions/compare/ranks/fields.hpp"
 
 namespace memprof::questions {
-
-using namespace render;
-
 namespace {
 
 constexpr std::size_t shown_groups = 8;
@@ -70,7 +58,7 @@ class ranks_text {
   void print_outliers() {
     text_table table{{"<odd", "peak", "vs peers", "", "<on host", "<largest part"}};
     auto const all = alike();
-    for (auto const& [first, pools] : std::span{all}.first(std::min(all.size(), shown_outliers))) {
+    for (auto const& [first, pools] : std::views::take(all, shown_outliers)) {
       std::set<std::string> hosts;
       for (auto const* pool : pools) hosts.insert(pool->host);
       auto const& pool = pool_of(*first);
@@ -78,10 +66,8 @@ class ranks_text {
                  format_change(pool.excess_bytes, group_of(*first).usual_peak_bytes),
                  hosts.size() == 1 ? pool.host : "-", first->sites.front().site});
     }
-    table.drop_blank_columns();
-    _out << '\n';
-    table.print(_out);
-    print_rest(all.size(), shown_outliers);
+    table.print_filled(_out);
+    print_rest(_out, all.size(), shown_outliers, "--format csv lists all");
   }
 
   void print_sites(outlier const& odd) {
@@ -100,7 +86,7 @@ class ranks_text {
     bool const one_format = groups.front().format == groups.back().format;
     text_table table{{"<peers", "<format", "usual peak", "least", "highest", "least headroom",
                       "<differs from the group above most at"}};
-    for (auto const& group : std::span{groups}.first(std::min(groups.size(), shown_groups))) {
+    for (auto const& group : std::views::take(groups, shown_groups)) {
       std::vector<pool_origin const*> pools;
       std::set<std::int64_t> peaks;
       std::set<std::int64_t> headrooms;
@@ -117,14 +103,8 @@ class ranks_text {
            headrooms.empty() ? "-" : format_bytes(*headrooms.begin()),
            apart ? fmt::format("{} ({})", apart->site, format_change(apart->excess_bytes())) : ""});
     }
-    table.drop_blank_columns();
-    _out << '\n';
-    table.print(_out);
-    print_rest(groups.size(), shown_groups);
-  }
-
-  void print_rest(std::size_t rows, std::size_t shown) {
-    if (rows > shown) _out << fmt::format("  and {} more; --format csv lists all\n", rows - shown);
+    table.print_filled(_out);
+    print_rest(_out, groups.size(), shown_groups, "--format csv lists all");
   }
 
   std::ostringstream _out;
@@ -134,8 +114,15 @@ class ranks_text {
 
 }  // namespace
 
-void write_text(std::ostream& out, ranks_result const& answer) {
+}  // namespace memprof::questions
+
+namespace memprof {
+
+using namespace questions;
+
+void write(std::ostream& out, ranks_result const& answer, output_format format) {
+  if (write_data(out, answer, format)) return;
   out << ranks_text{answer}.whole();
 }
 
-}  // namespace memprof::questions
+}  // namespace memprof

@@ -1,14 +1,11 @@
 #pragma once
 
-#include <iosfwd>
-#include <ostream>
-#include <span>
-
-#include "memprof/comparison.hpp"
-
-// What the text of `ranks`, `diff` and `check` shares.
+#include "memprof/diff.hpp"
+#include "questions/common.hpp"
 
 namespace memprof::questions {
+
+// What the text of `ranks`, `diff` and `check` shares.
 
 /// A sentence without its full stop. `old_name` and `new_name` are what the two sides are called.
 std::string describe_caveat(caveat const& doubt, std::string_view old_name,
@@ -40,5 +37,20 @@ class pool_namer {
   bool _shares_traces = false;
   std::size_t _folder_size = 0;
 };
+
+// What the text of `diff` and of `check` shares.
+
+inline constexpr std::size_t shown_pools = 8;
+
+/// `table` holds the first `shown_pools` of `pools`.
+void print_pools(std::ostream& out, text_table& table, std::size_t pools);
+void print_changes(std::ostream& out, std::span<site_change const> changes);
+void print_selections(std::ostream& out, job_info const& before, job_info const& after);
+
+/// The site that moved most in the direction of `delta`; null if there is none.
+site_change const* main_change(std::span<site_change const> changes, std::int64_t delta);
+
+/// A sentence on that site, after a space.
+std::string main_cause(std::span<site_change const> changes, std::int64_t delta);
 
 }  // namespace memprof::questions
