@@ -4,7 +4,10 @@
 #include "questions/saved/summaries.hpp"
 #include "report/data/page.hpp"
 
-namespace memprof::page {
+namespace memprof {
+
+using namespace page;
+
 namespace {
 
 /// A notable trace of a large job is read again, and shown as if the job had this many.
@@ -95,12 +98,6 @@ std::string fitting_page(std::span<run_survey> runs, diff_result const* changes,
 }
 
 }  // namespace
-
-}  // namespace memprof::page
-
-namespace memprof {
-
-using namespace page;
 
 job_report report(job const& input, report_options const& options) {
   memory_watch const watch{input};

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "memprof/visualdl.hpp"
+#include "memprof/export.hpp"
 #include "replay/selected_trace.hpp"
 
 /// The memory views of VisualDL, reproduced with their quirks. docs/paddle.md says where they

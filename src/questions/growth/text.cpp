@@ -1,7 +1,10 @@
 #include "questions/answers.hpp"
 #include "questions/growth/fields.hpp"
 
-namespace memprof::questions {
+namespace memprof {
+
+using namespace questions;
+
 namespace {
 
 constexpr std::size_t shown_steps = 6;
@@ -81,12 +84,6 @@ void print_census(std::ostream& out, trace_list const& traces,
 }
 
 }  // namespace
-
-}  // namespace memprof::questions
-
-namespace memprof {
-
-using namespace questions;
 
 void write(std::ostream& out, result<pool_growth> const& answer, output_format format,
            std::size_t top) {

@@ -1,7 +1,10 @@
 #include "questions/answers.hpp"
 #include "questions/listings/fields.hpp"
 
-namespace memprof::questions {
+namespace memprof {
+
+using namespace questions;
+
 namespace {
 
 template <typename Pool, typename PrintPool>
@@ -58,12 +61,6 @@ void print_blocks(std::ostream& out, trace_info const& trace, block_list const& 
 }
 
 }  // namespace
-
-}  // namespace memprof::questions
-
-namespace memprof {
-
-using namespace questions;
 
 void write(std::ostream& out, result<pool_live> const& answer, output_format format) {
   if (write_data(out, answer, format)) return;

@@ -1,6 +1,9 @@
 #include "questions/oom/fields.hpp"
 
-namespace memprof::questions {
+namespace memprof {
+
+using namespace questions;
+
 namespace {
 
 std::string describe_fragments(failed_allocation const& failure) {
@@ -242,12 +245,6 @@ finding with_peak(finding found, trace_list const& traces, located<pool_ooms> fu
 }
 
 }  // namespace
-
-}  // namespace memprof::questions
-
-namespace memprof {
-
-using namespace questions;
 
 conclusions conclude(result<pool_ooms> const& answer) {
   trace_list const traces{answer};

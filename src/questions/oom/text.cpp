@@ -1,7 +1,10 @@
 #include "questions/answers.hpp"
 #include "questions/oom/fields.hpp"
 
-namespace memprof::questions {
+namespace memprof {
+
+using namespace questions;
+
 namespace {
 
 constexpr std::size_t shown_frames = 5;
@@ -147,12 +150,6 @@ void print_peaks(std::ostream& out, trace_list const& traces,
 }
 
 }  // namespace
-
-}  // namespace memprof::questions
-
-namespace memprof {
-
-using namespace questions;
 
 void write(std::ostream& out, result<pool_ooms> const& answer, output_format format) {
   if (write_data(out, answer, format)) return;

@@ -1,7 +1,10 @@
 #include "questions/answers.hpp"
 #include "questions/plan/fields.hpp"
 
-namespace memprof::questions {
+namespace memprof {
+
+using namespace questions;
+
 namespace {
 
 void print_peak(std::ostream& out, pool_plan const& plan, plan_peak const& peak) {
@@ -44,12 +47,6 @@ void print_plan(std::ostream& out, pool_plan const& plan) {
 }
 
 }  // namespace
-
-}  // namespace memprof::questions
-
-namespace memprof {
-
-using namespace questions;
 
 void write(std::ostream& out, result<pool_plan> const& answer, output_format format) {
   if (write_data(out, answer, format)) return;

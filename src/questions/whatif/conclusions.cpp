@@ -1,6 +1,10 @@
 #include "questions/whatif/comparison.hpp"
 
-namespace memprof::questions::whatif {
+namespace memprof {
+
+using namespace questions;
+using namespace questions::whatif;
+
 namespace {
 
 /// A sentence, and the outcome that it is about.
@@ -148,13 +152,6 @@ std::string trust_in(pool_whatif const& found, setting_outcome const& outcome, b
 }
 
 }  // namespace
-
-}  // namespace memprof::questions::whatif
-
-namespace memprof {
-
-using namespace questions;
-using namespace questions::whatif;
 
 conclusions conclude(result<pool_whatif> const& answer) {
   auto const pools = all_pools(answer);

@@ -2,7 +2,11 @@
 #include "questions/whatif/comparison.hpp"
 #include "questions/whatif/fields.hpp"
 
-namespace memprof::questions::whatif {
+namespace memprof {
+
+using namespace questions;
+using namespace questions::whatif;
+
 namespace {
 
 constexpr std::size_t shown_pools = 8;
@@ -124,13 +128,6 @@ void print_nothing_replayed(std::ostream& out, result<pool_whatif> const& answer
 }
 
 }  // namespace
-
-}  // namespace memprof::questions::whatif
-
-namespace memprof {
-
-using namespace questions;
-using namespace questions::whatif;
 
 void write(std::ostream& out, result<pool_whatif> const& answer, output_format format) {
   if (write_data(out, answer, format)) return;

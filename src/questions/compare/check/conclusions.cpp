@@ -1,7 +1,10 @@
 #include "questions/compare/caveats.hpp"
 #include "questions/compare/check/fields.hpp"
 
-namespace memprof::questions {
+namespace memprof {
+
+using namespace questions;
+
 namespace {
 
 /// ` (baseline 10.00 GiB in old/rank0.pickle)`
@@ -89,12 +92,6 @@ class check_sentence {
 };
 
 }  // namespace
-
-}  // namespace memprof::questions
-
-namespace memprof {
-
-using namespace questions;
 
 conclusions conclude(check_result const& answer) {
   conclusions drawn{{{name_of(answer.verdict), check_sentence{answer}.text()}},

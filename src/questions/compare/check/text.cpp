@@ -2,7 +2,10 @@
 #include "questions/compare/caveats.hpp"
 #include "questions/compare/check/fields.hpp"
 
-namespace memprof::questions {
+namespace memprof {
+
+using namespace questions;
+
 namespace {
 
 class check_text {
@@ -52,12 +55,6 @@ class check_text {
 };
 
 }  // namespace
-
-}  // namespace memprof::questions
-
-namespace memprof {
-
-using namespace questions;
 
 void write(std::ostream& out, check_result const& answer, output_format format) {
   if (write_data(out, answer, format)) return;

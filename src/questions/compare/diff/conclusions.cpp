@@ -1,7 +1,10 @@
 #include "questions/compare/caveats.hpp"
 #include "questions/compare/diff/changes.hpp"
 
-namespace memprof::questions {
+namespace memprof {
+
+using namespace questions;
+
 namespace {
 
 /// `rose by 1.00 MiB (2.5%), from 40.00 MiB to 41.00 MiB`
@@ -41,12 +44,6 @@ std::string describe_change(diff_result const& answer, pool_namer const& name) {
 }
 
 }  // namespace
-
-}  // namespace memprof::questions
-
-namespace memprof {
-
-using namespace questions;
 
 conclusions conclude(diff_result const& answer) {
   auto const advice = remedies_for(answer.caveats);

@@ -2,7 +2,10 @@
 #include "questions/compare/caveats.hpp"
 #include "questions/compare/text.hpp"
 
-namespace memprof::questions {
+namespace memprof {
+
+using namespace questions;
+
 namespace {
 
 class ranks_verdict {
@@ -98,12 +101,6 @@ class ranks_verdict {
 };
 
 }  // namespace
-
-}  // namespace memprof::questions
-
-namespace memprof {
-
-using namespace questions;
 
 conclusions conclude(ranks_result const& answer) {
   auto drawn = ranks_verdict{answer}.draw();

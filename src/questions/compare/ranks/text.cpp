@@ -4,7 +4,10 @@
 #include "questions/answers.hpp"
 #include "questions/compare/ranks/fields.hpp"
 
-namespace memprof::questions {
+namespace memprof {
+
+using namespace questions;
+
 namespace {
 
 constexpr std::size_t shown_groups = 8;
@@ -113,12 +116,6 @@ class ranks_text {
 };
 
 }  // namespace
-
-}  // namespace memprof::questions
-
-namespace memprof {
-
-using namespace questions;
 
 void write(std::ostream& out, ranks_result const& answer, output_format format) {
   if (write_data(out, answer, format)) return;
