@@ -23,10 +23,10 @@ may_include kernels 'model/|engine/(backend|host_resources)|kernels/'
 may_include src/replay 'model/|engine/|replay/'
 may_include src/render 'model/|render/'
 may_include src/job 'model/|io/|pack/|readers/|engine/|kernels/|replay/|render/|job/'
-may_include src/exports 'model/|io/|pack/|readers/hlo/|engine/|replay/|render/|job/|questions/(answers|plan/)|exports/'
+may_include src/exports 'model/|io/|pack/|readers/hlo/|engine/|replay/|render/|job/|questions/(answers|common|plan/)|exports/'
 may_include src/report 'model/|engine/|replay/|render/|job/|questions/|report/'
-may_include src/cli 'job/options/|questions/command|cli/'
-may_include python/native 'bindings|job/options/|questions/command|render/|replay/grouping'
+may_include src/cli 'job/options/|questions/(command|registry)|cli/'
+may_include python/native 'bindings|job/options/|questions/(command|registry)|render/|replay/grouping'
 
 # A question stands alone, but for those that it is listed here with.
 declare -A builds_on=(

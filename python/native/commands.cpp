@@ -1,5 +1,5 @@
 #include "bindings.hpp"
-#include "questions/command.hpp"
+#include "questions/registry.hpp"
 #include "render/common_fields.hpp"
 #include "render/data/json.hpp"
 #include "replay/grouping.hpp"
@@ -10,7 +10,7 @@ namespace {
 /// A command, and the flags that are bound to it.
 struct flagged_command {
   explicit flagged_command(std::string_view name) {
-    for (auto& each : questions::all_commands()) {
+    for (auto& each : questions::registry::make_all()) {
       if (each->describe().name == name) asked = std::move(each);
     }
     if (!asked) throw usage_error{"there is no such command"};
@@ -73,7 +73,7 @@ std::string records_source() {
   render::python_classes classes;
   classes.add_choice("Grouping", replay::grouping_names());
   classes.add<input_report>();
-  for (auto const& each : questions::all_commands()) each->add_classes(classes);
+  for (auto const& each : questions::registry::make_all()) each->add_classes(classes);
   return R"("""The parts of answers. Each field is the JSON key of that name, and what is unknown is None.
 
 The build generates this file from the library's descriptions of its records.

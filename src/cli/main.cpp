@@ -7,6 +7,7 @@
 #include "cli/terminal.hpp"
 #include "memprof/build_info.hpp"
 #include "memprof/errors.hpp"
+#include "questions/registry.hpp"
 
 namespace memprof::cli {
 
@@ -16,7 +17,7 @@ namespace {
 
 exit_code run(std::vector<std::string> arguments) {
   invocation call;
-  auto const commands = all_commands();
+  auto const commands = registry::make_all();
   std::vector<offered_command> offered;
   for (auto const& each : commands) {
     if (auto const described = each->describe(); !described.about.empty()) {

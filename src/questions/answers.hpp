@@ -2,8 +2,8 @@
 
 #include "job/job_runner.hpp"
 #include "memprof/report.hpp"
-#include "questions/command.hpp"
 #include "questions/common.hpp"
+#include "questions/registry.hpp"
 #include "render/data/json.hpp"
 
 // What each `question.cpp` builds on. The `fields.hpp` beside it describes its answer, in namespace
@@ -40,10 +40,10 @@ bool write_data(std::ostream& out, auto const& answer, output_format format) {
 template <typename Answer>
 outcome outcome_with(std::vector<input_report> inputs, Answer answer, auto... text_style) {
   auto const kept = std::make_shared<Answer const>(std::move(answer));
-  return {.inputs = std::move(inputs),
-          .write = [=](std::ostream& out,
-                       output_format format) { write(out, *kept, format, text_style...); },
-          .add_rows = [kept](table_writer& rows) { add_rows(rows, *kept); }};
+  outcome made{.inputs = std::move(inputs)};
+  made.write = [=](auto& out, output_format format) { write(out, *kept, format, text_style...); };
+  made.add_rows = [kept](table_writer& rows) { add_rows(rows, *kept); };
+  return made;
 }
 
 template <typename Pool>

@@ -60,11 +60,4 @@ class command {
   virtual void add_classes(render::python_classes& /*classes*/) const {}
 };
 
-/// Every command, in the order of the help.
-std::vector<std::unique_ptr<command>> all_commands();
-
-/// Defined in answers.hpp, and instantiated beside each command. So the registry needs no header.
-template <typename Command>
-std::unique_ptr<command> make();
-
 }  // namespace memprof::questions

@@ -21,13 +21,9 @@ template <typename T, typename Record>
 concept is = std::same_as<std::remove_const_t<T>, Record>;
 
 /// The part of a record that its base class has, as constant as the record.
-template <typename Base>
-Base& part_of(Base& record) {
-  return record;
-}
-template <typename Base>
-Base const& part_of(Base const& record) {
-  return record;
+template <typename Base, typename Record>
+auto& part_of(Record& record) {
+  return static_cast<std::conditional_t<std::is_const_v<Record>, Base const, Base>&>(record);
 }
 
 struct field_hints {
@@ -40,9 +36,6 @@ inline constexpr field_hints any_number{{{INT64_MIN, INT64_MAX}}};
 
 /// What a description can ask of `field`, besides calling it.
 struct field_visitor {
-  /// CSV and Arrow, whose rows hold no list and no nested record.
-  static constexpr bool is_table = false;
-
   /// Names the record's Python class. The first call counts.
   static void record(std::string_view /*name*/, std::string_view /*about*/ = {},
                      std::string_view /*base*/ = {}) {}
@@ -50,6 +43,10 @@ struct field_visitor {
   /// Guards the last fields of a record, if its JSON may lack them.
   static bool shows(bool are_there) { return are_there; }
 };
+
+/// Whether `field` is for CSV or Arrow, whose rows hold no list and no nested record.
+template <typename Field>
+concept is_table = std::remove_reference_t<Field>::fills_cells;
 
 template <typename Text>
 struct text_or_null {

@@ -7,7 +7,7 @@ namespace memprof::render {
 
 void for_each_field(is<pool_summary> auto& pool, auto& field) {
   field.record("Pool", "One allocator on one device.");
-  if constexpr (!field.is_table) field("name", pool.name);
+  if constexpr (!is_table<decltype(field)>) field("name", pool.name);
   field("allocs", pool.allocs);
   field("frees", pool.frees);
   field("start_bytes", pool.start_bytes);
@@ -24,7 +24,7 @@ void for_each_field(is<pool_summary> auto& pool, auto& field) {
   field("capacity_bytes", pool.capacity_bytes);
   field("stack_bytes_at_peak", pool.stack_bytes_at_peak);
   field("fragmentation_at_peak", pool.fragmentation_at_peak);
-  if constexpr (!field.is_table) {
+  if constexpr (!is_table<decltype(field)>) {
     field("at_peak", pool.at_peak);
     field("first_time_ns", pool.first_time_ns);
     field("last_time_ns", pool.last_time_ns);

@@ -49,7 +49,7 @@ void for_each_field(listed_node const& listed, auto& field) {
   field("device", node.device);
   for_each_field(node.time, field);
   for_each_field(node.efficiency, field);
-  if constexpr (field.is_table) {
+  if constexpr (is_table<decltype(field)>) {
     field("inputs", questions::tensors_text(node.inputs));
     field("outputs", questions::tensors_text(node.outputs));
     field("attributes", questions::attributes_text(node));

@@ -51,7 +51,7 @@ void for_each_field(pool_growth const& pool, auto& field) {
   field("capacity_bytes", pool.capacity_bytes);
   field("steps_left", pool.steps_left);
   field("ran_out", pool.ran_out);
-  if constexpr (!field.is_table) {
+  if constexpr (!is_table<decltype(field)>) {
     field("sites", pool.sites);
     field("levels", pool.levels, {.is_lengthy = true});
   }

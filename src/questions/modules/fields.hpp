@@ -1,5 +1,6 @@
 #pragma once
 
+#include "memprof/modules.hpp"
 #include "questions/modules/plans.hpp"
 #include "render/data/rows.hpp"
 
@@ -7,7 +8,7 @@ namespace memprof::render {
 
 void for_each_field(is<module_plan> auto& plan, auto& field) {
   field.record("Plan", "What XLA planned for one compiled module.");
-  if constexpr (!field.is_table) field("name", plan.name);
+  if constexpr (!is_table<decltype(field)>) field("name", plan.name);
   field("memory_space", plan.memory_space, any_number);
   field("peak_bytes", plan.peak_bytes);
   field("total_bytes", plan.total_bytes);
@@ -19,7 +20,7 @@ void for_each_field(is<module_plan> auto& plan, auto& field) {
   field("thread_local_bytes", plan.thread_local_bytes);
   field("padding_bytes", plan.padding_bytes, any_number);
   field("fragmentation_bytes", plan.fragmentation_bytes);
-  if constexpr (!field.is_table) {
+  if constexpr (!is_table<decltype(field)>) {
     field("at_peak", plan.at_peak);
     for_each_field(plan.buffers, field);
   }

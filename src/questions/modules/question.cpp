@@ -1,4 +1,4 @@
-#include "memprof/modules.hpp"
+
 #include "questions/answers.hpp"
 #include "questions/modules/fields.hpp"
 

@@ -17,7 +17,7 @@ void for_each_field(plan_peak const& peak, auto& field) {
   field.record("ArenaPeak", "One set of chunks that reaches the highest level.");
   field("position", peak.position);
   field("reached_by", peak.reached_by);
-  if constexpr (!field.is_table) field("chunks", peak.chunks);
+  if constexpr (!is_table<decltype(field)>) field("chunks", peak.chunks);
 }
 
 void for_each_field(plan_operator const& op, auto& field) {

@@ -29,7 +29,8 @@ option_list options_in(std::string_view text) {
 
 void expect_sum(std::span<site_row const> rows, std::int64_t total) {
   for (auto const& row : rows) {
-    if ((total -= row.bytes) < 0) break;
+    total -= row.bytes;
+    if (total < 0) break;
   }
   if (total != 0) refuse_key("at_peak");
 }

@@ -58,7 +58,7 @@ void for_each_field(listed_setting const& row, auto& field) {
 
 void for_each_field(pool_whatif const& pool, auto& field) {
   field.record("PoolReplay");
-  if constexpr (!field.is_table) {  // A table has those of each setting.
+  if constexpr (!is_table<decltype(field)>) {  // A table has those of each setting.
     field("peak_reserved_bytes", pool.peak_reserved_bytes);
     field("peak_allocated_bytes", pool.peak_allocated_bytes);
   }
@@ -72,7 +72,7 @@ void for_each_field(pool_whatif const& pool, auto& field) {
   field("ooms", pool.ooms);
   field("limit_bytes", pool.limit_bytes);
   field("limit_from", pool.limit_from);
-  if constexpr (!field.is_table) {
+  if constexpr (!is_table<decltype(field)>) {
     field("settings", settings_of(pool));
     field("caveats", pool.caveats);
   }

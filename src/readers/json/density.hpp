@@ -15,8 +15,8 @@ inline std::size_t count_values(std::string_view text) {
   for (std::size_t at = 0; at < text.size(); ++at) {
     char const c = text[at];
     if (c == '\\') ++at;
-    is_quoted ^= c == '"';
-    values += !is_quoted && (c == ',' || c == ']' || c == '}');
+    is_quoted = is_quoted != (c == '"');
+    values += static_cast<std::size_t>(!is_quoted && (c == ',' || c == ']' || c == '}'));
   }
   return values;
 }

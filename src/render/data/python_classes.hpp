@@ -40,10 +40,12 @@ class python_classes {
     python_class found{};
     bool rest_may_be_absent = false;
 
+    // NOLINTBEGIN(bugprone-derived-method-shadowing-base-method): descriptions are templates
     void record(std::string_view name, std::string_view about = {}, std::string_view base = {}) {
       if (found.name.empty()) found = {name, about, base, std::move(found.attributes)};
     }
     bool shows(bool /*are_there*/) { return rest_may_be_absent = true; }
+    // NOLINTEND(bugprone-derived-method-shadowing-base-method)
     void operator()(std::string_view key, auto const& value, field_hints const& hints = {}) {
       found.attributes.push_back({key, all.type_of(value), hints.is_lengthy, rest_may_be_absent});
     }

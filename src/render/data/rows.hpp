@@ -78,7 +78,7 @@ class rows_of {
 
  private:
   struct cell_visitor : field_visitor {
-    static constexpr bool is_table = true;
+    static constexpr bool fills_cells = true;
     enum class role : std::uint8_t { column, value, gap };
 
     table_writer& out;
@@ -86,7 +86,7 @@ class rows_of {
 
     template <typename T>
     void operator()(std::string_view key, T const& value, field_hints const& /*hints*/ = {}) {
-      static_assert(is_text<T> || !std::ranges::range<T>, "guard a list with `field.is_table`");
+      static_assert(is_text<T> || !std::ranges::range<T>, "guard a list with `is_table`");
       auto next = cell_of(value);
       next.is_known = next.is_known && adds == role::value;
       adds == role::column ? out.add_column(key, next) : out.add_cell(next);

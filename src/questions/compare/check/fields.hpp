@@ -28,10 +28,10 @@ void for_each_field(listed_check const& row, auto& field) {
   field("limit_bytes", pool.limit_bytes);
   field("baseline_bytes", pool.baseline_bytes);
   field("passed", pool.passed());
-  field.is_table ? for_each_field(row.found, field) : field("verdict", pool.verdict);
+  is_table<decltype(field)> ? for_each_field(row.found, field) : field("verdict", pool.verdict);
   field("baseline_path", if_known(pool.baseline_path));
   field("ended_by_oom", pool.ended_by_oom);
-  if constexpr (!field.is_table) {
+  if constexpr (!is_table<decltype(field)>) {
     field("sites", pool.changes);
     field("at_peak", pool.at_peak);
   }

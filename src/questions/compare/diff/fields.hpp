@@ -19,7 +19,7 @@ void for_each_field(pool_change const& pool, auto& field) {
   field("new_peak_bytes", pool.new_peak_bytes);
   field("peak_delta_bytes", pool.peak_delta_bytes());
   field("reserved_delta_bytes", pool.reserved_delta_bytes);
-  if constexpr (!field.is_table) field("sites", pool.sites);
+  if constexpr (!is_table<decltype(field)>) field("sites", pool.sites);
 }
 
 void for_each_field(diff_result const& answer, auto& field) {

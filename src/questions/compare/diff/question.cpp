@@ -3,6 +3,7 @@
 #include "questions/compare/sides.hpp"
 
 namespace memprof::questions {
+namespace {
 
 /// What to select of the new run, where that differs from the old.
 struct new_selection {
@@ -30,6 +31,8 @@ struct new_selection {
     return run;
   }
 };
+
+}  // namespace
 
 struct diff_command final : command_with<diff_options, diff_result> {
   description describe() const override {
