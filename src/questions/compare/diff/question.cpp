@@ -3,36 +3,6 @@
 #include "questions/compare/sides.hpp"
 
 namespace memprof::questions {
-namespace {
-
-/// What to select of the new run, where that differs from the old.
-struct new_selection {
-  std::vector<std::string> modules;
-  std::vector<std::string> pools;
-  std::vector<number_range> ranks;
-  std::vector<number_range> steps;
-
-  void add_flags(flag_list& flags) {
-    flags.texts("--new-module", "NAME", modules, "For NEW, in place of --module");
-    flags.texts("--new-pool", "NAME", pools, "For NEW, in place of --pool");
-    flags.add("--new-rank", "LIST", "For NEW, in place of --rank",
-              [this](auto const& text) { ranks = parse_ranges(text); });
-    flags.add("--new-step", "N[-M]", "For NEW, in place of --step", [this](auto const& text) {
-      steps = parse_ranges(text);
-      if (steps.size() > 1) throw usage_error{"takes one step, or one range"};
-    });
-  }
-
-  job applied_to(job run) const {
-    if (!modules.empty()) run.modules = modules;
-    if (!pools.empty()) run.pools = pools;
-    if (!ranks.empty()) run.ranks = {ranks};
-    if (!steps.empty()) run.steps = steps.front();
-    return run;
-  }
-};
-
-}  // namespace
 
 struct diff_command final : command_with<diff_options, diff_result> {
   description describe() const override {
@@ -62,6 +32,33 @@ struct diff_command final : command_with<diff_options, diff_result> {
   }
 
  private:
+  /// What to select of the new run, where that differs from the old.
+  struct new_selection {
+    std::vector<std::string> modules;
+    std::vector<std::string> pools;
+    std::vector<number_range> ranks;
+    std::vector<number_range> steps;
+
+    void add_flags(flag_list& flags) {
+      flags.texts("--new-module", "NAME", modules, "For NEW, in place of --module");
+      flags.texts("--new-pool", "NAME", pools, "For NEW, in place of --pool");
+      flags.add("--new-rank", "LIST", "For NEW, in place of --rank",
+                [this](auto const& text) { ranks = parse_ranges(text); });
+      flags.add("--new-step", "N[-M]", "For NEW, in place of --step", [this](auto const& text) {
+        steps = parse_ranges(text);
+        if (steps.size() > 1) throw usage_error{"takes one step, or one range"};
+      });
+    }
+
+    job applied_to(job run) const {
+      if (!modules.empty()) run.modules = modules;
+      if (!pools.empty()) run.pools = pools;
+      if (!ranks.empty()) run.ranks = {ranks};
+      if (!steps.empty()) run.steps = steps.front();
+      return run;
+    }
+  };
+
   new_selection _of_new;
 };
 
