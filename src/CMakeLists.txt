@@ -50,6 +50,10 @@ memprof_link_program(memprof-gpu memprof_cuda_runtime memprof_cli)
 
 memprof_optimise(-O2 memprof_graph memprof_pack memprof_replay memprof_render memprof_busy)
 memprof_optimise(-O1 memprof memprof_cli)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  # A folder in one unit would use up GCC's allowance for inlining before its hottest loops.
+  target_compile_options(memprof_readers PRIVATE --param=inline-unit-growth=200)
+endif()
 foreach(target memprof_readers memprof_busy memprof)
   memprof_precompile(${target} fmt/format.h xxhash.h)
 endforeach()
