@@ -18,7 +18,7 @@ constexpr std::int64_t events = 2'000'000;
 model::pool training_pool() {
   model::pool pool{"cuda:0", model::memory_store()};
   pool.kind.allocator = allocator_kind::pytorch_caching;
-  model_of::caching_allocator allocator{{}, 1, model::memory_store()};
+  model_of::caching_allocator allocator{{}, {.is_private = {false}}, model::memory_store()};
   auto const log = [&](model::event_table& table, model::event_kind kind, std::uint64_t address,
                        std::int64_t size) {
     auto const now = std::ssize(pool.allocated.time) + std::ssize(pool.reserved.time);

@@ -9,6 +9,7 @@ target_link_libraries(memprof_test_support
 target_compile_definitions(memprof_test_support PRIVATE MEMPROF_TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
 
 if(MEMPROF_HAS_CUDA)
+  add_subdirectory(frameworks)
   add_subdirectory(ptx_sim)
   add_executable(memprof-gpu-sim)
   memprof_link_program(memprof-gpu-sim ptx_sim memprof_cli)

@@ -10,8 +10,24 @@
 namespace memprof {
 
 /// The first kind of unusable memory that, with the earlier kinds and what the device had free,
-/// would have covered a request.
-enum class oom_verdict : std::uint8_t { fragmented, awaiting_free, private_pool, full, unknown };
+/// would have covered a request. With `capped`, the device had ample room.
+enum class oom_verdict : std::uint8_t {
+  fragmented,
+  awaiting_free,
+  private_pool,
+  full,
+  capped,
+  unknown
+};
+
+/// Why idle memory that was large enough did not serve a request.
+enum class closed_hole : std::uint8_t {
+  none,
+  freed_too_late,  ///< It still awaited another stream when the request was made.
+  during_capture,  ///< The cache cannot be released while a graph is captured.
+  kept_whole,      ///< By `max_split_size_mb`.
+  other_stream,
+};
 
 /// A device's memory at one moment.
 struct memory_state {
@@ -42,6 +58,8 @@ struct failed_allocation : memory_state {
   std::optional<std::int64_t> requested_bytes;
   oom_verdict verdict = oom_verdict::unknown;
   std::int64_t allocs_after = 0;  ///< Allocations that succeeded later in the trace.
+  bool ended_run = false;
+  closed_hole hole = closed_hole::none;  ///< Known only where `sites` is.
   std::string site;
   std::shared_ptr<std::vector<stack_frame> const> stack;  ///< Innermost first.
 };
@@ -54,8 +72,9 @@ struct pool_ooms {
   bool has_history = true;        ///< If not, `at_peak` is the state at the dump.
   bool records_failures = false;  ///< If not, an empty list of failures says nothing.
   std::optional<std::int64_t> capacity_bytes;
-  std::vector<failed_allocation> failures;  ///< Earliest first.
-  std::optional<memory_state> at_peak;      ///< Set if nothing failed.
+  std::optional<std::int64_t> peak_reserved_bytes;  ///< Set if nothing failed.
+  std::vector<failed_allocation> failures;          ///< Earliest first.
+  std::optional<memory_state> at_peak;              ///< Set if nothing failed.
 };
 
 struct oom_options {

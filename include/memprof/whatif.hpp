@@ -25,7 +25,7 @@ enum class replay_start : std::uint8_t {
 };
 
 /// How the recorded setting is known.
-enum class setting_source : std::uint8_t { segments, addresses, assumed };
+enum class setting_source : std::uint8_t { stated, segments, addresses, assumed };
 
 enum class limit_source : std::uint8_t {
   none,

@@ -18,7 +18,8 @@ event_table::event_table(column_store& store)
       tensor{store},
       stream{store},
       device_free{store, -1},
-      offset{store, -1} {}
+      offset{store, -1},
+      private_pool{store} {}
 
 static_assert(limits::pool_bytes.most() == magnitude_limit);
 

@@ -4,6 +4,7 @@
 
 #include "model/column.hpp"
 #include "model/event_kind.hpp"
+#include "model/private_pool.hpp"
 #include "model/symbols.hpp"
 
 namespace memprof::model {
@@ -67,6 +68,7 @@ class event_table {
   optional_column<std::uint64_t> stream;
   optional_column<std::int64_t> device_free;  ///< At a failed allocation; -1 if unknown.
   optional_column<std::int64_t> offset;       ///< Where a static plan puts a block; else -1.
+  optional_column<private_pool_id> private_pool;
 
   bool has_addresses = true;        ///< False if the format gives no way to pair events.
   bool addresses_are_keys = false;  ///< True if the reader made them up; they are not shown.

@@ -51,7 +51,7 @@ inline constexpr limit open_values{1, "million values in one tuple or batch of a
 inline constexpr limit kept_objects{
     4, "blocks, stacks and list items for each stored byte of a snapshot, beyond a million"};
 inline constexpr limit dense_values{250, "values in each kB of such JSON, beyond a million"};
-inline constexpr limit streams{4096, "streams in one pool, for `whatif`"};
+inline constexpr limit streams{4096, "streams and private pools on one device, for `whatif`"};
 inline constexpr limit pools{1024, "pools in one trace"};
 inline constexpr limit pool_bytes{2, "EiB in all the sizes of one pool", gib * gib};
 inline constexpr limit duration{26, "days from the first event to the last", day_ns};

@@ -14,6 +14,7 @@ namespace memprof::model {
 enum class problem : std::uint8_t {
   absent_from_dump,
   allocated_before_trace,
+  capacity_too_low,
   closed_at_request,
   control_flow_once,
   counter_mismatch,
@@ -69,6 +70,9 @@ inline constexpr auto problem_registry = std::to_array<problem_info>({
      doubt::lower_bound},
     {problem::allocated_before_trace, "allocated_before_trace", false,
      "frees of blocks older than the trace; they count in the starting bytes"},
+    {problem::capacity_too_low, "capacity_too_low", false,
+     "pools whose segments confirm a peak above the capacity: was GiB meant, or is a MemPool "
+     "unmapped?"},
     {problem::closed_at_request, "closed_at_request", false,
      "frees that the history shows only as requested; their blocks end there", doubt::lower_bound},
     {problem::control_flow_once, "control_flow_once", false,

@@ -84,9 +84,10 @@ struct final_segment {
   std::uint64_t address = 0;
   std::int64_t size = 0;
   std::uint64_t stream = 0;
-  bool in_private_pool = false;
+  private_pool_id private_pool{};
   bool is_expandable = false;
   std::vector<final_block> blocks;
+  std::int64_t address_span = 0;  ///< How far an expandable one could grow; 0 if unknown.
 };
 
 /// One allocator on one device.
@@ -114,7 +115,10 @@ struct pool {
   std::optional<std::int64_t> capacity;
   std::optional<std::vector<final_segment>> final_segments;
   std::optional<plan_totals> plan;  ///< Set if the pool is a compiled module's plan.
-  pool_kind kind{};                 ///< Not stored: it follows from the format and the name.
+  /// `PYTORCH_CUDA_ALLOC_CONF` at the time of the dump, if the file states it.
+  std::optional<std::string> stated_settings;
+  bool events_name_pools = false;  ///< As they do from PyTorch 2.12 on.
+  pool_kind kind{};                ///< Not stored: it follows from the format and the name.
 };
 
 struct thread {

@@ -134,7 +134,7 @@ class inspector {
     require(are_whole(table.kind, table.address, table.size, table.site, table.position) &&
                 (are_whole(table.counter) || (table.counter.empty() && !table.has_counter)) &&
                 fit_in(table.rows(), table.thread, table.requested, table.step, table.tensor,
-                       table.stream, table.device_free, table.offset),
+                       table.stream, table.device_free, table.offset, table.private_pool),
             "length of a column");
     require(holds_for_all<event_kind>(
                 table.kind, [=](event_kind kind) { return kind == one || kind == other; }),
@@ -165,7 +165,7 @@ class inspector {
   void check(std::vector<model::final_segment> const& segments) const {
     budget bytes;
     for (auto const& segment : segments) {
-      require(bytes.covers(segment.size), "segment");
+      require(bytes.covers(segment.size) && segment.address_span >= 0, "segment");
       for (auto const& block : segment.blocks) {
         require(bytes.covers(block.size) && bytes.covers(block.requested) && _is_site(block.site) &&
                     block.state <= model::final_block::status::awaiting_free,

@@ -94,9 +94,10 @@ void fields_of(is<model::tensor> auto& record, auto visit) {
 
 void fields_of(is<model::pool> auto& record, auto visit) {
   auto& [name, device, allocated, awaiting_free, reserved, notices, stats, sizes, order,
-         tracks_awaiting_free, capacity, final_segments, plan, derived_kind] = record;
+         tracks_awaiting_free, capacity, final_segments, plan, stated_settings, events_name_pools,
+         derived_kind] = record;
   visit(name, device, allocated, awaiting_free, reserved, notices, stats, sizes, order,
-        tracks_awaiting_free, capacity, final_segments, plan);
+        tracks_awaiting_free, capacity, final_segments, plan, stated_settings, events_name_pools);
 }
 
 /// Its private member rules out a binding, so tests/structure_test.sh looks for each name here.
@@ -104,7 +105,7 @@ void fields_of(is<model::event_table> auto& table, auto visit) {
   visit(table.kind, table.time, table.address, table.size, table.site, table.counter,
         table.position, table.thread, table.requested, table.step, table.tensor, table.stream,
         table.device_free, table.has_addresses, table.addresses_are_keys, table.has_counter,
-        table.offset);
+        table.offset, table.private_pool);
 }
 
 void fields_of(is<model::allocator_stats> auto& record, auto visit) {
@@ -115,8 +116,8 @@ void fields_of(is<model::allocator_stats> auto& record, auto visit) {
 }
 
 void fields_of(is<model::final_segment> auto& record, auto visit) {
-  auto& [address, size, stream, in_private_pool, is_expandable, blocks] = record;
-  visit(address, size, stream, in_private_pool, is_expandable, blocks);
+  auto& [address, size, stream, private_pool, is_expandable, blocks, address_span] = record;
+  visit(address, size, stream, private_pool, is_expandable, blocks, address_span);
 }
 
 void fields_of(is<model::final_block> auto& record, auto visit) {

@@ -86,7 +86,11 @@ void count_problems(replayed_pool const& replayed, model::problem_counts& proble
   if (lacks_an_action(replayed)) problems.add(problem::skipped_actions);
   auto const capacity = replayed.pool->capacity;
   if (capacity && replayed.bytes(replayed.answer.peak.level) > *capacity) {
-    problems.add(problem::peak_above_capacity);
+    // A free that is missing would leave its block open beyond the dump, or until it is replaced.
+    bool const is_confirmed = replayed.pool->final_segments &&
+                              problems[problem::absent_from_dump] == 0 &&
+                              counts.allocs_at_open_address == 0;
+    problems.add(is_confirmed ? problem::capacity_too_low : problem::peak_above_capacity);
   }
 }
 

@@ -85,7 +85,7 @@ std::vector<std::size_t> notable_traces(run_survey const& run) {
     if (std::ranges::count(notable, index) == 0) notable.push_back(index);
   };
   if (auto const failures = all_failures(run.ooms); !failures.empty()) {
-    add(failures.front().trace->path);
+    add(leading_failure(failures).trace->path);
   }
   for (auto const& odd : run.ranks.outliers | std::views::take(oddest)) {
     add(run.ranks.pools[odd.pool].path);

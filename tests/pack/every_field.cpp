@@ -65,7 +65,7 @@ pool full_pool() {
       {.address = 4096,
        .size = 900,
        .stream = 5,
-       .in_private_pool = true,
+       .private_pool = private_pool(0, 1),
        .blocks = {
            {.address = 4096, .size = 64, .requested = 60, .site = 1, .state = status::allocated},
            {.address = 4160, .size = 48, .requested = 40, .state = status::awaiting_free},

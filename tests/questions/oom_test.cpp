@@ -98,11 +98,53 @@ TEST_F(oom_test, the_verdict_is_the_first_kind_that_would_have_covered_the_reque
                                    private_pool, full}));
 }
 
-TEST_F(oom_test, a_device_with_room_and_no_idle_bytes_is_not_called_fragmented) {
-  run.alloc(8 * mib, "weights");
+TEST_F(oom_test, a_device_with_ample_room_was_capped_whatever_lay_idle) {
+  run.reserve(base, 20 * mib);
+  run.alloc_at(base, 17 * mib, "weights");
   run.fail(4 * mib, 900 * mib);
-  EXPECT_EQ(failures().at(0).verdict, oom_verdict::unknown);
+  EXPECT_EQ(failures().at(0).verdict, oom_verdict::capped);
   EXPECT_THAT(written(ask(), output_format::text), HasSubstr("set_per_process_memory_fraction"));
+}
+
+TEST_F(oom_test, a_driver_that_refuses_what_only_just_fits_is_no_cap) {
+  run.alloc(900 * mib, "weights");
+  run.fail(100 * mib, 103 * mib);
+  EXPECT_EQ(failures().at(0).verdict, oom_verdict::full);
+}
+
+TEST_F(oom_test, a_later_dump_shows_that_a_failure_was_caught) {
+  run.alloc(8 * mib, "weights");
+  run.fail(900 * mib, 0, "search");
+  folder.write("job/a/rank0.json", run.dump());
+  run.alloc(8 * mib, "batch");
+  run.fail(4 * mib, 0, "logits");
+  folder.write("job/b/rank0.json", run.dump());
+  EXPECT_EQ(conclude(oom(job_of(folder.path("job")))).findings.at(0).site, "m.py:1 logits");
+}
+
+TEST_F(oom_test, names_the_ranks_of_the_same_host_that_hold_part_of_the_device) {
+  run.alloc(500 * mib, "weights");
+  run.fail(50 * mib, 0);
+  folder.write("job/rank0.json", run.dump());
+  // Two devices to a host, so rank 3 is on the first device of another.
+  for (auto const* name : {"job/rank1.json", "job/rank3.json"}) {
+    run = {};
+    run.alloc(100 * mib, "load_checkpoint");
+    run.alloc(500 * mib, "weights");
+    auto dump = nlohmann::json::parse(run.dump());
+    dump["device_traces"] = nlohmann::json::array();
+    dump["segments"][1]["device"] = 1;
+    folder.write(name, dump.dump());
+  }
+  auto const drawn = conclude(oom(job_of(folder.path("job"))));
+  EXPECT_THAT(drawn.findings.at(0).text, HasSubstr("Other ranks (1) held 100.0 MiB on this device, "
+                                                   "most of it from m.py:1 load_checkpoint."));
+  EXPECT_EQ(drawn.advice.at(0).kind, "keep_ranks_apart");
+}
+
+TEST_F(oom_test, segments_that_confirm_a_peak_put_the_doubt_on_the_capacity) {
+  run.alloc(100 * mib, "weights");
+  EXPECT_EQ(problems_of(ask(90 * mib).traces.at(0)), (problems{{"capacity_too_low", 1}}));
 }
 
 TEST_F(oom_test, blocks_older_than_the_history_keep_their_place) {

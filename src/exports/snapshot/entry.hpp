@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "engine/records.hpp"
+#include "model/private_pool.hpp"
 #include "model/symbols.hpp"
 
 namespace memprof::exports::snapshot {
@@ -31,6 +32,7 @@ struct entry {
   model::tensor_id tensor{};
   std::uint64_t stream = 0;
   std::int64_t device_free = -1;  ///< For `oom`; -1 if unknown.
+  model::private_pool_id private_pool{};
 };
 
 using listener = std::function<void(entry const&)>;

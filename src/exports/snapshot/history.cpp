@@ -19,7 +19,9 @@ entry entry_of(model::event_table const& table, std::size_t row, action what) {
           table.size[row],
           table.site[row],
           table.tensor[row],
-          table.stream[row]};
+          table.stream[row],
+          -1,
+          table.private_pool[row]};
 }
 
 bool has_recorded_segments(model::pool const& pool) {

@@ -72,7 +72,7 @@ std::vector<model::final_segment> segments_of(segment_map const& map) {
     }
 
     segments.push_back(
-        {address, piece.size, traits.stream, traits.is_private, traits.is_expandable, {}});
+        {address, piece.size, traits.stream, traits.private_pool, traits.is_expandable, {}});
   }
   return segments;
 }

@@ -156,6 +156,11 @@ class snapshot_writer {
     return segments;
   }
 
+  void put_pool(std::string_view key, model::private_pool_id id) {
+    _out.put(word(key));
+    _out.put_pair(graph_of(id), handle_of(id));
+  }
+
   void put_event(entry const& event) {
     _out.open_unshared_dict();
     _out.item(_action, _actions.at(static_cast<std::size_t>(event.what)));
@@ -169,6 +174,7 @@ class snapshot_writer {
     if (_selected.trace.clock == model::clock_kind::time) {
       _out.item(_time, std::max<std::int64_t>(_selected.trace.clock_ns(event.time) / 1000, 0));
     }
+    if (event.private_pool != model::private_pool_id::none) put_pool("pool_id", event.private_pool);
     if (event.what == action::alloc) put_shape(event.tensor);
     put_stack(event.site);
     _out.close_dict();
@@ -192,8 +198,7 @@ class snapshot_writer {
     _out.item(word("requested_size"), requested);
     _out.item(_stream, static_cast<std::int64_t>(segment.stream));
     _out.item(word("segment_type"), word(segment.size <= 2 << 20 ? "small" : "large"));
-    _out.put(word("segment_pool_id"));
-    _out.put_pair(0, segment.in_private_pool ? 1 : 0);
+    put_pool("segment_pool_id", segment.private_pool);
     _out.put(word("is_expandable"));
     _out.put_bool(segment.is_expandable);
     put_stack(0);
@@ -225,6 +230,10 @@ class snapshot_writer {
     for (auto const& [device, pool] : _devices) {
       _out.put_fresh(fmt::format("device {}", device));
       put_text(pool->name);
+    }
+    if (auto const& stated = _selected.pools.front()->stated_settings) {
+      _out.put_fresh("PYTORCH_CUDA_ALLOC_CONF");
+      put_text(*stated);
     }
     _out.close_dict();
   }

@@ -87,7 +87,10 @@ void add_other_series(selected_trace const& selected, std::span<pool_summary> fo
     auto const& pool = *selected.pools[i];
     if (auto const start = reserved_start(pool, answers[2 * i]);
         start && pool.stats.reserved.empty()) {
-      found[i].peak_reserved_bytes = *start + answers[2 * i].peak.level;
+      auto const reserved = *start + answers[2 * i].peak.level;
+      // `skip_actions` can leave the segments' events out.
+      if (!pool.final_segments || reserved >= found[i].peak_bytes)
+        found[i].peak_reserved_bytes = reserved;
     }
     if (auto const start = awaiting_free_start(pool, answers[2 * i + 1])) {
       found[i].peak_awaiting_free_bytes = *start + answers[2 * i + 1].peak.level;

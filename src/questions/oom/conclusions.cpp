@@ -14,11 +14,21 @@ std::string describe_fragments(failed_allocation const& failure) {
         "that no tensor used.",
         idle);
   }
+  if (failure.hole == closed_hole::during_capture) {
+    return fmt::format(
+        "{} lay idle in the cache, which cannot be released while a CUDA graph is captured.", idle);
+  }
   bool const hole_fits = failure.largest_hole_bytes >= failure.requested_bytes;
-  return fmt::format("Memory was fragmented: {} lay idle, {} {}{}.", idle,
-                     hole_fits ? "and a hole of" : "but the largest hole was",
-                     format_bytes(*failure.largest_hole_bytes),
-                     hole_fits ? " was large enough, but not open to this request" : "");
+  auto text = fmt::format("Memory was fragmented: {} lay idle, {} {}{}.", idle,
+                          hole_fits ? "and a hole of" : "but the largest hole was",
+                          format_bytes(*failure.largest_hole_bytes),
+                          hole_fits ? " was large enough, but not open to this request" : "");
+  if (auto const left = narrow_margin(failure)) {
+    text +=
+        fmt::format(" But the device was nearly full too: with no hole at all, {} would be left.",
+                    format_bytes(*left));
+  }
+  return text;
 }
 
 std::string describe_full(failed_allocation const& failure, pool_ooms const& pool) {
@@ -31,6 +41,12 @@ std::string describe_full(failed_allocation const& failure, pool_ooms const& poo
     return fmt::format("{}, and {} was taken outside the allocator.", text,
                        format_bytes(*failure.outside_bytes));
   }
+  if (failure.reserved_bytes && failure.device_free_bytes) {
+    if (auto const room = *failure.reserved_bytes + *failure.device_free_bytes;
+        failure.requested_bytes > room) {
+      return fmt::format("That is more than the {} that was reserved or free.", format_bytes(room));
+    }
+  }
   if (failure.sites && !failure.sites->empty() && failure.sites->front().kind == row_kind::site) {
     auto const& top = failure.sites->front();
     text += fmt::format(", {} of it from {}", format_share(top.bytes, failure.live_bytes),
@@ -42,8 +58,7 @@ std::string describe_full(failed_allocation const& failure, pool_ooms const& poo
 std::string_view why_unknown(failed_allocation const& failure) {
   if (!failure.requested_bytes) return "it lacks the size of the request";
   if (!failure.reserved_bytes) return "it does not say what the allocator had reserved";
-  if (!failure.device_free_bytes) return "it does not say what the device had free";
-  return "the device reported enough free memory";
+  return "it does not say what the device had free";
 }
 
 std::string describe_verdict(located_failure found) {
@@ -51,36 +66,53 @@ std::string describe_verdict(located_failure found) {
   switch (failure.verdict) {
     case oom_verdict::fragmented: return describe_fragments(failure);
     case oom_verdict::awaiting_free:
+      if (failure.hole == closed_hole::freed_too_late) {
+        return "Freed memory was not yet usable: a hole that fits was still waiting for another "
+               "stream when the request was made.";
+      }
       return fmt::format("Freed memory was not yet usable: {} was waiting for another stream.",
                          format_bytes(*failure.awaiting_free_bytes));
     case oom_verdict::private_pool:
-      return fmt::format("Private pools, such as those of CUDA graphs, held {} idle.",
+      return fmt::format("Private pools, those of CUDA graphs or of MemPools, held {} idle.",
                          format_bytes(*failure.private_pool_bytes));
     case oom_verdict::full: return describe_full(failure, *found.pool);
+    case oom_verdict::capped:
+      return fmt::format(
+          "The process was capped: the device had {} free, but the allocator stopped at {}.",
+          format_bytes(*failure.device_free_bytes), format_bytes(*failure.reserved_bytes));
     default: return fmt::format("The file cannot tell why: {}.", why_unknown(failure));
   }
 }
 
-std::string describe_failures(trace_list const& traces, std::span<located_failure const> failures) {
-  auto const& [trace, pool, failure] = failures.front();
+std::string name_failure(trace_list const& traces, std::span<located_failure const> failures,
+                         located_failure leading) {
+  auto const& [trace, pool, failure] = leading;
   auto const request = failure->requested_bytes
                            ? "request for " + format_bytes(*failure->requested_bytes)
                            : "request";
   auto const where = traces.name_pool(*trace, pool->name);
-  auto const opening =
-      failures.size() == 1
-          ? fmt::format("A {} failed on {}.", request, where)
-          : fmt::format(
-                "{} failed, {} a {} on {}.", format_count(std::ssize(failures), "allocation"),
-                trace->has_clock || !traces.is_job() ? "first" : "among them", request, where);
-  return opening + ' ' + describe_verdict(failures.front());
+  if (failures.size() == 1) return fmt::format("A {} failed on {}.", request, where);
+  auto const count = format_count(std::ssize(failures), "allocation");
+  if (failure != failures.front().failure) {
+    return fmt::format("{} failed. The run went on until a {} on {}, by {}.", count, request, where,
+                       for_terminal(failure->site));
+  }
+  return fmt::format("{} failed, {} a {} on {}.", count,
+                     trace->has_clock || !traces.is_job() ? "first" : "among them", request, where);
 }
 
-finding first_failure(trace_list const& traces, std::span<located_failure const> failures) {
-  auto const& failure = *failures.front().failure;
+std::string describe_foreign(foreign_memory const& foreign) {
+  return fmt::format("Other ranks ({}) held {} on this device{}.", format_ranges(foreign.ranks),
+                     format_bytes(foreign.bytes),
+                     foreign.site.empty() ? "" : ", most of it from " + for_terminal(foreign.site));
+}
+
+finding main_finding(trace_list const& traces, std::span<located_failure const> failures,
+                     located_failure leading) {
+  auto const& failure = *leading.failure;
   return {name_of(failure.verdict),
-          describe_failures(traces, failures),
-          failures.front().origin(),
+          name_failure(traces, failures, leading) + ' ' + describe_verdict(leading),
+          leading.origin(),
           {
               {"failures", std::ssize(failures)},
               {"requested_bytes", failure.requested_bytes},
@@ -93,114 +125,6 @@ finding first_failure(trace_list const& traces, std::span<located_failure const>
               {"outside_bytes", failure.outside_bytes},
           },
           failure.site};
-}
-
-std::vector<finding> advise_on_fragments(located_failure found) {
-  auto const& failure = *found.failure;
-  std::vector<figure> const figures{{"fragmented_bytes", failure.fragmented_bytes},
-                                    {"largest_hole_bytes", failure.largest_hole_bytes}};
-  std::vector<finding> advice;
-  if (failure.largest_hole_bytes >= failure.requested_bytes) {
-    advice.push_back({"fewer_streams",
-                      "A hole serves only the stream that reserved it, and max_split_size_mb keeps "
-                      "large holes whole. Allocate on fewer streams, or raise that setting.",
-                      {},
-                      figures});
-  }
-  if (found.pool->has_expandable_segments) {
-    advice.push_back({"order_allocations",
-                      "Segments are already expandable. Make long-lived tensors before short-lived "
-                      "ones, and pad batches to a few sizes.",
-                      {},
-                      figures});
-  } else {
-    advice.push_back({.kind = "use_setting",
-                      .text = "Set PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True, so that holes "
-                              "can be given back.",
-                      .figures = figures,
-                      .setting = "expandable_segments:True"});
-  }
-  return advice;
-}
-
-finding advise_on_size(failed_allocation const& failure) {
-  std::vector<figure> const sizes{{"requested_bytes", failure.requested_bytes},
-                                  {"live_bytes", failure.live_bytes}};
-  if (failure.verdict == oom_verdict::awaiting_free) {
-    return {"wait_for_stream",
-            "Replace Tensor.record_stream with a wait on the other stream before the tensor is "
-            "freed. With FSDP, set limit_all_gathers=True.",
-            {},
-            {{"awaiting_free_bytes", failure.awaiting_free_bytes}}};
-  }
-  if (failure.verdict == oom_verdict::private_pool) {
-    return {"share_graph_pool",
-            "Capture fewer CUDA graphs, or let them share one pool: torch.cuda.graph(g, pool=...).",
-            {},
-            {{"private_pool_bytes", failure.private_pool_bytes}}};
-  }
-  if (failure.verdict == oom_verdict::unknown && failure.reserved_bytes &&
-      failure.device_free_bytes >= failure.requested_bytes) {
-    return {"find_memory_fraction",
-            "Look for set_per_process_memory_fraction. Also, a request under 10 MiB takes a "
-            "segment of up to 20 MiB.",
-            {},
-            {{"device_free_bytes", failure.device_free_bytes}}};
-  }
-  if (failure.requested_bytes > failure.live_bytes) {
-    return {
-        "shrink_request",
-        "The request is larger than all that was live. Check its shape, or compute it in chunks.",
-        {},
-        sizes,
-        failure.site};
-  }
-  return {"hold_less",
-          "Hold less at the largest sites: a smaller batch, activation checkpointing, lower "
-          "precision or sharding.",
-          {},
-          sizes};
-}
-
-void add_commands(located_failure found, std::vector<finding>& advice) {
-  auto const& [trace, pool, failure] = found;
-  if (failure->verdict == oom_verdict::full && failure->requested_bytes <= failure->live_bytes) {
-    advice.push_back({.kind = "see_growth",
-                      .text = "See whether it filled up step by step",
-                      .command = {"growth", trace->path}});
-  }
-  if (failure->verdict == oom_verdict::fragmented) {
-    advice.push_back({.kind = "see_whatif",
-                      .text = "Compare allocator settings on this run",
-                      .command = {"whatif", trace->path}});
-  }
-  if (auto const& last = pool->failures.back(); failure->allocs_after > 0 && &last != failure) {
-    advice.push_back({.kind = "see_oom",
-                      .text = "See the last failure on " + pool_title(pool->name),
-                      .command = {"oom", trace->path, "--pool", pool->name, "--from",
-                                  std::to_string(*last.time_ns)}});
-  }
-}
-
-std::vector<finding> advise(located_failure found) {
-  auto const& failure = *found.failure;
-  auto advice = failure.verdict == oom_verdict::fragmented ? advise_on_fragments(found)
-                                                           : std::vector{advise_on_size(failure)};
-  if (failure.outside_bytes > failure.live_bytes / 4) {
-    advice.insert(
-        advice.begin(),
-        {"find_other_users",
-         "Find what else uses the device: another process, or the buffers of NCCL or a library.",
-         {},
-         {{"outside_bytes", failure.outside_bytes}}});
-  }
-  if (!failure.device_free_bytes && found.pool->kind.is_gpu()) {
-    advice.push_back({"record_snapshot",
-                      "Record a memory snapshot, which shows the holes and the free memory."});
-  }
-  add_commands(found, advice);
-  for (auto& each : advice) each.pool = found.origin();
-  return advice;
 }
 
 finding none_failed(trace_list const& traces, std::span<located<pool_ooms> const> pools,
@@ -231,6 +155,37 @@ finding none_failed(trace_list const& traces, std::span<located<pool_ooms> const
                       scope)};
 }
 
+/// Whether the cache, and not the tensors, leaves the device almost no room.
+bool crowds_out_others(located<pool_ooms> each) {
+  auto const& pool = *each.pool;
+  if (pool.kind.allocator != allocator_kind::pytorch_caching || !pool.capacity_bytes ||
+      !pool.peak_reserved_bytes)
+    return false;
+  auto const tenth = *pool.capacity_bytes / 10;
+  return *pool.capacity_bytes - *pool.peak_reserved_bytes < tenth / 2 &&
+         *pool.peak_reserved_bytes - pool.at_peak->live_bytes > tenth;
+}
+
+conclusions crowded_by_cache(finding found, trace_list const& traces, located<pool_ooms> cached) {
+  auto const& pool = *cached.pool;
+  found.text += fmt::format(
+      " But {} reserved {}, {} of its capacity, for at most {} live. NCCL and other libraries "
+      "allocate outside that cache, and their failures leave no event.",
+      traces.name_pool(*cached.trace, pool.name), format_bytes(*pool.peak_reserved_bytes),
+      format_share(*pool.peak_reserved_bytes, *pool.capacity_bytes),
+      format_bytes(pool.at_peak->live_bytes));
+  found.pool = cached.origin();
+  found.figures = {{"live_bytes", pool.at_peak->live_bytes},
+                   {"capacity_bytes", pool.capacity_bytes},
+                   {"peak_reserved_bytes", pool.peak_reserved_bytes}};
+  finding const advice{
+      "leave_room",
+      "If the job died outside PyTorch, call torch.cuda.set_per_process_memory_fraction(0.9), so "
+      "that the cache is released before it fills the device.",
+      found.pool, found.figures};
+  return {{std::move(found)}, {advice}};
+}
+
 finding with_peak(finding found, trace_list const& traces, located<pool_ooms> fullest) {
   auto const& pool = *fullest.pool;
   auto const live = pool.at_peak->live_bytes;
@@ -249,11 +204,19 @@ finding with_peak(finding found, trace_list const& traces, located<pool_ooms> fu
 conclusions conclude(result<pool_ooms> const& answer) {
   trace_list const traces{answer};
   if (auto const failures = all_failures(answer); !failures.empty()) {
-    return {{first_failure(traces, failures)}, advise(failures.front())};
+    auto const leading = leading_failure(failures);
+    auto const foreign = held_by_other_ranks(answer, leading);
+    auto found = main_finding(traces, failures, leading);
+    if (foreign) found.text += ' ' + describe_foreign(*foreign);
+    return {{std::move(found)}, advise(leading, foreign)};
   }
   auto const pools = fullest_first(answer);
   if (pools.empty()) return {};
-  return {{with_peak(none_failed(traces, pools, answer.selection), traces, pools.front())}};
+  auto found = none_failed(traces, pools, answer.selection);
+  if (auto const cached = std::ranges::find_if(pools, crowds_out_others); cached != pools.end()) {
+    return crowded_by_cache(std::move(found), traces, *cached);
+  }
+  return {{with_peak(std::move(found), traces, pools.front())}};
 }
 
 }  // namespace memprof

@@ -1,5 +1,7 @@
 #include "questions/oom/failures.hpp"
 
+#include "questions/oom/verdict.hpp"
+#include "replay/doubt/doubts.hpp"
 #include "replay/segments/layout_replay.hpp"
 #include "replay/segments/memory_states.hpp"
 
@@ -11,30 +13,6 @@ constexpr std::size_t failures_with_sites = 16;
 
 std::optional<std::int64_t> unless_negative(std::int64_t value) {
   return value < 0 ? std::nullopt : std::optional{value};
-}
-
-oom_verdict verdict_if_free(failed_allocation const& failure, std::int64_t device_free) {
-  auto lacking = *failure.requested_bytes - device_free;
-  for (auto const& [verdict, bytes] :
-       {std::pair{oom_verdict::fragmented, failure.fragmented_bytes},
-        std::pair{oom_verdict::awaiting_free, failure.awaiting_free_bytes},
-        std::pair{oom_verdict::private_pool, failure.private_pool_bytes}}) {
-    if (lacking <= bytes.value_or(0)) return bytes > 0 ? verdict : oom_verdict::unknown;
-    lacking -= bytes.value_or(0);
-  }
-  return oom_verdict::full;
-}
-
-oom_verdict verdict_of(failed_allocation const& failure, std::optional<std::int64_t> capacity) {
-  if (!failure.requested_bytes) return oom_verdict::unknown;
-  if (failure.reserved_bytes && failure.device_free_bytes) {
-    return verdict_if_free(failure, *failure.device_free_bytes);
-  }
-  // Otherwise a verdict must hold whatever the device had free.
-  if (failure.fragmented_bytes >= failure.requested_bytes) return oom_verdict::fragmented;
-  auto const in_use = failure.live_bytes - failure.awaiting_free_bytes.value_or(0);
-  bool const cannot_fit = capacity && *failure.requested_bytes > *capacity - in_use;
-  return cannot_fit ? oom_verdict::full : oom_verdict::unknown;
 }
 
 std::vector<stack_frame> frames_of(site_namer const& namer, model::site_id site) {
@@ -70,7 +48,6 @@ void add_requests(selected_trace const& selected, model::pool const& pool,
       failure.outside_bytes =
           unless_negative(*pool.capacity - *failure.reserved_bytes - *failure.device_free_bytes);
     }
-    failure.verdict = verdict_of(failure, pool.capacity);
 
     auto const site = notices.site[row];
     auto const [first, is_new] = first_at_site.try_emplace(site, &failure);
@@ -114,9 +91,14 @@ struct failure_list {
 std::vector<failed_allocation> explain(selected_trace const& selected,
                                        replayed_pool const& replayed, failure_list const& failed,
                                        std::size_t top) {
+  std::vector<failed_allocation> failures(failed.rows.size());
+  auto const look_at_holes = [&](std::size_t i, segment_map const& map) {
+    if (failed.has_sites(i))
+      failures[i].hole = find_closed_hole(*replayed.pool, failed.rows[i], map);
+  };
   auto states = divide_memory(selected, replayed, replayed.live_at(failed.moment(0)), failed.places,
-                              failed.events, true);
-  std::vector<failed_allocation> failures(states.size());
+                              failed.events, true, look_at_holes)
+                    .states;
   for (std::size_t i = 0; i < failures.size(); ++i) {
     static_cast<memory_state&>(failures[i]) = std::move(states[i]);
     if (failed.has_sites(i))
@@ -124,22 +106,24 @@ std::vector<failed_allocation> explain(selected_trace const& selected,
   }
   add_requests(selected, *replayed.pool, failed.rows, failures);
   count_later_allocs(replayed, failed.events, failures);
+  failures.back().ended_run = is_ended_by_oom(*replayed.pool, selected.window);
   return failures;
 }
 
-memory_state state_at_peak(selected_trace const& selected, replayed_pool const& replayed,
-                           std::size_t top) {
+void add_peak(selected_trace const& selected, replayed_pool const& replayed, std::size_t top,
+              pool_ooms& found) {
   auto const& live = replayed.live_at(engine::moment::peak());
   auto const at = replayed.answer.peak.at;
   auto const events = at + 1;
   auto const after = place_after(replayed, at);
-  auto state =
-      std::move(divide_memory(selected, replayed, live, {&after, 1}, {&events, 1}, false).front());
+  auto divided = divide_memory(selected, replayed, live, {&after, 1}, {&events, 1}, false);
+  auto& state = found.at_peak.emplace(std::move(divided.states.front()));
+  if (state.reserved_bytes)
+    found.peak_reserved_bytes = std::max(divided.peak_reserved_bytes, state.reserved_bytes);
   state.time_ns = replayed.time_ns(at);
   state.sites = replayed.breakdown(live, top);
   if (at != engine::no_position)
     state.step = unless_negative(replayed.table().step[replayed.row(at)]);
-  return state;
 }
 
 }  // namespace
@@ -168,9 +152,10 @@ pool_ooms explain_failures(selected_trace const& selected, replayed_pool const& 
   found.has_history = !pool.final_segments || pool.allocated.rows() > 1;
   found.records_failures = !failed.rows.empty() || (format_records_failures && found.has_history);
   if (failed.rows.empty()) {
-    found.at_peak = state_at_peak(selected, replayed, top);
+    add_peak(selected, replayed, top, found);
   } else {
     found.failures = explain(selected, replayed, failed, top);
+    for (auto& failure : found.failures) failure.verdict = verdict_of(failure, found);
   }
   return found;
 }

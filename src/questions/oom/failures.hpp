@@ -37,6 +37,9 @@ void drop_repeated_failures(result<pool_ooms>& answer);
 /// Earliest first. Those of traces without a clock come last.
 std::vector<located_failure> all_failures(result<pool_ooms> const& answer);
 
+/// The earliest that ended a run, else the earliest. A failure that was caught may be harmless.
+located_failure leading_failure(std::span<located_failure const> failures);
+
 /// In the order of their first members.
 std::vector<failure_group> group_failures(std::span<located_failure const> failures);
 
@@ -44,5 +47,22 @@ std::vector<located<pool_ooms>> pools_without_failure(result<pool_ooms> const& a
 
 /// The same; those on a GPU first, then by their live bytes.
 std::vector<located<pool_ooms>> fullest_first(result<pool_ooms> const& answer);
+
+/// What other ranks of the same host hold on the device of a failure.
+struct foreign_memory {
+  std::int64_t bytes = 0;
+  std::vector<std::int64_t> ranks{};
+  std::string site{};  ///< The one that holds most.
+};
+
+/// Empty unless it is enough to matter.
+std::optional<foreign_memory> held_by_other_ranks(result<pool_ooms> const& answer,
+                                                  located_failure found);
+
+/// What to do about a failure.
+std::vector<finding> advise(located_failure found, std::optional<foreign_memory> const& foreign);
+
+/// What would have been left after the request, had no byte been wasted; if that is very little.
+std::optional<std::int64_t> narrow_margin(failed_allocation const& failure);
 
 }  // namespace memprof::questions

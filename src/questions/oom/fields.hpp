@@ -6,7 +6,8 @@
 namespace memprof {
 
 constexpr auto names_of(oom_verdict /*unused*/) {
-  return render::name_list("fragmented", "awaiting_free", "private_pool", "full", "unknown");
+  return render::name_list("fragmented", "awaiting_free", "private_pool", "full", "capped",
+                           "unknown");
 }
 
 }  // namespace memprof
@@ -62,6 +63,7 @@ void for_each_field(questions::located_failure const& each, auto& field) {
   field.record("Oom", "A failed allocation. Its stack is innermost first.");
   origin_fields(*each.trace, *each.pool, field);
   for_each_field(*each.failure, field);
+  field("ended_run", each.failure->ended_run);
   state_fields(*each.failure, *each.pool, field);
   field("stack", each.failure->stack ? *each.failure->stack : std::span<stack_frame const>{});
 }
@@ -93,6 +95,7 @@ void for_each_field(located<pool_ooms> const& each, auto& field) {
   origin_fields(*each.trace, pool, field);
   field("has_history", pool.has_history);
   field("records_failures", pool.records_failures);
+  field("peak_reserved_bytes", pool.peak_reserved_bytes);
   state_fields(pool.at_peak ? *pool.at_peak : blank<memory_state>, pool, field);
 }
 

@@ -9,17 +9,31 @@ void drop_repeated_failures(result<pool_ooms>& answer) {
   std::ranges::stable_sort(traces, {}, &trace_info::dump);
   using identity =
       std::tuple<std::int64_t, std::string_view, std::string_view, std::int64_t, std::int64_t>;
-  std::map<identity, std::int64_t> first_dump;
+  std::map<identity, failed_allocation*> first_seen;
   for (auto* trace : traces) {
     if (!trace->rank || !trace->has_clock || (trace->dump == 0 && trace->is_latest)) continue;
     for (auto& pool : trace->pools) {
+      auto const key_of = [&](failed_allocation const& failure) {
+        return identity{*trace->rank, trace->format, pool.name, *failure.time_ns,
+                        failure.requested_bytes.value_or(-1)};
+      };
       std::erase_if(pool.failures, [&](failed_allocation const& failure) {
-        identity const key{*trace->rank, trace->format, pool.name, *failure.time_ns,
-                           failure.requested_bytes.value_or(-1)};
-        return first_dump.try_emplace(key, trace->dump).first->second != trace->dump;
+        auto const first = first_seen.find(key_of(failure));
+        if (first == first_seen.end()) return false;
+        // A dump from a failure's handler cannot know whether the run went on.
+        first->second->ended_run = failure.ended_run;
+        first->second->allocs_after = failure.allocs_after;
+        return true;
       });
+      for (auto& failure : pool.failures) first_seen.emplace(key_of(failure), &failure);
     }
   }
+}
+
+located_failure leading_failure(std::span<located_failure const> failures) {
+  auto const fatal =
+      std::ranges::find_if(failures, [](auto each) { return each.failure->ended_run; });
+  return fatal == failures.end() ? failures.front() : *fatal;
 }
 
 std::vector<located_failure> all_failures(result<pool_ooms> const& answer) {

@@ -108,7 +108,7 @@ void print_advice(std::ostream& out, std::span<finding const> advice) {
 
 void print_failures(std::ostream& out, trace_list const& traces,
                     std::span<located_failure const> failures, conclusions const& drawn) {
-  auto const& [trace, pool, failure] = failures.front();
+  auto const [trace, pool, failure] = leading_failure(failures);
   print_paragraph(out, drawn.findings.front().text);
   out << '\n';
   print_heading(out, *trace);
@@ -136,8 +136,13 @@ void print_other_peaks(std::ostream& out, trace_list const& traces,
   print_rest(out, peaks.size(), shown_peaks, "--format csv lists them");
 }
 
-void print_peaks(std::ostream& out, trace_list const& traces,
-                 std::span<located<pool_ooms> const> peaks, conclusions const& drawn) {
+void print_peaks(std::ostream& out, trace_list const& traces, std::span<located<pool_ooms>> peaks,
+                 conclusions const& drawn) {
+  auto const& about = *drawn.findings.front().pool;
+  auto const named = std::ranges::find_if(peaks, [&](located<pool_ooms> each) {
+    return each.trace->path == about.path && each.pool->name == about.name;
+  });
+  std::rotate(peaks.begin(), named, named + 1);
   auto const [trace, pool] = peaks.front();
   auto const& peak = *pool->at_peak;
   print_paragraph(out, drawn.findings.front().text);
@@ -146,6 +151,7 @@ void print_peaks(std::ostream& out, trace_list const& traces,
   if (pool->has_history) out << "  The peak is " << when(*trace, peak) << '\n';
   print_division(out, peak, *pool);
   if (peaks.size() > 1) print_other_peaks(out, traces, peaks.subspan(1));
+  if (!drawn.advice.empty()) print_advice(out, drawn.advice);
   traces.print_caveats(out, *trace);
 }
 
@@ -156,7 +162,7 @@ void write(std::ostream& out, result<pool_ooms> const& answer, output_format for
   trace_list const traces{answer};
   if (auto const failures = all_failures(answer); !failures.empty()) {
     print_failures(out, traces, failures, conclude(answer));
-  } else if (auto const peaks = fullest_first(answer); !peaks.empty()) {
+  } else if (auto peaks = fullest_first(answer); !peaks.empty()) {
     print_peaks(out, traces, peaks, conclude(answer));
   } else {
     traces.print_why_empty(out);

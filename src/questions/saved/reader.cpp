@@ -73,8 +73,10 @@ model::problem_counts read_problems(field_reader& json, trace_info& trace) {
   trace.peak_doubt = present.of_peak();
 
   std::optional<std::int64_t> end;
+  std::string cause;
   json("ended_at_byte", end);
-  if (end) json("ended_because", trace.ended_early.emplace(early_end{*end, {}}).cause);
+  json("ended_because", if_known(cause));
+  if (end) trace.ended_early = {*end, std::move(cause)};
   return present;
 }
 

@@ -22,6 +22,8 @@ class log_builder {
   }
 
   call_log build() && {
+    if (_pool.stated_settings) _log.stated = read_stated_settings(*_pool.stated_settings);
+    _log.events_name_pools = _pool.events_name_pools;
     find_reserved_levels();
     if (_pool.allocated.has_counter && _pool.allocated.rows() > 0)
       read_first_counters(_replayed.row(0));
@@ -45,6 +47,8 @@ class log_builder {
     if (has_segments()) {
       _log.segments = held_at_start(_pool, _arenas, _store);
       _log.is_expandable = has_expandable_segments(_pool);
+      _log.address_span = std::ranges::max(
+          *_pool.final_segments | std::views::transform(&model::final_segment::address_span));
     }
     for (auto const& segment : _log.segments) _reserved += segment.size;
     if (auto const peak = peak_reserved(_pool, _reserved); peak > 0) _log.peak_reserved = peak;
@@ -79,6 +83,11 @@ class log_builder {
   }
 
   void add_release(std::size_t row) {
+    if (auto const arena = _arenas.of(_pool.reserved, row); _arenas.all()[arena].is_private()) {
+      _reserved -= _pool.reserved.size[row];
+      emit({.arena = arena, .what = action::release_pool});
+      return;
+    }
     auto const site = _pool.reserved.site[row];
     if (!_releases) _releases = {_reserved, site};
     if (_releases->common_site != site) _releases->common_site.reset();
@@ -115,7 +124,7 @@ class log_builder {
     }
     _peak_rise = std::max(_peak_rise, _rise + size);
     emit({.size = size,
-          .arena = _arenas.of(_pool.notices.stream[row], false),
+          .arena = _arenas.of(_pool.notices.stream[row], _pool.notices.private_pool[row]),
           .what = action::failed_request});
   }
 
@@ -138,11 +147,6 @@ class log_builder {
     return static_cast<slot_id>(_log.slots++);
   }
 
-  arena_id arena_of(pool_event event) {
-    auto const& table = *event.table;
-    return _arenas.at(table.stream[event.row], table.address[event.row], table.position[event.row]);
-  }
-
   void add_alloc(pool_event event) {
     auto const address = event.table->address[event.row];
     auto const size = event.table->size[event.row];
@@ -159,7 +163,7 @@ class log_builder {
     emit({.size = size,
           .address = address,
           .slot = slot,
-          .arena = arena_of(event),
+          .arena = _arenas.of(*event.table, event.row),
           .took_segment = _new_segment == address});
   }
 
@@ -175,7 +179,7 @@ class log_builder {
       _log.older.push_back({.address = address,
                             .requested = size,
                             .slot = slot,
-                            .arena = arena_of(event),
+                            .arena = _arenas.of(*event.table, event.row),
                             .freed_at = _log.calls.size()});
     }
     end_block(slot, what);
@@ -203,7 +207,7 @@ class log_builder {
             unnamed.erase(each.address) == 0)
           continue;
         _log.older.push_back({each.address, each.requested, each.size, new_slot(),
-                              _arenas.of(segment.stream, segment.in_private_pool),
+                              _arenas.of(segment.stream, segment.private_pool),
                               each.state == status::awaiting_free});
       }
     }
@@ -232,8 +236,7 @@ class log_builder {
     _log.needed_bytes = older_bytes + _log.unseen_bytes + _peak_rise;
     if (!_log.older.empty() || _log.unseen_bytes > 0) _log.start = replay_start::repacked;
     if (!_log.segments.empty()) _log.start = replay_start::recorded;
-    _log.arenas = _arenas.count();
-    _log.has_private_pools = _arenas.has_private_pools();
+    _log.arenas = _arenas.all();
   }
 
   replayed_pool const& _replayed;

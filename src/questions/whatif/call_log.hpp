@@ -8,6 +8,14 @@ namespace memprof::questions::whatif {
 /// The number of a live block. It is used again once the block is freed.
 using slot_id = std::uint32_t;
 
+struct arena_key {
+  std::uint64_t stream = 0;
+  model::private_pool_id pool{};
+
+  bool is_private() const { return pool != model::private_pool_id::none; }
+  auto operator<=>(arena_key const&) const = default;
+};
+
 /// One thing that the program asked of the allocator.
 struct allocator_call {
   enum class action : std::uint8_t {
@@ -16,6 +24,7 @@ struct allocator_call {
     await_free,      ///< Freed, but another stream still uses it.
     failed_request,  ///< An allocation that the recorded run did not get.
     empty_cache,
+    release_pool,  ///< A private pool was given up.
     /// The recorded allocator was short of memory. `size` is what it held after the allocation that
     /// follows, or 0 if that failed.
     forced_release,
@@ -53,7 +62,7 @@ struct call_log {
   std::int64_t unseen_bytes = 0;             ///< Live throughout, and known only from a counter.
   replay_start start = replay_start::empty;  ///< The truest that the file allows.
   std::size_t slots = 0;
-  std::size_t arenas = 0;
+  std::vector<arena_key> arenas;
 
   // What the recorded run did.
   std::int64_t allocs = 0;
@@ -64,7 +73,9 @@ struct call_log {
   std::optional<std::int64_t> peak_reserved;
   std::optional<std::int64_t> limit_at_failure;  ///< Reserved and free bytes, at the first one.
   std::optional<bool> is_expandable;
-  bool has_private_pools = false;
+  std::optional<stated_settings> stated;
+  bool events_name_pools = false;
+  std::int64_t address_span = 0;
 };
 
 /// `replayed` needs its partners, and its pool addresses.

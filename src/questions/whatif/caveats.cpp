@@ -33,8 +33,8 @@ std::vector<std::string> caveats_of(model::trace const& trace, model::pool const
       !best.is_recorded && best.is_expandable &&
           (pool.name.starts_with("hip:") || ran_on_windows(trace.names)),
       "On Windows, and on ROCm before 7, PyTorch may ignore expandable_segments with a warning.");
-  add_if(recorded.has_private_pools,
-         "The private pools of one stream are replayed as one, and are never released.");
+  add_if(recorded.stated && recorded.stated->has_others,
+         "The file states options that are not modelled. They are left out of every replay.");
   add_if(recorded.emptied_caches > 0,
          "Where the run gave memory back, every setting calls empty_cache().");
   add_if(recorded.forced_releases > 0,

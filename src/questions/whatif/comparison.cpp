@@ -75,6 +75,7 @@ class comparison {
   }
 
   setting_outcome run(conditions given) const {
+    given.version = _recorded.version;
     bool const is_known = !given.repacks && _log.forced_releases == 0;
     auto simulated = is_known ? _recorded.simulated : simulate(_log, given, _selected.store);
     auto const unlimited_peak = simulated.peak_reserved;

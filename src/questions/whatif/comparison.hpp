@@ -26,6 +26,13 @@ inline auto badness(setting_outcome const& outcome) {
   return std::pair{outcome.fits == false, outcome.unlimited_reserved_bytes};
 }
 
+/// What the other settings are measured against. After a late start, a saving must hold against
+/// both the run as it was and its repacked twin.
+inline std::int64_t reserved_to_beat(pool_whatif const& pool) {
+  return std::min(pool.settings.front().unlimited_reserved_bytes,
+                  pool.settings[pool.baseline].unlimited_reserved_bytes);
+}
+
 /// Sets `best`. The recorded setting wins a tie.
 void choose_best(pool_whatif& pool);
 

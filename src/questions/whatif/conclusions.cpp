@@ -22,7 +22,7 @@ setting_outcome const* only_rival(pool_whatif const& found) {
 verdict least_reserved(pool_whatif const& found, bool is_job) {
   auto const& baseline = found.settings[found.baseline];
   auto const& best = found.settings[found.best];
-  auto const recorded = baseline.unlimited_reserved_bytes;
+  auto const recorded = reserved_to_beat(found);
   auto const saved = recorded - best.unlimited_reserved_bytes;
   auto const amount = [&](setting_outcome const& outcome) {
     return fmt::format("{}{}{}", format_bytes(outcome.unlimited_reserved_bytes),
@@ -59,7 +59,10 @@ verdict least_reserved(pool_whatif const& found, bool is_job) {
   }
   return {"no_saving",
           fmt::format("The recorded setting ({}) reserves {}, and none of the others saves {}.",
-                      baseline.setting, amount(baseline), saved > 0 ? "even 1%" : "anything"),
+                      baseline.setting,
+                      amount(recorded < baseline.unlimited_reserved_bytes ? found.settings.front()
+                                                                          : baseline),
+                      saved > 0 ? "even 1%" : "anything"),
           &baseline};
 }
 
@@ -163,11 +166,10 @@ conclusions conclude(result<pool_whatif> const& answer) {
 
   auto const [kind, text, about] =
       whole.limit_bytes ? whether_it_fits(whole) : least_reserved(whole, pools.size() > 1);
-  std::vector<figure> const sizes{
-      {"reserved_bytes", about->unlimited_reserved_bytes},
-      {"baseline_reserved_bytes", whole.settings[whole.baseline].unlimited_reserved_bytes},
-      {"needed_bytes", whole.needed_bytes},
-      {"limit_bytes", whole.limit_bytes}};
+  std::vector<figure> const sizes{{"reserved_bytes", about->unlimited_reserved_bytes},
+                                  {"baseline_reserved_bytes", reserved_to_beat(whole)},
+                                  {"needed_bytes", whole.needed_bytes},
+                                  {"limit_bytes", whole.limit_bytes}};
   std::vector<figure> const match{{"allocs", whole.allocs},
                                   {"addresses_reproduced", whole.addresses_reproduced},
                                   {"margin_bytes", whole.margin_bytes}};

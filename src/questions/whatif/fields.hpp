@@ -12,7 +12,7 @@ constexpr auto names_of(replay_start /*unused*/) {
   return render::name_list("empty", "recorded", "repacked");
 }
 constexpr auto names_of(setting_source /*unused*/) {
-  return render::name_list("segments", "addresses", "assumed");
+  return render::name_list("stated", "segments", "addresses", "assumed");
 }
 constexpr auto names_of(limit_source /*unused*/) {
   return render::name_list("", "capacity", "oom");

@@ -30,9 +30,10 @@ void mark_small_segments(model::pool const& pool, std::vector<held_segment>& seg
 }  // namespace
 
 arena_finder::arena_finder(model::pool const& pool) {
-  if (!pool.final_segments) return;
+  if (!pool.final_segments || pool.events_name_pools) return;
   for (auto const& segment : *pool.final_segments) {
-    if (segment.in_private_pool) _private[segment.address] = {segment.size, segment.is_expandable};
+    if (segment.private_pool == model::private_pool_id::none) continue;
+    _private[segment.address] = {segment.size, segment.private_pool, segment.is_expandable};
   }
   for (std::size_t row = 0; row < pool.reserved.rows(); ++row) {
     auto const range = _private.find(pool.reserved.address[row]);
@@ -42,17 +43,22 @@ arena_finder::arena_finder(model::pool const& pool) {
   }
 }
 
-arena_id arena_finder::of(std::uint64_t stream, bool in_private_pool) {
-  auto const first = _streams.try_emplace(stream, static_cast<arena_id>(count())).first->second;
-  model::limits::streams.enforce(_streams.size());
-  return in_private_pool ? static_cast<arena_id>(first + 1) : first;
+arena_id arena_finder::of(std::uint64_t stream, model::private_pool_id pool) {
+  auto const [known, is_new] =
+      _ids.try_emplace({stream, pool}, static_cast<arena_id>(_keys.size()));
+  if (is_new) _keys.push_back(known->first);
+  model::limits::streams.enforce(_keys.size());
+  return known->second;
 }
 
-bool arena_finder::is_in_private_pool(std::uint64_t address, std::int64_t position) const {
+model::private_pool_id arena_finder::private_pool_at(std::uint64_t address,
+                                                     std::int64_t position) const {
   auto const above = _private.upper_bound(address);
-  if (above == _private.begin()) return false;
+  if (above == _private.begin()) return {};
   auto const& [first, range] = *std::prev(above);
-  return address - first < static_cast<std::uint64_t>(range.size) && position > range.since;
+  bool const holds =
+      address - first < static_cast<std::uint64_t>(range.size) && position > range.since;
+  return holds ? range.pool : model::private_pool_id::none;
 }
 
 std::vector<held_segment> held_at_start(model::pool const& pool, arena_finder& arenas,
@@ -63,7 +69,7 @@ std::vector<held_segment> held_at_start(model::pool const& pool, arena_finder& a
     auto const traits = piece.traits;
     segments.push_back({.address = address,
                         .size = piece.size,
-                        .arena = arenas.of(traits.stream, traits.is_private),
+                        .arena = arenas.of(traits.stream, traits.private_pool),
                         .is_expandable = traits.is_expandable});
   }
   mark_small_segments(pool, segments);

@@ -4,38 +4,42 @@
 #include <vector>
 
 #include "model/trace.hpp"
-#include "questions/whatif/allocator/caching_allocator.hpp"
+#include "questions/whatif/call_log.hpp"
 
 namespace memprof::questions::whatif {
 
-/// Numbers the arenas of a pool. Events do not say whether they are in a private pool, so that is
-/// told by the segments that were in one at the dump.
+/// Numbers the arenas of a pool. Before PyTorch 2.12, events do not name their private pool, so the
+/// segments of the dump tell it.
 class arena_finder {
  public:
   explicit arena_finder(model::pool const& pool);
 
-  /// @throws input_error if there are more streams than any process has
-  arena_id of(std::uint64_t stream, bool in_private_pool);
+  /// @throws input_error if there are more than any process has
+  arena_id of(std::uint64_t stream, model::private_pool_id pool);
 
-  /// Of a block that is in use at `position` in the file.
-  arena_id at(std::uint64_t stream, std::uint64_t address, std::int64_t position) {
+  /// Of an event's block.
+  arena_id of(model::event_table const& table, std::size_t row) {
+    auto const stream = table.stream[row];
+    auto const named = table.private_pool[row];
+    if (named != model::private_pool_id::none) return of(stream, named);
     if (stream == 0 && _private.empty()) return 0;
-    return of(stream, is_in_private_pool(address, position));
+    return of(stream, private_pool_at(table.address[row], table.position[row]));
   }
 
-  std::size_t count() const { return 2 * _streams.size(); }
-  bool has_private_pools() const { return !_private.empty(); }
+  std::vector<arena_key> const& all() const { return _keys; }
 
  private:
   struct private_range {
     std::int64_t size = 0;
+    model::private_pool_id pool{};
     bool is_expandable = false;
     std::int64_t since = -1;  ///< Until then, its addresses may have been another segment's.
   };
 
-  bool is_in_private_pool(std::uint64_t address, std::int64_t position) const;
+  model::private_pool_id private_pool_at(std::uint64_t address, std::int64_t position) const;
 
-  std::map<std::uint64_t, arena_id> _streams{{0, 0}};
+  std::vector<arena_key> _keys{{}};
+  std::map<arena_key, arena_id> _ids{{{}, 0}};
   std::map<std::uint64_t, private_range> _private;
 };
 

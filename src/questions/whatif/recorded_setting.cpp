@@ -19,9 +19,27 @@ std::vector<settings> neighbours(settings const& from) {
   return all;
 }
 
+/// The likeliest first, since it stands where the addresses cannot tell them apart.
+std::vector<allocator_version> versions_of(call_log const& recorded) {
+  using enum tie_rule;
+  std::vector<allocator_version> all{
+      {lowest_address}, {oldest_segment}, {oldest_block}, {lowest_address, 32}};
+  if (recorded.events_name_pools) std::rotate(all.begin(), all.begin() + 1, all.end() - 1);
+  return all;
+}
+
+/// Where a search begins.
+std::pair<settings, setting_source> first_guess(call_log const& recorded) {
+  auto guess = recorded.stated ? recorded.stated->chosen : settings{};
+  // Segments tell the truth: some platforms ignore the option.
+  guess.expandable = recorded.is_expandable.value_or(guess.expandable);
+  if (recorded.stated) return {guess, setting_source::stated};
+  return {guess, guess.expandable ? setting_source::segments : setting_source::assumed};
+}
+
 /// Climbs to the setting that goes furthest before its first wrong address.
 /// A wrong one stops early, so this costs little.
-settings furthest_reaching(call_log const& recorded, settings best,
+settings furthest_reaching(call_log const& recorded, settings best, allocator_version version,
                            std::span<settings const> suggested, model::column_store& store) {
   for (;;) {
     std::vector candidates{best};
@@ -32,8 +50,10 @@ settings furthest_reaching(call_log const& recorded, settings best,
     });
     std::vector<std::int64_t> reach(candidates.size());
     tbb::parallel_for(std::size_t{0}, candidates.size(), [&](std::size_t i) {
-      conditions const given{
-          .chosen = candidates[i], .repeats_forced_releases = true, .stops_at_wrong_address = true};
+      conditions const given{.chosen = candidates[i],
+                             .version = version,
+                             .repeats_forced_releases = true,
+                             .stops_at_wrong_address = true};
       reach[i] = simulate(recorded, given, store).addresses_reproduced;
     });
     auto const winner = static_cast<std::size_t>(std::ranges::max_element(reach) - reach.begin());
@@ -46,28 +66,41 @@ settings furthest_reaching(call_log const& recorded, settings best,
 
 recorded_setting infer_setting(call_log const& recorded, std::span<settings const> suggested,
                                model::column_store& store) {
-  auto const attempt = [&](settings const& chosen, setting_source source) {
+  auto const attempt = [&](settings const& chosen, allocator_version version,
+                           setting_source source) {
     return recorded_setting{
-        chosen, source,
-        simulate(recorded, {.chosen = chosen, .repeats_forced_releases = true}, store)};
+        chosen, version, source,
+        simulate(recorded, {.chosen = chosen, .version = version, .repeats_forced_releases = true},
+                 store)};
   };
   auto const misses = [&](recorded_setting const& tried) {
     return recorded.allocs - tried.simulated.addresses_reproduced;
   };
-  bool const expandable = recorded.is_expandable.value_or(false);
-  auto plain = attempt({.expandable = expandable},
-                       expandable ? setting_source::segments : setting_source::assumed);
-  if (misses(plain) == 0) {
-    if (!expandable && recorded.allocs > 0) plain.source = setting_source::addresses;
-    return plain;
+  auto const [guess, source] = first_guess(recorded);
+  auto const versions = versions_of(recorded);
+  auto plain = attempt(guess, versions.front(), source);
+  // From a repacked start, nothing could match.
+  bool const may_match = recorded.start != replay_start::repacked;
+  for (auto const version : versions | std::views::drop(1)) {
+    if (misses(plain) == 0 || !may_match) break;
+    // A few lucky addresses are no evidence.
+    auto const other = attempt(guess, version, source);
+    if (2 * misses(other) <= misses(plain)) plain = other;
   }
-  if (recorded.start == replay_start::repacked) return plain;  // No setting could match.
+  if (misses(plain) == 0 && source == setting_source::assumed && recorded.allocs > 0)
+    plain.source = setting_source::addresses;
+  if (misses(plain) == 0 || !may_match) return plain;
 
-  auto const found = furthest_reaching(recorded, plain.chosen, suggested, store);
-  if (found == plain.chosen) return plain;
-  // A few lucky addresses are no evidence.
-  auto const other = attempt(found, setting_source::addresses);
-  return 10 * misses(other) <= misses(plain) ? other : plain;
+  // A program can change its setting as it runs, so even a stated one may be wrong.
+  auto best = plain;
+  for (auto const version : versions) {
+    auto const found = furthest_reaching(recorded, guess, version, suggested, store);
+    if (found == guess) continue;
+    auto const other = attempt(found, version, setting_source::addresses);
+    if (10 * misses(other) <= misses(plain) && misses(other) < misses(best)) best = other;
+    if (misses(best) == 0) break;
+  }
+  return best;
 }
 
 }  // namespace memprof::questions::whatif

@@ -5,12 +5,18 @@ namespace {
 
 using action = allocator_call::action;
 
+allocator_shape shape_of(call_log const& recorded, allocator_version version) {
+  allocator_shape shape{.version = version, .address_span = recorded.address_span};
+  for (auto const& arena : recorded.arenas) shape.is_private.push_back(arena.is_private());
+  return shape;
+}
+
 class simulator {
  public:
   simulator(call_log const& recorded, conditions const& given, model::column_store& store)
       : _log{recorded},
         _given{given},
-        _allocator{given.chosen, recorded.arenas, store},
+        _allocator{given.chosen, shape_of(recorded, given.version), store},
         _tensors{store} {
     _tensors.assign(recorded.slots, {});
   }
@@ -70,7 +76,7 @@ class simulator {
   std::int64_t size_of(older_block const& older, held_segment const& home,
                        std::int64_t room) const {
     if (older.size > 0) return std::min(older.size, room);
-    auto const size = std::min(_given.chosen.block_size(older.requested), room);
+    auto const size = std::min(_allocator.block_size(older.requested), room);
     if (home.is_small || home.is_expandable) return size;
     return room - size <= largest_small_block || size >= _given.chosen.max_split_size ? room : size;
   }
@@ -83,6 +89,7 @@ class simulator {
       case action::await_free: await_free(next.slot); break;
       case action::failed_request: repeat_failed_request(next); break;
       case action::empty_cache: empty_cache(); break;
+      case action::release_pool: _allocator.release_arena(next.arena); break;
       case action::forced_release: repeat_forced_release(next.size); break;
     }
     return true;
@@ -95,7 +102,10 @@ class simulator {
     if (_is_squeezed) [[unlikely]] {
       _is_squeezed = false;
       _allocator.set_limit(unlimited);
-      if (block == no_block) block = _allocator.allocate(wanted);
+      if (block == no_block) {  // So it was no capture after all, or the model has gone astray.
+        empty_cache();
+        block = _allocator.allocate(wanted);
+      }
     }
     if (block == no_block) [[unlikely]] {
       note_failure(time_of(next), next.size);
@@ -114,7 +124,8 @@ class simulator {
     if (block != no_block) return block;
     if (_allocator.release_oversize(wanted)) block = _allocator.allocate_fresh(wanted);
     // While a graph is being captured, the device must not be waited for.
-    if (block != no_block || is_private(wanted.arena)) return block;
+    auto const [stream, pool] = _log.arenas[wanted.arena];
+    if (block != no_block || model::may_be_captured(pool, stream)) return block;
     retry();
     return _allocator.allocate_fresh(wanted);
   }

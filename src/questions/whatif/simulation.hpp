@@ -6,6 +6,7 @@ namespace memprof::questions::whatif {
 
 struct conditions {
   settings chosen{};
+  allocator_version version{};
   bool repacks = false;  ///< Older blocks are allocated afresh, even if their places are known.
   /// With one, the requests that failed in the recorded run are tried too.
   std::optional<std::int64_t> limit{};
@@ -33,11 +34,13 @@ simulation simulate(call_log const& recorded, conditions const& given, model::co
 
 struct recorded_setting {
   settings chosen;
+  allocator_version version;
   setting_source source = setting_source::assumed;
   simulation simulated;  ///< The run as it was recorded, as nearly as the model can repeat it.
 };
 
-/// The setting that best explains the recorded addresses: a common one, or one of `suggested`.
+/// The version and the setting that best explain the recorded addresses: the setting that the file
+/// states, a common one, or one of `suggested`.
 recorded_setting infer_setting(call_log const& recorded, std::span<settings const> suggested,
                                model::column_store& store);
 

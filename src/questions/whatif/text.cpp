@@ -11,9 +11,13 @@ namespace {
 
 constexpr std::size_t shown_pools = 8;
 
-std::string change_text(std::int64_t bytes, std::int64_t baseline) {
-  if (bytes == baseline) return "same";
-  return (bytes < baseline ? "-" : "+") + format_share(std::abs(bytes - baseline), baseline);
+/// After a late start there are two recorded rows, and a change must hold against both.
+std::string change_text(std::int64_t bytes, pool_whatif const& pool) {
+  auto const repacked = pool.settings[pool.baseline].unlimited_reserved_bytes;
+  if (bytes == repacked) return "same";
+  if (bytes > repacked) return "+" + format_share(bytes - repacked, repacked);
+  auto const least = reserved_to_beat(pool);
+  return bytes < least ? "-" + format_share(least - bytes, least) : "unclear";
 }
 
 /// `trace` gives times their meaning.
@@ -36,9 +40,7 @@ void print_settings(std::ostream& out, trace_info const& trace, pool_whatif cons
     table.add({each.setting + (each.is_recorded ? " (recorded)" : ""),
                std::string{baseline.start == replay_start::empty ? "" : name_of(each.start)},
                format_bytes(each.unlimited_reserved_bytes),
-               each.is_recorded
-                   ? ""
-                   : change_text(each.unlimited_reserved_bytes, baseline.unlimited_reserved_bytes),
+               each.is_recorded ? "" : change_text(each.unlimited_reserved_bytes, pool),
                pool.limit_bytes ? "" : format_bytes(each.peak_allocated_bytes),
                fit_text(trace, each), std::string{name_of(each.model)}});
   }
@@ -47,8 +49,8 @@ void print_settings(std::ostream& out, trace_info const& trace, pool_whatif cons
 }
 
 void print_fidelity(std::ostream& out, pool_whatif const& pool) {
-  auto const source =
-      name_among(pool.source, "as its segments show", "as its addresses show", "assumed");
+  auto const source = name_among(pool.source, "as the file states", "as its segments show",
+                                 "as its addresses show", "assumed");
   out << fmt::format("\n  Recorded setting  {}, {}\n", pool.settings.front().setting, source);
   out << fmt::format("  Addresses         {} of {} reproduced{}\n",
                      format_count(pool.addresses_reproduced), format_count(pool.allocs),

@@ -12,6 +12,9 @@ namespace {
 
 using status = model::final_block::status;
 
+/// The device number of pinned memory.
+constexpr std::int64_t host = -1;
+
 void become(value& target, kind type, auto payload) {
   target.type = type;
   target.payload = static_cast<std::int64_t>(payload);
@@ -22,11 +25,12 @@ void become_new(value& target, kind type, auto& all, auto record) {
   all.push_back(std::move(record));
 }
 
-bool awaits_frees(std::span<model::final_segment const> segments) {
-  return std::ranges::any_of(segments, [](auto const& segment) {
-    return std::ranges::count(segment.blocks, status::awaiting_free, &model::final_block::state) >
-           0;
-  });
+/// Only the text has every option, but it is not always there.
+std::string settings_in(fields const& items, std::string text) {
+  auto const max_split_size = items.integer_or(word::max_split_size, -1);
+  if (max_split_size <= 0 || text.find("max_split_size_mb") != std::string::npos) return text;
+  return text + (text.empty() ? "" : ",") +
+         "max_split_size_mb:" + std::to_string(max_split_size >> 20);
 }
 
 bool is_identifier(std::string_view text) {
@@ -91,7 +95,12 @@ void contents::log_event(value& list, fields const& event) {
     _trace.problems.add(model::problem::invalid_event);
     return;
   }
-  _log_writer.add(_logs[list.index()], event, site_of(event));
+  auto site = site_of(event);
+  if (auto const label = event.text(word::user_metadata);
+      site == 0 && label != model::string_id::empty) {
+    site = _trace.names.sites.intern({.scope = label});
+  }
+  _log_writer.add(_logs[list.index()], event, site);
 }
 
 std::int64_t contents::checked_size(std::optional<std::int64_t> size) {
@@ -128,9 +137,10 @@ contents::device_segment contents::segment_of(fields const& items) {
       .address = static_cast<std::uint64_t>(items.integer_or(word::address, 0)),
       .size = checked_size(items.integer(word::total_size)),
       .stream = static_cast<std::uint64_t>(items.integer_or(word::stream, 0)),
-      .in_private_pool = items.payload(word::segment_pool_id, kind::numbers) == 1,
+      .private_pool = items.private_pool(word::segment_pool_id),
       .is_expandable = items.integer(word::is_expandable) == 1,
-      .blocks = {}};
+      .blocks = {},
+      .address_span = std::max<std::int64_t>(items.integer_or(word::reservation_size, 0), 0)};
   std::vector<value> blocks;
   if (auto const list = items[word::blocks]; list.type == kind::list) {
     blocks = std::exchange(_lists[list.index()], {});
@@ -153,9 +163,14 @@ void contents::fill_dict(value& dict, fields const& items) {
   if (items.has(word::segments) || items.has(word::device_traces) || dict.type == kind::root) {
     if (dict.type != kind::root) become_new(dict, kind::root, _roots, root{});
     auto& top = _roots[dict.index()];
-    if (items.has(word::segments)) top.segments = items[word::segments];
-    if (items.has(word::device_traces)) top.device_traces = items[word::device_traces];
-    if (items.has(word::external_annotations)) top.annotations = items[word::external_annotations];
+    for (auto const& [key, part] : {std::pair{word::segments, &top.segments},
+                                    {word::device_traces, &top.device_traces},
+                                    {word::external_annotations, &top.annotations},
+                                    {word::host_segments, &top.host_segments},
+                                    {word::host_traces, &top.host_traces},
+                                    {word::allocator_settings, &top.settings}}) {
+      if (items.has(key)) *part = items[key];
+    }
     inherit_problems(_trace.names.strings[items.text(word::inherited_problems)], _trace.problems);
   } else if (items.has(word::stage)) {
     become_new(dict, kind::annotation, _annotations,
@@ -175,6 +190,11 @@ void contents::fill_dict(value& dict, fields const& items) {
     become_new(dict, kind::history, _blocks,
                model::final_block{.requested = items.integer_or(word::real_size, 0),
                                   .site = site_of(items)});
+  } else if (items.has(word::settings_text) || items.has(word::max_split_size)) {
+    auto& strings = _trace.names.strings;
+    become(
+        dict, kind::settings,
+        strings.intern(settings_in(items, std::string{strings[items.text(word::settings_text)]})));
   } else if (dict.type == kind::empty_dict) {
     become(dict, kind::other, 0);
   }
@@ -223,8 +243,7 @@ void contents::fill_list(value& list, std::span<value const> items) {
              (list.type == kind::empty_list && items[0].type == kind::frame)) {
     push_frames(list, items);
   } else if (list.type == kind::empty_list && items[0].type == kind::integer) {
-    become(list, kind::numbers,
-           std::ranges::any_of(items, [](value item) { return item.payload != 0; }));
+    become(list, kind::numbers, model::private_pool(items.front().payload, items.back().payload));
   } else if (list.type == kind::empty_list && items[0].type != kind::text) {
     become_new(list, kind::list, _lists, std::vector<value>{});
     push_items(_lists.back(), items);
@@ -233,12 +252,27 @@ void contents::fill_list(value& list, std::span<value const> items) {
   }
 }
 
+void contents::take_segments(value list, segments_by_device& taken) {
+  for (auto const item : items_of(list)) {
+    if (item.type != kind::segment) {
+      throw input_error{"not recognised: the data is not a memory snapshot"};
+    }
+    auto& [device, segment] = _segments[item.index()];
+    taken[device].push_back(std::exchange(segment, {}));
+    model::limits::pools.enforce(taken.size());
+  }
+}
+
+device_log contents::take_log(value list) {
+  return std::exchange(_logs[list.index()], device_log{_store});
+}
+
 std::map<std::int64_t, device_log> contents::take_logs(value device_traces) {
   std::map<std::int64_t, device_log> logs;
   for (std::int64_t device = 0; auto const item : items_of(device_traces)) {
     if (item.type == kind::log) {
       model::limits::pools.enforce(logs.size() + 1);
-      logs.emplace(device, std::exchange(_logs[item.index()], device_log{_store}));
+      logs.emplace(device, take_log(item));
     } else if (item.type != kind::empty_list) {
       _trace.problems.add(model::problem::invalid_event,
                           std::max<std::int64_t>(1, std::ssize(items_of(item))));
@@ -253,9 +287,7 @@ std::map<std::int64_t, device_log> contents::take_logs(value device_traces) {
 
 void contents::finish(value top, bool is_whole) && {
   _trace.problems += _log_writer.finish();
-  auto const parts = top.type == kind::root
-                         ? _roots[top.index()]
-                         : root{.segments = top, .device_traces = {}, .annotations = {}};
+  auto const parts = top.type == kind::root ? _roots[top.index()] : root{.segments = top};
   auto const is_list = [](value list) {
     return list.type == kind::list || list.type == kind::empty_list;
   };
@@ -263,17 +295,18 @@ void contents::finish(value top, bool is_whole) && {
     throw input_error{"not recognised: the data is not a memory snapshot"};
   }
 
-  std::map<std::int64_t, std::vector<model::final_segment>> segments;
-  for (auto const item : items_of(is_whole ? parts.segments : value{})) {
-    if (item.type != kind::segment) {
-      throw input_error{"not recognised: the data is not a memory snapshot"};
-    }
-    auto& [device, segment] = _segments[item.index()];
-    segments[device].push_back(std::exchange(segment, {}));
-    model::limits::pools.enforce(segments.size());
+  segments_by_device segments;
+  if (is_whole) {
+    take_segments(parts.segments, segments);
+    take_segments(parts.host_segments, segments);
   }
   auto logs = take_logs(parts.device_traces);
+  if (parts.host_traces.type == kind::log) logs.emplace(host, take_log(parts.host_traces));
+  auto const is_unused = [&](auto const& entry) {
+    return entry.second.is_unused() && !segments.contains(entry.first);
+  };
   for (auto const& [device, held] : segments) logs.try_emplace(device, _store);
+  if (!std::ranges::all_of(logs, is_unused)) std::erase_if(logs, is_unused);
   std::vector<annotation> marks;
   for (auto const item : items_of(parts.annotations)) {
     if (item.type == kind::annotation) marks.push_back(_annotations[item.index()]);
@@ -282,9 +315,13 @@ void contents::finish(value top, bool is_whole) && {
   bool const has_clock =
       std::ranges::all_of(logs, [](auto const& entry) { return entry.second.has_all_times(); });
   for (auto& [device, log] : logs) {
-    auto& pool = _trace.pools.emplace_back(
-        std::move(log).finish(awaits_frees(segments[device]), _trace.problems));
-    pool.name = "cuda:" + std::to_string(device);
+    auto& pool =
+        _trace.pools.emplace_back(std::move(log).finish(segments[device], _trace.problems));
+    pool.name = device == host ? "pinned" : "cuda:" + std::to_string(device);
+    if (parts.settings.type == kind::settings && device != host) {
+      pool.stated_settings =
+          _trace.names.strings[static_cast<model::string_id>(parts.settings.payload)];
+    }
     if (is_whole && is_list(parts.segments)) pool.final_segments = std::move(segments[device]);
     if (has_clock) {
       apply_annotations(_trace, pool, device, marks);

@@ -54,10 +54,14 @@ class contents {
     model::final_segment segment;
   };
   struct root {
-    value segments;
-    value device_traces;
-    value annotations;
+    value segments{};
+    value device_traces{};
+    value annotations{};
+    value host_segments{};
+    value host_traces{};
+    value settings{};
   };
+  using segments_by_device = std::map<std::int64_t, std::vector<model::final_segment>>;
 
   /// A pickle adds a thousand frames at a time, innermost first, so these wait until they are used.
   struct long_stack {
@@ -72,6 +76,8 @@ class contents {
   device_segment segment_of(fields const& items);
   void push_items(std::vector<value>& list, std::span<value const> items);
   void push_frames(value& list, std::span<value const> frames);
+  void take_segments(value list, segments_by_device& taken);
+  device_log take_log(value list);
   std::map<std::int64_t, device_log> take_logs(value device_traces);
   std::int64_t checked_size(std::optional<std::int64_t> size);
 

@@ -1,11 +1,22 @@
 #include "readers/snapshot/device_log.hpp"
 
 #include <algorithm>
+#include <unordered_map>
+
+#include "model/limits.hpp"
 
 namespace memprof::readers::snapshot {
 namespace {
 
 using model::event_kind;
+using status = model::final_block::status;
+
+bool awaits_frees(std::span<model::final_segment const> segments) {
+  return std::ranges::any_of(segments, [](auto const& segment) {
+    return std::ranges::count(segment.blocks, status::awaiting_free, &model::final_block::state) >
+           0;
+  });
+}
 
 std::optional<event_kind> kind_of(word action) {
   switch (action) {
@@ -27,6 +38,7 @@ std::optional<event_kind> kind_of(word action) {
 std::size_t device_log::append(model::event_table& table, row const& next) {
   auto const index = table.append(next.event);
   table.stream.set(index, next.stream);
+  table.private_pool.set(index, next.private_pool);
   return index;
 }
 
@@ -39,7 +51,12 @@ void device_log::add(entry const& event, model::problem_counts& problems) {
   auto const action = event.action;
   auto const kind = kind_of(action);
   if (!kind) {
-    if (action != word::annotate) problems.add(model::problem::unknown_action);
+    if (action == word::workspace_snapshot) {
+      // There is one for each stream.
+      if (_workspaces.size() < model::limits::streams.most()) _workspaces.insert(event.address);
+    } else if (action != word::annotate) {
+      problems.add(model::problem::unknown_action);
+    }
     return;
   }
   auto const size = event.size;
@@ -56,7 +73,9 @@ void device_log::add(entry const& event, model::problem_counts& problems) {
     _has_all_times = false;
   }
   row const next{{*kind, _time, event.address, is_notice ? 0 : size, event.site, position},
-                 event.stream};
+                 event.stream,
+                 event.private_pool};
+  _pool.events_name_pools = _pool.events_name_pools || event.names_pool;
 
   // Nearly every free completes at once, and such a block never awaits anything.
   bool const completes_at_once =
@@ -70,7 +89,9 @@ void device_log::add(entry const& event, model::problem_counts& problems) {
     append(_pool.allocated, next);
     _has_completions = _has_completions || kind == event_kind::free;
     if (kind == event_kind::free && !completes_at_once) append(_pool.awaiting_free, next);
+    if (!_workspaces.empty() && kind == event_kind::free) _workspaces.erase(event.address);
   } else if (is_notice) {
+    _marks += kind == event_kind::mark ? 1 : 0;
     auto const index = append(_pool.notices, next);
     _pool.notices.requested.set(index, size);
     _pool.notices.device_free.set(index, event.device_free);
@@ -85,7 +106,8 @@ void device_log::close_blocks_at_requests() {
   auto const copy = [&](model::event_table const& from, std::size_t i, event_kind kind) {
     append(_pool.allocated,
            {{kind, from.time[i], from.address[i], from.size[i], from.site[i], from.position[i]},
-            from.stream[i]});
+            from.stream[i],
+            from.private_pool[i]});
   };
   std::size_t request = 0;
   for (std::size_t alloc = 0; alloc < allocs.rows() || request < requests.rows();) {
@@ -98,10 +120,39 @@ void device_log::close_blocks_at_requests() {
   }
 }
 
-model::pool device_log::finish(bool dump_awaits_frees, model::problem_counts& problems) && {
+/// torch_npu keeps a workspace until it needs a larger one, but may call it inactive in the dump.
+void device_log::keep_workspaces(std::span<model::final_segment> segments) const {
+  for (auto& segment : segments) {
+    if (!_workspaces.contains(segment.address) || segment.blocks.size() != 1) continue;
+    auto& block = segment.blocks.front();
+    if (block.state == status::idle)
+      block = {block.address, block.size, block.size, 0, status::allocated};
+  }
+}
+
+/// With `context="state"`, only the blocks of the dump have stacks.
+void device_log::take_sites_from(std::span<model::final_segment const> segments) {
+  auto& table = _pool.allocated;
+  if (std::ranges::any_of(table.site, [](model::site_id site) { return site != 0; })) return;
+  std::unordered_map<std::uint64_t, model::site_id, model::number_hash> sites;
+  for (auto const& segment : segments) {
+    for (auto const& block : segment.blocks) {
+      if (block.site != 0) sites.emplace(block.address, block.site);
+    }
+  }
+  for (auto i = table.rows(); !sites.empty() && i-- > 0;) {
+    auto const last_use = sites.extract(table.address[i]);
+    if (last_use && table.kind[i] == event_kind::alloc) table.site[i] = last_use.mapped();
+  }
+}
+
+model::pool device_log::finish(std::span<model::final_segment> segments,
+                               model::problem_counts& problems) && {
   flush_request();
+  keep_workspaces(segments);
+  take_sites_from(segments);
   // `skip_actions` can leave either half of a free out of the history.
-  if (_has_requests && !_has_completions && !dump_awaits_frees) {
+  if (_has_requests && !_has_completions && !awaits_frees(segments)) {
     problems.add(model::problem::closed_at_request, std::ssize(_pool.awaiting_free.time));
     close_blocks_at_requests();
   }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 
 #include "model/trace.hpp"
 #include "readers/snapshot/values.hpp"
@@ -15,7 +16,9 @@ class device_log {
     void read(fields const& event, model::site_id event_site) {
       action = word_of(event[word::action]);
       has_address = event[word::addr].type == kind::integer;
+      names_pool = event.has(word::pool_id);
       site = event_site;
+      private_pool = event.private_pool(word::pool_id);
       address = static_cast<std::uint64_t>(event.integer_or(word::addr, 0));
       stream = static_cast<std::uint64_t>(event.integer_or(word::stream, 0));
       size = event.integer_or(word::size, -1);
@@ -25,7 +28,9 @@ class device_log {
 
     word action;
     bool has_address;
+    bool names_pool;
     model::site_id site;
+    model::private_pool_id private_pool;
     std::uint64_t address;
     std::uint64_t stream;
     std::int64_t size;
@@ -39,27 +44,35 @@ class device_log {
 
   bool has_all_times() const { return _has_all_times; }
 
-  /// `dump_awaits_frees` says whether any final block is still awaiting its free.
-  model::pool finish(bool dump_awaits_frees, model::problem_counts& problems) &&;
+  /// True if all that it holds is the marks of earlier dumps, which every visible device gets.
+  bool is_unused() const { return _marks == _position; }
+
+  /// `segments` are those of the dump, if the file has any. The log may correct them.
+  model::pool finish(std::span<model::final_segment> segments, model::problem_counts& problems) &&;
 
  private:
   struct row {
     model::event event;
     std::uint64_t stream = 0;
+    model::private_pool_id private_pool{};
   };
 
   static std::size_t append(model::event_table& table, row const& next);
   void flush_request();
   void close_blocks_at_requests();
+  void keep_workspaces(std::span<model::final_segment> segments) const;
+  void take_sites_from(std::span<model::final_segment const> segments);
 
   model::column_store* _store;
   model::pool _pool;
   std::int64_t _position = 0;
+  std::int64_t _marks = 0;
   std::int64_t _time = 0;
   bool _has_all_times = true;
   bool _has_requests = false;
   bool _has_completions = false;
-  std::optional<row> _request;  ///< The event before, if it was a request to free.
+  std::optional<row> _request;          ///< The event before, if it was a request to free.
+  std::set<std::uint64_t> _workspaces;  ///< The addresses of those that are not yet freed.
 };
 
 }  // namespace memprof::readers::snapshot

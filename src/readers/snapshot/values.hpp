@@ -8,6 +8,7 @@
 
 #include "model/export_marks.hpp"
 #include "model/interning.hpp"
+#include "model/private_pool.hpp"
 
 namespace memprof::readers::snapshot {
 
@@ -19,7 +20,7 @@ enum class kind : std::uint8_t {
   text,  ///< A string id.
   empty_dict,
   empty_list,
-  numbers,  ///< A tuple or list of integers: whether any is not 0.
+  numbers,  ///< A tuple or list of integers: the private pool that it would name.
   list,     ///< An index, as for all below unless said otherwise.
   frame,    ///< A frame id.
   stack,    ///< A stack id.
@@ -30,6 +31,7 @@ enum class kind : std::uint8_t {
   block,
   segment,
   annotation,
+  settings,  ///< A string id.
   root,
 };
 
@@ -69,6 +71,14 @@ enum class word : std::uint8_t {
   device_traces,
   external_annotations,
   inherited_problems,
+  host_segments,
+  host_traces,
+  pool_id,
+  user_metadata,
+  reservation_size,
+  allocator_settings,
+  settings_text,
+  max_split_size,
   alloc,
   free_requested,
   free_completed,
@@ -79,50 +89,23 @@ enum class word : std::uint8_t {
   oom,
   snapshot,
   annotate,
+  workspace_snapshot,
   inactive,
   active_allocated,
   start,
 };
 
-inline constexpr auto spellings = std::to_array<std::string_view>({"",
-                                                                   "action",
-                                                                   "addr",
-                                                                   "size",
-                                                                   "stream",
-                                                                   "time_us",
-                                                                   "frames",
-                                                                   "device_free",
-                                                                   "name",
-                                                                   "filename",
-                                                                   "line",
-                                                                   "real_size",
-                                                                   "address",
-                                                                   "requested_size",
-                                                                   "state",
-                                                                   "history",
-                                                                   "blocks",
-                                                                   "device",
-                                                                   "total_size",
-                                                                   "segment_pool_id",
-                                                                   "is_expandable",
-                                                                   "stage",
-                                                                   "segments",
-                                                                   "device_traces",
-                                                                   "external_annotations",
-                                                                   model::inherited_problems_key,
-                                                                   "alloc",
-                                                                   "free_requested",
-                                                                   "free_completed",
-                                                                   "segment_alloc",
-                                                                   "segment_free",
-                                                                   "segment_map",
-                                                                   "segment_unmap",
-                                                                   "oom",
-                                                                   "snapshot",
-                                                                   "annotate",
-                                                                   "inactive",
-                                                                   "active_allocated",
-                                                                   "START"});
+// clang-format off
+inline constexpr auto spellings = std::to_array<std::string_view>({
+    "", "action", "addr", "size", "stream", "time_us", "frames", "device_free", "name", "filename",
+    "line", "real_size", "address", "requested_size", "state", "history", "blocks", "device",
+    "total_size", "segment_pool_id", "is_expandable", "stage", "segments", "device_traces",
+    "external_annotations", model::inherited_problems_key, "host_segments", "host_traces",
+    "pool_id", "user_metadata", "expandable_reservation_size", "allocator_settings",
+    "PYTORCH_CUDA_ALLOC_CONF", "max_split_size", "alloc", "free_requested", "free_completed",
+    "segment_alloc", "segment_free", "segment_map", "segment_unmap", "oom", "snapshot", "annotate",
+    "workspace_snapshot", "inactive", "active_allocated", "START"});
+// clang-format on
 static_assert(spellings.size() == static_cast<std::size_t>(word::start) + 1);
 
 constexpr word word_of(value const& text) {
@@ -156,6 +139,9 @@ class fields {
   std::optional<std::int64_t> payload(word key, kind type) const {
     auto const found = (*this)[key];
     return found.type == type ? std::optional{found.payload} : std::nullopt;
+  }
+  model::private_pool_id private_pool(word key) const {
+    return static_cast<model::private_pool_id>(payload(key, kind::numbers).value_or(0));
   }
   model::string_id text(word key) const {
     return static_cast<model::string_id>(payload(key, kind::text).value_or(0));

@@ -3,12 +3,14 @@
 namespace memprof::replay {
 namespace {
 
-/// Of each reserved row. A segment that is gone by the dump is taken to be of the usual kind.
+/// Of each reserved row. A segment that is gone by the dump is taken to be like the others, and in
+/// the pool that its events name.
 model::column<segment_traits> usual_traits(model::pool const& pool, model::column_store& store) {
   bool const expands = has_expandable_segments(pool);
   model::column<segment_traits> traits{store};
   for (std::size_t row = 0; row < pool.reserved.rows(); ++row) {
     traits.push_back({.base = expands ? 0 : pool.reserved.address[row],
+                      .private_pool = pool.reserved.private_pool[row],
                       .is_expandable = expands,
                       .stream = pool.reserved.stream[row]});
   }
@@ -22,7 +24,7 @@ segment_map rewind_segments(model::pool const& pool, std::size_t reserved_rows,
   segment_map map;
   for (auto const& segment : *pool.final_segments) {
     map.reserve(segment.address, segment.size,
-                {segment.is_expandable ? 0 : segment.address, segment.in_private_pool,
+                {segment.is_expandable ? 0 : segment.address, segment.private_pool,
                  segment.is_expandable, segment.stream});
   }
   auto const& reserved = pool.reserved;

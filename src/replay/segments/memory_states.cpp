@@ -60,11 +60,10 @@ engine::query query_for_states(model::pool const& pool, std::vector<engine::mome
           .levels = true};
 }
 
-std::vector<memory_state> divide_memory(selected_trace const& selected,
-                                        replayed_pool const& replayed,
-                                        engine::live_set const& first_live,
-                                        std::span<place const> places,
-                                        std::span<std::int64_t const> events, bool has_failed) {
+divided_memory divide_memory(selected_trace const& selected, replayed_pool const& replayed,
+                             engine::live_set const& first_live, std::span<place const> places,
+                             std::span<std::int64_t const> events, bool has_failed,
+                             layout_visitor const& visit) {
   auto const& pool = *replayed.pool;
 
   std::array const others{series{&pool, &pool.reserved}, series{&pool, &pool.awaiting_free}};
@@ -97,12 +96,14 @@ std::vector<memory_state> divide_memory(selected_trace const& selected,
       state.fragmented_bytes = *reserved - state.live_bytes;
     }
     if (layout) {
-      add_layout(state, layout->advance(events[i], static_cast<std::size_t>(reserved_rows[i])),
-                 pool.final_segments.has_value());
+      auto const& map = layout->advance(events[i], static_cast<std::size_t>(reserved_rows[i]));
+      add_layout(state, map, pool.final_segments.has_value());
+      if (visit && state.largest_hole_bytes) visit(i, map);
     }
   }
   if (!layout) states.front().padding_bytes = stated_padding(replayed, first_live);
-  return states;
+  if (!first_reserved) return {std::move(states), std::nullopt};
+  return {std::move(states), *first_reserved + answers[0].peak.level};
 }
 
 }  // namespace memprof::replay

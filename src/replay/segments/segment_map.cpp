@@ -2,12 +2,10 @@
 
 #include <algorithm>
 
+#include "replay/segments/caching_sizes.hpp"
+
 namespace memprof::replay {
 namespace {
-
-constexpr std::int64_t block_alignment = 512;
-/// The allocator splits no tail of this size or less off a larger block.
-constexpr std::int64_t small_size = std::int64_t{1} << 20;
 
 std::uint64_t end_of(std::uint64_t address, std::int64_t size) {
   return address + std::min(static_cast<std::uint64_t>(size), UINT64_MAX - address);
@@ -18,9 +16,9 @@ std::int64_t distance(std::uint64_t from, std::uint64_t to) {
 }
 
 std::int64_t padded(std::int64_t requested, std::int64_t room, segment_traits traits) {
-  auto const rounded = (requested + block_alignment - 1) / block_alignment * block_alignment;
-  bool const keeps_tail =
-      !traits.is_expandable && rounded > small_size && room - rounded <= small_size;
+  auto const rounded = caching::round_up(requested, caching::least_block);
+  bool const keeps_tail = !traits.is_expandable && rounded > caching::largest_small_block &&
+                          room - rounded <= caching::largest_small_block;
   return keeps_tail ? room : rounded;
 }
 
@@ -123,7 +121,7 @@ void segment_map::count(piece const& part, int sign) {
   if (part.requested) {
     _requested += sign * *part.requested;
     _padding += sign * (part.size - *part.requested);
-  } else if (part.traits.is_private) {
+  } else if (part.traits.is_private()) {
     _private_idle += sign * part.size;
   } else {
     _idle += sign * part.size;

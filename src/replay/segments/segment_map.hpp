@@ -5,15 +5,18 @@
 #include <optional>
 #include <set>
 
+#include "model/private_pool.hpp"
+
 namespace memprof::replay {
 
 /// Idle bytes join into one hole only where these are equal.
 struct segment_traits {
   std::uint64_t base = 0;  ///< 0 for an expandable segment, whose parts all join.
-  bool is_private = false;
+  model::private_pool_id private_pool{};
   bool is_expandable = false;
   std::uint64_t stream = 0;
 
+  bool is_private() const { return private_pool != model::private_pool_id::none; }
   bool operator==(segment_traits const&) const = default;
 };
 

@@ -51,6 +51,12 @@ bool starts_with_any(std::string_view text, auto const& starts) {
                              [text](std::string_view start) { return text.starts_with(start); });
 }
 
+/// By Inductor, also in the cache folders of vLLM and SGLang, or by FX.
+bool is_generated(std::string_view path) {
+  return contains(path, "torchinductor_") || contains(path, "inductor_cache/") ||
+         contains(path, "torch_compile_cache/") || contains(path, "fx_generated_");
+}
+
 bool is_in_torch(std::string_view path) {
   constexpr std::string_view folder = "torch/";
   for (auto at = path.find(folder); at != npos; at = path.find(folder, at + 1)) {
@@ -83,8 +89,7 @@ frame_owner owner_of(std::string_view file, std::span<std::string const> skipped
   };
   auto const package_path = without_install_prefix(path);
   if (std::ranges::any_of(skipped, is_skipped) || package_path.starts_with("torch/") ||
-      is_in_torch(path) || contains(path, "torchinductor_") ||
-      starts_with_any(path, standard_modules)) {
+      is_in_torch(path) || is_generated(path) || starts_with_any(path, standard_modules)) {
     return frame_owner::framework;
   }
   if (package_path.size() < path.size() || starts_with_any(path, common_packages)) {

@@ -38,7 +38,7 @@ std::vector<segment> segments_of(segment_map const& map, owners sites) {
   for (auto at = map.pieces().begin(); at != map.pieces().end(); ++at) {
     auto const& [address, part] = *at;
     if (map.begins_segment(at)) {
-      segments.push_back({address, part.traits.is_private, part.traits.is_expandable});
+      segments.push_back({address, part.traits.is_private(), part.traits.is_expandable});
     }
     auto& home = segments.back();
     home.bytes += part.size;

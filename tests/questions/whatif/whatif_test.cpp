@@ -194,6 +194,39 @@ TEST_F(what_if, a_private_pool_shares_nothing_and_is_never_released) {
   EXPECT_EQ(pool_of(file, {}, 2 * size - 1).settings[0].fits, false);
 }
 
+TEST_F(what_if, knows_the_padding_of_ascend) {
+  auto const file =
+      snapshot_of({event("segment_alloc", 64 * mib, 2 * mib), event("alloc", 64 * mib, 512),
+                   event("alloc", 64 * mib + 1024, 512), event("alloc", 64 * mib + 2048, 100),
+                   event("alloc", 64 * mib + 2560, 100)});
+  EXPECT_EQ(pool_of(file).addresses_reproduced, 4);
+}
+
+TEST_F(what_if, a_stated_option_that_is_not_modelled_is_left_out_with_a_caveat) {
+  auto const stating = [&](std::string_view text) {
+    return pool_of(fmt::format(R"({{"allocator_settings":{{"PYTORCH_CUDA_ALLOC_CONF":"{}"}},)"
+                               R"("segments":[],"device_traces":[[{},{}]]}})",
+                               text, event("segment_alloc", 64 * mib, 2 * mib),
+                               event("alloc", 64 * mib, 512)));
+  };
+  auto const harmless = stating("garbage_collection_threshold:0.8,max_split_size_mb:300");
+  EXPECT_EQ(harmless.settings.at(0).setting, "max_split_size_mb:300");
+  EXPECT_THAT(harmless.caveats, ::testing::IsEmpty());
+  EXPECT_THAT(stating("large_segment_size_mb:40").caveats.at(0), HasSubstr("not modelled"));
+  EXPECT_EQ(stating("::").source, setting_source::addresses);
+}
+
+TEST_F(what_if, a_late_start_claims_no_saving_beyond_what_the_run_wasted) {
+  naive_allocator device;
+  device.allocate(200 * mib);
+  device.free(*device.allocate(400 * mib));
+  device.forget_history();
+  for (auto const size : {200, 300, 380}) device.free(*device.allocate(size * mib));
+  auto const answer = ask(device.snapshot());
+  EXPECT_EQ(conclude(answer).findings.at(0).kind, "within_margin");
+  EXPECT_THAT(prose(answer), HasSubstr("the 20.00 MiB that it saves"));
+}
+
 TEST_F(what_if, a_profiler_trace_starts_from_its_counters) {
   auto const memory = [](int time, std::int64_t address, std::int64_t bytes, std::int64_t total) {
     return fmt::format(R"({{"ph":"i","name":"[memory]","pid":1,"tid":1,"ts":{},"args":{{)"

@@ -1,27 +1,22 @@
 #include "questions/whatif/allocator/caching_allocator.hpp"
 
 namespace memprof::questions::whatif {
-namespace {
 
-std::int64_t segment_size_for(std::int64_t size) {
-  if (size <= largest_small_block) return small_segment;
-  return size < own_segment_from ? large_segment : round_up(size, 2 * mib);
-}
-
-}  // namespace
-
-caching_allocator::caching_allocator(settings const& chosen, std::size_t arenas,
+caching_allocator::caching_allocator(settings const& chosen, allocator_shape const& shape,
                                      model::column_store& store)
     : _settings{chosen},
+      _version{shape.version},
+      _is_private{shape.is_private},
+      _address_span{round_up(std::min(shape.address_span, largest_device), small_segment)},
       _pieces{store},
-      _idle{_pieces, 2 * arenas},
-      _spaces(2 * arenas),
+      _idle{_pieces, 2 * _is_private.size()},
+      _spaces(2 * _is_private.size()),
       _scratch{store} {
   _pieces.push_back({});
 }
 
 [[gnu::flatten]] block_id caching_allocator::allocate(request const& wanted) {
-  auto const size = _settings.block_size(wanted.size);
+  auto const size = block_size(wanted.size);
   auto const cached = find_cached(list_of(wanted.arena, size <= largest_small_block), size);
   if (cached == no_block) return allocate_fresh(wanted);
   _idle.erase(cached);
@@ -29,7 +24,7 @@ caching_allocator::caching_allocator(settings const& chosen, std::size_t arenas,
 }
 
 [[gnu::noinline]] block_id caching_allocator::allocate_fresh(request const& wanted) {
-  auto const size = _settings.block_size(wanted.size);
+  auto const size = block_size(wanted.size);
   auto const list = list_of(wanted.arena, size <= largest_small_block);
   auto const id = _settings.expandable ? grow(list, size, wanted) : new_segment(list, size, wanted);
   return id == no_block ? no_block : hand_out(id, size);
@@ -50,8 +45,8 @@ block_id caching_allocator::find_cached(std::uint32_t list, std::int64_t size) c
     found = next;
   }
   // An oversize block is never split, so it only serves a request of about its size.
-  auto const too_large =
-      size < _settings.max_split_size ? _settings.max_split_size : size + large_segment;
+  auto const too_large = size < _settings.max_split_size ? _settings.max_split_size
+                                                         : size + _settings.max_non_split_rounding;
   return _pieces[found].size < too_large ? found : no_block;
 }
 
@@ -60,7 +55,10 @@ block_id caching_allocator::new_segment(std::uint32_t list, std::int64_t size,
   auto const bytes = segment_size_for(size);
   if (bytes > _limit - _reserved) return no_block;
   _reserved += bytes;
-  return create({.address = address_for(wanted, bytes), .size = bytes, .list = list});
+  return create({.address = address_for(wanted, bytes),
+                 .size = bytes,
+                 .age = age_of_new_segment(),
+                 .list = list});
 }
 
 std::uint64_t caching_allocator::address_for(request const& wanted, std::int64_t size) {
@@ -73,7 +71,10 @@ block_id caching_allocator::hand_out(block_id id, std::int64_t size) {
   bool const splits = is_small(_pieces[id].list) || _settings.expandable
                           ? spare >= least_block
                           : spare > largest_small_block && size < _settings.max_split_size;
-  if (splits) enlist(cut(id, size), status::idle);
+  if (splits) {
+    enlist(cut(id, size), status::idle);
+    count_as_new(id);
+  }
   _pieces[id].state = status::used;
   _allocated += _pieces[id].size;
   return id;
@@ -81,7 +82,7 @@ block_id caching_allocator::hand_out(block_id id, std::int64_t size) {
 
 bool caching_allocator::release_oversize(request const& wanted) {
   if (_settings.max_split_size == unlimited) return false;
-  auto const size = _settings.block_size(wanted.size);
+  auto const size = block_size(wanted.size);
   auto const needed = std::max(size, _settings.max_split_size);
   auto const list = list_of(wanted.arena, size <= largest_small_block);
   // The smallest that is enough alone, else the largest ones.
@@ -100,9 +101,14 @@ bool caching_allocator::release_oversize(request const& wanted) {
 }
 
 void caching_allocator::release_cache() {
+  for (arena_id arena = 0; arena < _is_private.size(); ++arena) {
+    if (!_is_private[arena]) release_arena(arena);
+  }
+}
+
+void caching_allocator::release_arena(arena_id arena) {
   _scratch.resize(0);
-  for (std::uint32_t list = 0; list < _spaces.size(); ++list) {
-    if (is_private(static_cast<arena_id>(list / 2))) continue;
+  for (auto const list : {list_of(arena, false), list_of(arena, true)}) {
     for (auto id = _idle.best_fit(list, small_segment); id != no_block; id = _idle.next(id)) {
       _scratch.push_back(id);
     }
@@ -126,7 +132,10 @@ block_id caching_allocator::adopt(held_segment const& segment) {
   auto const list = list_of(segment.arena, segment.is_small);
   if (segment.is_expandable) return adopt_run(list, segment);
   _reserved += segment.size;
-  return settle(create({.address = segment.address, .size = segment.size, .list = list}),
+  return settle(create({.address = segment.address,
+                        .size = segment.size,
+                        .age = age_of_held(segment),
+                        .list = list}),
                 status::idle);
 }
 
@@ -152,6 +161,22 @@ block_id caching_allocator::create(piece const& fresh) {
   return id;
 }
 
+std::int64_t caching_allocator::age_of_new_segment() {
+  return _version.ties == tie_rule::lowest_address ? 0 : ++_latest_age;
+}
+
+/// No file tells the ages of the segments that are older than its history. This guess goes by the
+/// driver's addresses, which mostly descend.
+std::int64_t caching_allocator::age_of_held(held_segment const& segment) const {
+  return _version.ties == tie_rule::lowest_address
+             ? 0
+             : -static_cast<std::int64_t>(segment.address / 2);
+}
+
+void caching_allocator::count_as_new(block_id id) {
+  if (_version.ties == tie_rule::oldest_block) _pieces[id].age = ++_latest_age;
+}
+
 block_id caching_allocator::cut(block_id id, std::int64_t size) {
   auto tail = _pieces[id];
   tail.address += static_cast<std::uint64_t>(size);
@@ -171,6 +196,7 @@ block_id caching_allocator::settle(block_id id, status state) {
   }
   if (auto const before = _pieces[id].before; _pieces[before].state == state) {
     delist(before);
+    _pieces[before].age = _pieces[id].age;
     absorb_next(before);
     id = before;
   }

@@ -20,6 +20,7 @@ struct piece {
 
   std::uint64_t address = 0;
   std::int64_t size = 0;
+  std::int64_t age = 0;        ///< Settles ties before the address does; the lower wins.
   block_id before = no_block;  ///< Its neighbours in the segment.
   block_id after = no_block;
   block_id parent = no_block;          ///< Its place in `idle_blocks`.
@@ -29,7 +30,7 @@ struct piece {
   bool is_expandable = false;
 };
 
-/// The free lists, each ordered by size and then by address. A list is cut into bins of similar
+/// The free lists, each ordered by size, age and address. A list is cut into bins of similar
 /// size, and a bin is a treap whose nodes are the pieces themselves. What comes and goes is mostly
 /// the least of its bin, which takes no search.
 class idle_blocks {
@@ -39,7 +40,7 @@ class idle_blocks {
     _lists.assign(lists, {});
   }
 
-  /// The piece's size and address must not change until it is erased.
+  /// The piece's size, age and address must not change until it is erased.
   void insert(block_id id) {
     auto& added = _pieces[id];
     auto& list = _lists[added.list];
@@ -124,7 +125,8 @@ class idle_blocks {
   bool precedes(block_id a, block_id b) const {
     auto const& first = _pieces[a];
     auto const& second = _pieces[b];
-    return first.size != second.size ? first.size < second.size : first.address < second.address;
+    if (first.size != second.size) return first.size < second.size;
+    return first.age != second.age ? first.age < second.age : first.address < second.address;
   }
 
   std::size_t side_of(block_id id) const {

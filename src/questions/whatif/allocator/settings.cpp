@@ -14,7 +14,10 @@ using division_table = decltype(settings::divisions);
 
 class settings_parser {
  public:
-  explicit settings_parser(std::string_view text) : _text{text} { std::erase(_text, ' '); }
+  settings_parser(std::string_view text, bool skips_others)
+      : _text{text}, _skips_others{skips_others} {
+    std::erase(_text, ' ');
+  }
 
   settings parse() {
     settings chosen;
@@ -26,6 +29,9 @@ class settings_parser {
     }
     return chosen;
   }
+
+  /// Those that `parse` passed over.
+  std::vector<std::string_view> const& others() const { return _others; }
 
  private:
   void read_option(settings& chosen) {
@@ -39,16 +45,23 @@ class settings_parser {
       auto const size = number();
       if (size < large_segment / mib) fail("max_split_size_mb must be at least 20");
       chosen.max_split_size = std::min(size, largest_device / mib) * mib;
+    } else if (key == "max_non_split_rounding_mb") {
+      auto const size = number();
+      if (size < large_segment / mib) fail("max_non_split_rounding_mb must be at least 20");
+      chosen.max_non_split_rounding = std::min(size, largest_device / mib) * mib;
     } else if (key == "roundup_power2_divisions") {
       chosen.divisions = read_divisions();
     } else if (key == "backend") {
       if (word() != "native") fail("only the native backend is modelled");
     } else if (key.starts_with("pinned_") || key.starts_with("release_lock_on_")) {
       word();  // These move no block on the device.
+    } else if (_skips_others) {
+      _others.push_back(key);
+      word();
     } else {
       fail(
-          fmt::format("{} is not modelled; expandable_segments, max_split_size_mb and "
-                      "roundup_power2_divisions are",
+          fmt::format("{} is not modelled; expandable_segments, max_split_size_mb, "
+                      "max_non_split_rounding_mb and roundup_power2_divisions are",
                       key));
     }
   }
@@ -119,7 +132,9 @@ class settings_parser {
   }
 
   std::string _text;
+  bool _skips_others;
   std::string_view _rest;
+  std::vector<std::string_view> _others;
 };
 
 std::string divisions_text(division_table const& table) {
@@ -135,13 +150,31 @@ std::string divisions_text(division_table const& table) {
 
 }  // namespace
 
-settings parse_settings(std::string_view text) { return settings_parser{text}.parse(); }
+settings parse_settings(std::string_view text) { return settings_parser{text, false}.parse(); }
+
+std::optional<stated_settings> read_stated_settings(std::string_view text) {
+  settings_parser parser{text, true};
+  try {
+    auto const chosen = parser.parse();
+    // Garbage collection needs a memory fraction, which only limits what is reserved.
+    auto const moves_blocks = [](std::string_view key) {
+      return key != "garbage_collection_threshold" && key != "per_process_memory_fraction";
+    };
+    return {{chosen, std::ranges::any_of(parser.others(), moves_blocks)}};
+  } catch (usage_error const&) {
+    return std::nullopt;
+  }
+}
 
 std::string to_text(settings const& chosen) {
   std::vector<std::string> options;
   if (chosen.expandable) options.emplace_back("expandable_segments:True");
   if (chosen.max_split_size != unlimited) {
     options.push_back(fmt::format("max_split_size_mb:{}", chosen.max_split_size / mib));
+  }
+  if (chosen.max_non_split_rounding != large_segment) {
+    options.push_back(
+        fmt::format("max_non_split_rounding_mb:{}", chosen.max_non_split_rounding / mib));
   }
   if (chosen.divisions != division_table{}) {
     options.push_back("roundup_power2_divisions:" + divisions_text(chosen.divisions));

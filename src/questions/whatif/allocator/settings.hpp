@@ -5,33 +5,27 @@
 #include <bit>
 #include <cstdint>
 #include <limits>
+#include <optional>
 #include <string>
+
 #include <string_view>
 
 #include "memprof/whatif.hpp"
+#include "replay/segments/caching_sizes.hpp"
 
 namespace memprof::questions::whatif {
 
-inline constexpr std::int64_t mib = std::int64_t{1} << 20;
+using namespace replay::caching;
+
 inline constexpr std::int64_t unlimited = std::numeric_limits<std::int64_t>::max();
 /// Beyond any device. Under it, no sum in the model can overflow.
 inline constexpr std::int64_t largest_device = std::int64_t{1} << 50;
-
-// The constants of PyTorch's caching allocator.
-inline constexpr std::int64_t least_block = 512;
-inline constexpr std::int64_t largest_small_block = mib;
-inline constexpr std::int64_t small_segment = 2 * mib;   ///< Also a page of small blocks.
-inline constexpr std::int64_t large_segment = 20 * mib;  ///< Also a page of large blocks.
-inline constexpr std::int64_t own_segment_from = 10 * mib;
-
-constexpr std::int64_t round_up(std::int64_t size, std::int64_t unit) {
-  return (size + unit - 1) / unit * unit;
-}
 
 /// The part of `PYTORCH_CUDA_ALLOC_CONF` that decides where blocks go.
 struct settings {
   bool expandable = false;
   std::int64_t max_split_size = unlimited;
+  std::int64_t max_non_split_rounding = large_segment;
   /// For sizes under 2 MiB, under 4 MiB, and so on. 0 leaves them to be rounded as usual.
   std::array<std::int64_t, 16> divisions{};
 
@@ -49,8 +43,30 @@ struct settings {
   }
 };
 
+/// Which of two idle blocks of one size is taken.
+enum class tie_rule : std::uint8_t {
+  lowest_address,  ///< Up to PyTorch 2.11.
+  oldest_block,    ///< In 2.12.
+  oldest_segment,  ///< From 2.13; then the lowest address.
+};
+
+/// What differs between builds of PyTorch, whatever the settings.
+struct allocator_version {
+  tie_rule ties = tie_rule::lowest_address;
+  std::int64_t added_bytes = 0;  ///< To each request. Ascend's allocator adds 32.
+};
+
 /// @throws usage_error
 settings parse_settings(std::string_view text);
+
+/// What a file states, which PyTorch has already accepted.
+struct stated_settings {
+  settings chosen;
+  bool has_others = false;  ///< Options that move blocks, but are not modelled.
+};
+
+/// Empty if `text` is no setting.
+std::optional<stated_settings> read_stated_settings(std::string_view text);
 
 /// What `parse_settings` takes, in one spelling.
 std::string to_text(settings const& chosen);

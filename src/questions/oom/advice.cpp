@@ -1,0 +1,147 @@
+#include "questions/oom/failures.hpp"
+
+namespace memprof::questions {
+namespace {
+
+finding hold_less(failed_allocation const& failure) {
+  std::vector<figure> const sizes{{"requested_bytes", failure.requested_bytes},
+                                  {"live_bytes", failure.live_bytes}};
+  if (failure.requested_bytes > failure.live_bytes) {
+    return {
+        "shrink_request",
+        "The request is larger than all that was live. Check its shape, or compute it in chunks.",
+        {},
+        sizes,
+        failure.site};
+  }
+  return {"hold_less",
+          "Hold less at the largest sites: a smaller batch, activation checkpointing, lower "
+          "precision or sharding.",
+          {},
+          sizes};
+}
+
+std::vector<finding> advise_on_fragments(located_failure found) {
+  auto const& failure = *found.failure;
+  std::vector<finding> advice;
+  auto const add = [&](std::string_view kind, std::string text, std::string setting = {}) {
+    advice.push_back({.kind = kind,
+                      .text = std::move(text),
+                      .figures = {{"fragmented_bytes", failure.fragmented_bytes},
+                                  {"largest_hole_bytes", failure.largest_hole_bytes}},
+                      .setting = std::move(setting)});
+  };
+  if (failure.hole == closed_hole::during_capture) {
+    add("empty_cache_first",
+        "Call torch.cuda.empty_cache() before the graph's capture begins, as torch.cuda.graph "
+        "does.");
+    return advice;
+  }
+  if (failure.hole == closed_hole::other_stream) {
+    add("fewer_streams",
+        "A hole serves only the stream that reserved it. Allocate on fewer streams.");
+  } else if (failure.hole == closed_hole::kept_whole) {
+    add("allow_splitting",
+        "If max_split_size_mb is set, it keeps large holes whole. Raise it, or leave it out.");
+  }
+  if (found.pool->has_expandable_segments) {
+    add("order_allocations",
+        "Segments are already expandable. Make long-lived tensors before short-lived ones, and pad "
+        "batches to a few sizes.");
+  } else {
+    add("use_setting",
+        "Set PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True, so that holes can be given back.",
+        "expandable_segments:True");
+  }
+  if (narrow_margin(failure)) advice.push_back(hold_less(failure));
+  return advice;
+}
+
+std::vector<finding> advise_on_verdict(located_failure found) {
+  auto const& failure = *found.failure;
+  switch (failure.verdict) {
+    case oom_verdict::fragmented: return advise_on_fragments(found);
+    case oom_verdict::awaiting_free:
+      return {{"wait_for_stream",
+               "Replace Tensor.record_stream with a wait on the other stream before the tensor is "
+               "freed.",
+               {},
+               {{"awaiting_free_bytes", failure.awaiting_free_bytes}}}};
+    case oom_verdict::private_pool:
+      return {{"share_graph_pool",
+               "A private pool keeps its idle memory for as long as it exists. Delete each "
+               "torch.cuda.MemPool that is done with, and let CUDA graphs share one pool: "
+               "torch.cuda.graph(g, pool=...).",
+               {},
+               {{"private_pool_bytes", failure.private_pool_bytes}}}};
+    case oom_verdict::capped:
+      return {{"find_memory_fraction",
+               "Raise or remove the limit. Look for set_per_process_memory_fraction, and for "
+               "per_process_memory_fraction in PYTORCH_CUDA_ALLOC_CONF.",
+               {},
+               {{"device_free_bytes", failure.device_free_bytes}}}};
+    default: return {hold_less(failure)};
+  }
+}
+
+void add_commands(located_failure found, std::vector<finding>& advice) {
+  auto const& [trace, pool, failure] = found;
+  if (failure->verdict == oom_verdict::full && failure->requested_bytes <= failure->live_bytes) {
+    advice.push_back({.kind = "see_growth",
+                      .text = "See whether it filled up step by step",
+                      .command = {"growth", trace->path}});
+  }
+  if (failure->verdict == oom_verdict::fragmented && failure->hole != closed_hole::during_capture) {
+    advice.push_back({.kind = "see_whatif",
+                      .text = "Compare allocator settings on this run",
+                      .command = {"whatif", trace->path}});
+  }
+  if (auto const& last = pool->failures.back(); failure->allocs_after > 0 && &last != failure) {
+    advice.push_back({.kind = "see_oom",
+                      .text = "See the last failure on " + pool_title(pool->name),
+                      .command = {"oom", trace->path, "--pool", pool->name, "--from",
+                                  std::to_string(*last.time_ns)}});
+  }
+}
+
+}  // namespace
+
+std::optional<std::int64_t> narrow_margin(failed_allocation const& failure) {
+  if (!failure.device_free_bytes || !failure.reserved_bytes || !failure.fragmented_bytes ||
+      !failure.requested_bytes)
+    return std::nullopt;
+  auto const left =
+      *failure.device_free_bytes + *failure.fragmented_bytes - *failure.requested_bytes;
+  bool const is_narrow = left < (*failure.reserved_bytes + *failure.device_free_bytes) / 20;
+  return is_narrow ? std::optional{std::max<std::int64_t>(left, 0)} : std::nullopt;
+}
+
+std::vector<finding> advise(located_failure found, std::optional<foreign_memory> const& foreign) {
+  auto const& failure = *found.failure;
+  auto advice = advise_on_verdict(found);
+  if (foreign) {
+    advice.insert(advice.begin(), {"keep_ranks_apart",
+                                   "Keep each rank on its own device: call torch.cuda.set_device "
+                                   "first, and give torch.load a map_location.",
+                                   {},
+                                   {{"foreign_bytes", foreign->bytes}},
+                                   foreign->site});
+  } else if (failure.outside_bytes > failure.live_bytes / 4 &&
+             failure.verdict != oom_verdict::capped) {
+    advice.insert(
+        advice.begin(),
+        {"find_other_users",
+         "Find what else uses the device: another process, or the buffers of NCCL or a library.",
+         {},
+         {{"outside_bytes", failure.outside_bytes}}});
+  }
+  if (!failure.device_free_bytes && found.pool->kind.is_gpu()) {
+    advice.push_back({"record_snapshot",
+                      "Record a memory snapshot, which shows the holes and the free memory."});
+  }
+  add_commands(found, advice);
+  for (auto& each : advice) each.pool = found.origin();
+  return advice;
+}
+
+}  // namespace memprof::questions

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "questions/oom/failures.hpp"
+#include "replay/segments/segment_map.hpp"
+
+namespace memprof::questions {
+
+/// `failure` is a row of the pool's notices, and `map` the segments at that moment.
+closed_hole find_closed_hole(model::pool const& pool, std::size_t failure, segment_map const& map);
+
+oom_verdict verdict_of(failed_allocation const& failure, pool_ooms const& pool);
+
+}  // namespace memprof::questions

@@ -1,0 +1,43 @@
+"""What the jobs share. They run under PyTorch on the stand-in."""
+
+import ctypes
+import os
+import sys
+import traceback
+
+import torch
+
+MIB = 1 << 20
+GIB = 1 << 30
+stand_in = ctypes.CDLL("libcuda.so.1")
+
+
+def tensor(size):
+    return torch.empty(size, dtype=torch.uint8, device="cuda")
+
+
+def allocate_outside_pytorch(size):
+    """As NCCL or another process would. False if the card refuses."""
+    return stand_in.cudaMalloc(ctypes.byref(ctypes.c_void_p()), ctypes.c_size_t(size)) == 0
+
+
+def record(job, path):
+    """Runs `job` on a fresh card, and dumps to `path`. Returns whether it got to its end."""
+    if child := os.fork():
+        status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+        if status not in (0, 3):
+            sys.exit(f"the job for {path} broke")
+        return status == 0
+    status = 1
+    try:
+        torch.cuda.memory._record_memory_history(stacks="python")
+        try:
+            _kept = job()
+            torch.cuda.memory._dump_snapshot(path)
+            status = 0
+        except (torch.OutOfMemoryError, MemoryError):
+            torch.cuda.memory._dump_snapshot(path)
+            status = 3
+    except Exception:
+        traceback.print_exc()
+    os._exit(status)

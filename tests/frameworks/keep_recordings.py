@@ -1,0 +1,32 @@
+"""Remakes tests/data/stand_in, with which the ordinary tests do without PyTorch."""
+
+import gzip
+import pathlib
+import pickle
+import re
+import tempfile
+
+from stand_in import HERE, PYTHONS, run
+from test_advice import CAPACITY, CASES
+
+KEPT = HERE.parent / "data/stand_in"
+
+
+def keep(dump, name):
+    snapshot = pickle.loads(dump.read_bytes())
+    blocks = [block for segment in snapshot["segments"] for block in segment["blocks"]]
+    for each in snapshot["segments"] + blocks + snapshot["device_traces"][0]:
+        for frame in each.get("frames", []):
+            frame["filename"] = re.sub(r".*/(site-packages|jobs|lib/python3\.\d+)/", "", frame["filename"])
+    (KEPT / f"{name}.pickle.gz").write_bytes(gzip.compress(pickle.dumps(snapshot), mtime=0))
+
+
+with tempfile.TemporaryDirectory() as scratch:
+    folder = pathlib.Path(scratch)
+    for version, python in PYTHONS.items():
+        for name, setting in ("default", ""), ("expandable", "expandable_segments:True"):
+            run(python, "random_requests.py", folder, 2, capacity=80 << 30, setting=setting)
+            keep(folder / f"seed{int(not setting)}.pickle", f"{version}-{name}")
+    for cause, *_ in CASES:
+        run(python, "failures.py", folder / "dump.pickle", cause, capacity=CAPACITY)
+        keep(folder / "dump.pickle", cause)

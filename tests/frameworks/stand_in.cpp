@@ -1,0 +1,197 @@
+// Poses as the CUDA runtime and driver of one card, so that PyTorch's own allocator and recorder
+// run without a GPU. Memory is only addresses and a count, and no kernel runs.
+// STAND_IN_CAPACITY is the card's size in bytes.
+
+#include <cuda_runtime_api.h>
+#include <dlfcn.h>
+
+#include <algorithm>
+#include <cstdint>
+#include <cstdlib>
+#include <map>
+#include <mutex>
+#include <string_view>
+
+namespace {
+
+constexpr std::size_t page = std::size_t{2} << 20;
+
+class card {
+ public:
+  std::size_t capacity() const { return _capacity; }
+  std::size_t free_bytes() {
+    std::scoped_lock const lock{_mutex};
+    return _capacity - _used;
+  }
+
+  /// They rise and fall in turn, so that age does not predict the order of addresses.
+  std::uintptr_t take_addresses(std::size_t size) {
+    std::scoped_lock const lock{_mutex};
+    size = in_pages(size) + page;
+    _rises = !_rises;
+    return _rises ? (_high += size) - size : _low -= size;
+  }
+
+  bool take_memory(std::uintptr_t key, std::size_t size) {
+    std::scoped_lock const lock{_mutex};
+    if (in_pages(size) > _capacity - _used) return false;
+    _used += _sizes[key] = in_pages(size);
+    return true;
+  }
+
+  void give_back(std::uintptr_t key) {
+    std::scoped_lock const lock{_mutex};
+    if (auto const held = _sizes.extract(key)) _used -= held.mapped();
+  }
+
+ private:
+  static std::size_t in_pages(std::size_t size) { return (size + page - 1) / page * page; }
+
+  std::mutex _mutex;
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): nothing sets it
+  std::size_t _capacity = std::strtoull(std::getenv("STAND_IN_CAPACITY"), nullptr, 10);
+  std::size_t _used = 0;
+  std::map<std::uintptr_t, std::size_t> _sizes;
+  std::uintptr_t _low = std::uintptr_t{1} << 46;
+  std::uintptr_t _high = _low;
+  bool _rises = false;
+};
+
+card& the_card() {
+  static auto& only = *new card;  // PyTorch frees memory while the process exits.
+  return only;
+}
+
+bool is_busy = false;  ///< Then no event completes until the host waits.
+std::uintptr_t captured_stream = 0;
+std::uintptr_t captures = 0;
+
+int give(auto* out, auto value) {
+  if (out) *out = static_cast<std::remove_pointer_t<decltype(out)>>(value);
+  return cudaSuccess;
+}
+
+int new_handle(std::uintptr_t* out) { return give(out, the_card().take_addresses(0)); }
+
+int wait_for_device() {
+  is_busy = false;
+  return cudaSuccess;
+}
+
+int allocate(std::uintptr_t* out, std::size_t size, std::size_t addresses) {
+  *out = the_card().take_addresses(addresses);
+  return the_card().take_memory(*out, size) ? cudaSuccess : cudaErrorMemoryAllocation;
+}
+
+int release(std::uintptr_t key) {
+  the_card().give_back(key);
+  return cudaSuccess;
+}
+
+int describe(cudaDeviceProp& found) {
+  found = {};
+  std::ranges::copy(std::string_view{"stand-in"}, std::begin(found.name));
+  found.totalGlobalMem = the_card().capacity();
+  found.major = 9;
+  found.warpSize = 32;
+  found.multiProcessorCount = 100;
+  found.maxThreadsPerBlock = 1024;
+  found.maxThreadsPerMultiProcessor = 2048;
+  std::ranges::fill(found.maxThreadsDim, 1024);
+  std::ranges::fill(found.maxGridSize, 65535);
+  return cudaSuccess;
+}
+
+int succeed() { return cudaSuccess; }
+
+int find_entry(char const* name, void** out, int* status) {
+  *out = dlsym(RTLD_DEFAULT, name);
+  if (!*out) *out = reinterpret_cast<void*>(succeed);
+  return give(status, 0);
+}
+
+}  // namespace
+
+// Each takes only the leading arguments that it reads, so it cannot bear the name in the header.
+// NOLINTBEGIN(bugprone-macro-parentheses, misc-use-internal-linkage, readability-*)
+#define ENTRY(name, arguments, result)      \
+  int stand_in_##name arguments asm(#name); \
+  int stand_in_##name arguments { return (result); }
+#define DOES_NOTHING(name) ENTRY(name, (), cudaSuccess)
+
+using handle = std::uintptr_t;
+
+// clang-format off
+ENTRY(keep_device_busy, (), (is_busy = true, 0))
+
+// The device
+ENTRY(cudaGetDeviceCount, (int* out), give(out, 1))
+ENTRY(cudaGetDevice, (int* out), give(out, 0))
+ENTRY(cudaDriverGetVersion, (int* out), give(out, CUDART_VERSION))
+ENTRY(cudaGetDeviceProperties, (cudaDeviceProp* out), describe(*out))
+ENTRY(cudaDeviceGetAttribute, (int* out), give(out, 0))
+ENTRY(cuDeviceGetAttribute, (int* out), give(out, 0))
+ENTRY(cuCtxGetCurrent, (handle* out), give(out, 1))
+ENTRY(cuDevicePrimaryCtxGetState, (int, unsigned* flags, int* active), give(flags, 0) + give(active, 1))
+ENTRY(cudaGetDriverEntryPointByVersion, (char* name, void** out, unsigned, handle, int* status), find_entry(name, out, status))
+DOES_NOTHING(cuInit)
+DOES_NOTHING(cudaSetDevice)
+DOES_NOTHING(cudaGetLastError)
+DOES_NOTHING(cudaPeekAtLastError)
+DOES_NOTHING(cudaDeviceGetPCIBusId)
+
+// Memory
+ENTRY(cudaMalloc, (handle* out, std::size_t size), allocate(out, size, size))
+ENTRY(cudaFree, (handle address), release(address))
+ENTRY(cudaMemGetInfo, (std::size_t* idle, std::size_t* all), give(idle, the_card().free_bytes()) + give(all, the_card().capacity()))
+ENTRY(cuMemAddressReserve, (handle* out, std::size_t size), give(out, the_card().take_addresses(size)))
+ENTRY(cuMemCreate, (handle* out, std::size_t size), allocate(out, size, 0))
+ENTRY(cuMemRelease, (handle pages), release(pages))
+ENTRY(cuMemGetAllocationGranularity, (std::size_t* out), give(out, page))
+DOES_NOTHING(cuMemMap)
+DOES_NOTHING(cuMemUnmap)
+DOES_NOTHING(cuMemSetAccess)
+DOES_NOTHING(cuMemAddressFree)
+DOES_NOTHING(cudaMemcpyAsync)
+DOES_NOTHING(cudaMemsetAsync)
+
+// Streams, events and kernels
+ENTRY(cudaDeviceGetStreamPriorityRange, (int* least, int* most), give(least, 0) + give(most, -3))
+ENTRY(cudaStreamCreateWithPriority, (handle* out), new_handle(out))
+ENTRY(cudaEventCreateWithFlags, (handle* out), new_handle(out))
+ENTRY(cudaEventQuery, (), is_busy ? cudaErrorNotReady : cudaSuccess)
+ENTRY(cudaEventSynchronize, (), wait_for_device())
+ENTRY(cudaStreamSynchronize, (), wait_for_device())
+ENTRY(cudaDeviceSynchronize, (), wait_for_device())
+ENTRY(__cudaGetKernel, (handle* out), give(out, 1))
+DOES_NOTHING(cudaEventRecord)
+DOES_NOTHING(cudaEventRecordWithFlags)
+DOES_NOTHING(cudaEventDestroy)
+DOES_NOTHING(cudaStreamWaitEvent)
+DOES_NOTHING(cudaLaunchKernel)
+DOES_NOTHING(__cudaLaunchKernel)
+DOES_NOTHING(__cudaPushCallConfiguration)
+DOES_NOTHING(__cudaPopCallConfiguration)
+
+// Graphs
+ENTRY(cudaStreamBeginCapture, (handle stream), (captured_stream = stream, ++captures, 0))
+ENTRY(cudaStreamEndCapture, (handle, handle* graph), (captured_stream = 0, new_handle(graph)))
+ENTRY(cudaStreamIsCapturing, (handle stream, int* out), give(out, stream && stream == captured_stream))
+ENTRY(cudaStreamGetCaptureInfo, (handle stream, int* out, handle* id), give(out, stream && stream == captured_stream) + give(id, captures))
+ENTRY(cudaGraphGetNodes, (handle, handle*, std::size_t* count), give(count, 1))
+ENTRY(cudaGraphInstantiateWithFlags, (handle* out), new_handle(out))
+DOES_NOTHING(cudaGraphDestroy)
+DOES_NOTHING(cudaGraphExecDestroy)
+DOES_NOTHING(cudaThreadExchangeStreamCaptureMode)
+
+// PyTorch asks NVML who else is on a card that is full.
+ENTRY(nvmlDeviceGetCount_v2, (unsigned* out), give(out, 1))
+ENTRY(nvmlDeviceGetComputeRunningProcesses, (handle, unsigned* count), give(count, 0))
+DOES_NOTHING(nvmlInit)
+DOES_NOTHING(nvmlInit_v2)
+DOES_NOTHING(nvmlDeviceGetHandleByPciBusId_v2)
+DOES_NOTHING(nvmlDeviceGetNvLinkRemoteDeviceType)
+DOES_NOTHING(nvmlDeviceGetNvLinkRemotePciInfo_v2)
+DOES_NOTHING(nvmlSystemGetCudaDriverVersion_v2)
+// clang-format on
+// NOLINTEND(bugprone-macro-parentheses, misc-use-internal-linkage, readability-*)

@@ -1,0 +1,33 @@
+"""Each job dies of a planted cause. `oom` must name it, and its advice must make the job fit."""
+
+import pytest
+
+CAPACITY = 16 << 30
+
+# The cause, its verdict, and the first advice.
+CASES = [
+    ("full", "full", "hold_less"),
+    ("full_with_small_requests", "full", "hold_less"),
+    ("huge_request", "full", "shrink_request"),
+    ("fragmented", "fragmented", "use_setting"),
+    ("barely_fragmented", "fragmented", "use_setting"),
+    ("hole_on_another_stream", "fragmented", "fewer_streams"),
+    ("hole_freed_too_late", "awaiting_free", "wait_for_stream"),
+    ("capped", "capped", "find_memory_fraction"),
+    ("idle_mem_pool", "private_pool", "share_graph_pool"),
+    ("a_pool_for_each_graph", "private_pool", "share_graph_pool"),
+    ("cache_held_during_capture", "fragmented", "empty_cache_first"),
+    ("other_process", "full", "find_other_users"),
+    ("caught_then_fatal", "full", "hold_less"),
+    ("cache_starves_nccl", "no_failure", "leave_room"),
+]
+
+
+@pytest.mark.parametrize(("cause", "verdict", "first_advice"), CASES)
+def test_the_cause_is_named_and_the_advice_helps(run_job, ask, tmp_path, cause, verdict, first_advice):
+    dump = tmp_path / "dump.pickle"
+    assert not run_job("failures.py", dump, cause, capacity=CAPACITY)
+    answer = ask("oom", dump, "--capacity", CAPACITY)
+    advice = answer["advice"][0]
+    assert (answer["findings"][0]["kind"], advice["kind"]) == (verdict, first_advice)
+    assert run_job("failures.py", dump, cause, advice["kind"], capacity=CAPACITY, setting=advice["setting"] or "")
