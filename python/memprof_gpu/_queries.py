@@ -254,6 +254,8 @@ def export(
     **options: Unpack[Options],
 ) -> Input:
     """Writes memory in another tool's format to `output`, and returns what was read."""
+    if not isinstance(to, str):
+        raise TypeError(f"to must be text, not {type(to).__name__}")
     # Most formats refuse `--samples`, so its default is not passed on.
     flags = {"samples": None if samples == 1000 else samples, "all": samples is None, "at": at, "brief": brief}
     filters = {"min_size": min_size, "max_size": max_size, "name": name, "time_unit": time_unit}

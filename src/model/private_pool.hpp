@@ -6,7 +6,7 @@ namespace memprof::model {
 
 /// PyTorch names a private pool by two numbers. The pool that a CUDA graph makes for itself is
 /// (n, 0), and a `MemPool` or a `graph_pool_handle()` is (0, n). The default pool is (0, 0).
-enum class private_pool_id : std::uint64_t { none };
+enum class private_pool_id : std::uint64_t { none };  // NOLINT(performance-enum-size): an id
 
 /// Both are counters, so 23 bits and 32 are ample. The result fits a packed pickle value.
 constexpr private_pool_id private_pool(std::int64_t graph, std::int64_t handle) {

@@ -76,7 +76,9 @@ class Doubts(Case):
         self.expect(1, "^FAILED", "check", "wrapped", "--max-peak", "1.5GiB")
 
     def test_a_peak_that_may_be_too_high_can_only_pass(self):
-        self.write("high", snapshot(Device(60)))
+        self.write("confirmed", snapshot(Device(60)))
+        self.expect(1, "^FAILED", "check", "confirmed", *GATE, "--capacity", "40GiB")
+        self.write("high", gpu_trace((1, 60, 60)))
         self.expect(3, "may be lower", "check", "high", *GATE, "--capacity", "40GiB")
         self.expect(0, "^PASSED", "check", "high", "--max-peak", "70GiB", "--capacity", "40GiB")
 

@@ -147,6 +147,21 @@ TEST_F(oom_test, segments_that_confirm_a_peak_put_the_doubt_on_the_capacity) {
   EXPECT_EQ(problems_of(ask(90 * mib).traces.at(0)), (problems{{"capacity_too_low", 1}}));
 }
 
+TEST_F(oom_test, the_unfinished_step_of_a_run_without_marks_can_be_selected) {
+  for (int step = 0; step < 4; ++step) {
+    auto const activations = run.alloc(8 * mib, "attention train");
+    run.free(run.alloc(4 * mib, "loss train"));
+    run.free(activations);
+  }
+  run.alloc(90 * mib, "evaluate");
+  run.fail(50 * mib, 0);
+  auto input = job_of(folder.write("run.json", run.dump()));
+  input.steps = {1, 2};
+  EXPECT_EQ(oom(input).traces.at(0).pools.at(0).failures.size(), 0U);
+  input.steps = {2, 999};
+  EXPECT_EQ(oom(input).traces.at(0).pools.at(0).failures.size(), 1U);
+}
+
 TEST_F(oom_test, blocks_older_than_the_history_keep_their_place) {
   run.reserve(base, 40 * mib);
   run.alloc_at(base + 10 * mib, 5 * mib, "freed_later");

@@ -8,6 +8,7 @@
 #include "model/export_marks.hpp"
 #include "render/data/pickler.hpp"
 #include "render/escape.hpp"
+#include "replay/segments/layout_replay.hpp"
 
 namespace memprof::exports::snapshot {
 
@@ -73,9 +74,10 @@ class snapshot_writer {
     _out.put_fresh("segments");
     pickler::list all{_out};
     for (auto const& [device, held] : segments) {
+      auto const span = address_span(*_devices.at(device));
       for (auto const& segment : held) {
         all.next();
-        put_segment(device, segment);
+        put_segment(device, segment, span);
       }
     }
     all.close();
@@ -180,7 +182,7 @@ class snapshot_writer {
     _out.close_dict();
   }
 
-  void put_segment(std::int64_t device, model::final_segment const& segment) {
+  void put_segment(std::int64_t device, model::final_segment const& segment, std::int64_t span) {
     std::int64_t allocated = 0;
     std::int64_t active = 0;
     std::int64_t requested = 0;
@@ -201,6 +203,7 @@ class snapshot_writer {
     put_pool("segment_pool_id", segment.private_pool);
     _out.put(word("is_expandable"));
     _out.put_bool(segment.is_expandable);
+    if (segment.is_expandable && span > 0) _out.item(word("expandable_reservation_size"), span);
     put_stack(0);
     _out.put(word("blocks"));
     pickler::list blocks{_out};

@@ -76,6 +76,17 @@ void add_allocator_figures(replayed_pool const& replayed, engine::time_range win
   if (stats.has_fragmentation) summary.fragmentation_at_peak = stats.fragmentation[row];
 }
 
+/// As `skip_actions` does. The segments that are left at the dump then still hold some of the
+/// history's blocks.
+bool may_skip_segment_events(model::pool const& pool) {
+  if (!pool.final_segments) return false;
+  std::set<std::uint64_t> starts;
+  for (auto const& segment : *pool.final_segments) starts.insert(segment.address);
+  return starts.empty() || std::ranges::any_of(pool.allocated.address, [&](std::uint64_t address) {
+           return starts.contains(address);
+         });
+}
+
 void add_other_series(selected_trace const& selected, std::span<pool_summary> found) {
   std::vector<series> others;
   for (auto const* pool : selected.pools) {
@@ -88,8 +99,7 @@ void add_other_series(selected_trace const& selected, std::span<pool_summary> fo
     if (auto const start = reserved_start(pool, answers[2 * i]);
         start && pool.stats.reserved.empty()) {
       auto const reserved = *start + answers[2 * i].peak.level;
-      // `skip_actions` can leave the segments' events out.
-      if (!pool.final_segments || reserved >= found[i].peak_bytes)
+      if (reserved >= found[i].peak_bytes || !may_skip_segment_events(pool))
         found[i].peak_reserved_bytes = reserved;
     }
     if (auto const start = awaiting_free_start(pool, answers[2 * i + 1])) {

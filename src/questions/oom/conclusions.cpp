@@ -56,7 +56,7 @@ std::string describe_full(failed_allocation const& failure, pool_ooms const& poo
 }
 
 std::string_view why_unknown(failed_allocation const& failure) {
-  if (!failure.requested_bytes) return "it lacks the size of the request";
+  if (failure.requested_bytes <= 0) return "it lacks the size of the request";
   if (!failure.reserved_bytes) return "it does not say what the allocator had reserved";
   return "it does not say what the device had free";
 }

@@ -89,7 +89,7 @@ closed_hole find_closed_hole(model::pool const& pool, std::size_t failure, segme
 }
 
 oom_verdict verdict_of(failed_allocation const& failure, pool_ooms const& pool) {
-  if (!failure.requested_bytes) return oom_verdict::unknown;
+  if (failure.requested_bytes <= 0) return oom_verdict::unknown;
   if (failure.reserved_bytes && failure.device_free_bytes) return verdict_if_free(failure, pool);
   // Otherwise a verdict must hold whatever the device had free.
   if (failure.fragmented_bytes >= failure.requested_bytes) return oom_verdict::fragmented;

@@ -47,8 +47,7 @@ class log_builder {
     if (has_segments()) {
       _log.segments = held_at_start(_pool, _arenas, _store);
       _log.is_expandable = has_expandable_segments(_pool);
-      _log.address_span = std::ranges::max(
-          *_pool.final_segments | std::views::transform(&model::final_segment::address_span));
+      _log.address_span = address_span(_pool);
     }
     for (auto const& segment : _log.segments) _reserved += segment.size;
     if (auto const peak = peak_reserved(_pool, _reserved); peak > 0) _log.peak_reserved = peak;

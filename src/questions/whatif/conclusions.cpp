@@ -158,7 +158,7 @@ std::string trust_in(pool_whatif const& found, setting_outcome const& outcome, b
 
 conclusions conclude(result<pool_whatif> const& answer) {
   auto const pools = all_pools(answer);
-  if (pools.empty()) return {};
+  if (pools.empty()) return {{{"cannot_tell", "No trace could be replayed."}}};
   auto const whole = whole_job(answer);
   auto const pool = pools.size() == 1 ? std::optional{pools.front().origin()} : std::nullopt;
   bool const lacks_events = std::ranges::any_of(
@@ -166,10 +166,12 @@ conclusions conclude(result<pool_whatif> const& answer) {
 
   auto const [kind, text, about] =
       whole.limit_bytes ? whether_it_fits(whole) : least_reserved(whole, pools.size() > 1);
-  std::vector<figure> const sizes{{"reserved_bytes", about->unlimited_reserved_bytes},
-                                  {"baseline_reserved_bytes", reserved_to_beat(whole)},
-                                  {"needed_bytes", whole.needed_bytes},
-                                  {"limit_bytes", whole.limit_bytes}};
+  std::vector<figure> const sizes{
+      {"reserved_bytes",
+       about->is_recorded ? reserved_to_beat(whole) : about->unlimited_reserved_bytes},
+      {"baseline_reserved_bytes", reserved_to_beat(whole)},
+      {"needed_bytes", whole.needed_bytes},
+      {"limit_bytes", whole.limit_bytes}};
   std::vector<figure> const match{{"allocs", whole.allocs},
                                   {"addresses_reproduced", whole.addresses_reproduced},
                                   {"margin_bytes", whole.margin_bytes}};

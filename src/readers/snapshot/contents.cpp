@@ -33,6 +33,14 @@ std::string settings_in(fields const& items, std::string text) {
          "max_split_size_mb:" + std::to_string(max_split_size >> 20);
 }
 
+/// If none was used, they all stay, so that the answer is not empty.
+void drop_unused_devices(std::map<std::int64_t, device_log>& logs, auto const& segments) {
+  auto const is_unused = [&](auto const& entry) {
+    return entry.second.is_unused() && !segments.contains(entry.first);
+  };
+  if (!std::ranges::all_of(logs, is_unused)) std::erase_if(logs, is_unused);
+}
+
 bool is_identifier(std::string_view text) {
   return !text.empty() &&
          text.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") == std::string_view::npos;
@@ -302,11 +310,8 @@ void contents::finish(value top, bool is_whole) && {
   }
   auto logs = take_logs(parts.device_traces);
   if (parts.host_traces.type == kind::log) logs.emplace(host, take_log(parts.host_traces));
-  auto const is_unused = [&](auto const& entry) {
-    return entry.second.is_unused() && !segments.contains(entry.first);
-  };
   for (auto const& [device, held] : segments) logs.try_emplace(device, _store);
-  if (!std::ranges::all_of(logs, is_unused)) std::erase_if(logs, is_unused);
+  drop_unused_devices(logs, segments);
   std::vector<annotation> marks;
   for (auto const item : items_of(parts.annotations)) {
     if (item.type == kind::annotation) marks.push_back(_annotations[item.index()]);

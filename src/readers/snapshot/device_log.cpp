@@ -46,17 +46,20 @@ void device_log::flush_request() {
   if (_request) append(_pool.awaiting_free, *std::exchange(_request, std::nullopt));
 }
 
+void device_log::add_other(entry const& event, model::problem_counts& problems) {
+  if (event.action == word::workspace_snapshot) {
+    // There is one for each stream.
+    if (_workspaces.size() < model::limits::streams.most()) _workspaces.insert(event.address);
+  } else if (event.action != word::annotate) {
+    problems.add(model::problem::unknown_action);
+  }
+}
+
 void device_log::add(entry const& event, model::problem_counts& problems) {
   auto const position = _position++;
-  auto const action = event.action;
-  auto const kind = kind_of(action);
+  auto const kind = kind_of(event.action);
   if (!kind) {
-    if (action == word::workspace_snapshot) {
-      // There is one for each stream.
-      if (_workspaces.size() < model::limits::streams.most()) _workspaces.insert(event.address);
-    } else if (action != word::annotate) {
-      problems.add(model::problem::unknown_action);
-    }
+    add_other(event, problems);
     return;
   }
   auto const size = event.size;
@@ -85,11 +88,13 @@ void device_log::add(entry const& event, model::problem_counts& problems) {
   if (kind == event_kind::free_requested) {
     _has_requests = true;
     _request = next;
-  } else if (kind == event_kind::alloc || kind == event_kind::free) {
+  } else if (kind == event_kind::alloc) {
     append(_pool.allocated, next);
-    _has_completions = _has_completions || kind == event_kind::free;
-    if (kind == event_kind::free && !completes_at_once) append(_pool.awaiting_free, next);
-    if (!_workspaces.empty() && kind == event_kind::free) _workspaces.erase(event.address);
+  } else if (kind == event_kind::free) {
+    append(_pool.allocated, next);
+    _has_completions = true;
+    if (!completes_at_once) append(_pool.awaiting_free, next);
+    if (!_workspaces.empty()) _workspaces.erase(event.address);
   } else if (is_notice) {
     _marks += kind == event_kind::mark ? 1 : 0;
     auto const index = append(_pool.notices, next);

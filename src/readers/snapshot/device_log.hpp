@@ -58,6 +58,8 @@ class device_log {
   };
 
   static std::size_t append(model::event_table& table, row const& next);
+  /// An event that belongs in no table.
+  void add_other(entry const& event, model::problem_counts& problems);
   void flush_request();
   void close_blocks_at_requests();
   void keep_workspaces(std::span<model::final_segment> segments) const;

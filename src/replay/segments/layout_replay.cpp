@@ -47,6 +47,12 @@ bool has_expandable_segments(model::pool const& pool) {
          std::ranges::any_of(*pool.final_segments, &model::final_segment::is_expandable);
 }
 
+std::int64_t address_span(model::pool const& pool) {
+  if (!has_expandable_segments(pool)) return 0;
+  return std::ranges::max_element(*pool.final_segments, {}, &model::final_segment::address_span)
+      ->address_span;
+}
+
 segment_map starting_segments(model::pool const& pool, model::column_store& store) {
   auto traits = usual_traits(pool, store);
   return rewind_segments(pool, 0, traits);

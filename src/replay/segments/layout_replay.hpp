@@ -9,6 +9,9 @@ namespace memprof::replay {
 
 bool has_expandable_segments(model::pool const& pool);
 
+/// How far those can grow; 0 if the file does not say.
+std::int64_t address_span(model::pool const& pool);
+
 /// A snapshot's segments before its first event, all idle.
 segment_map starting_segments(model::pool const& pool, model::column_store& store);
 

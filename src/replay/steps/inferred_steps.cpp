@@ -24,6 +24,13 @@ inferred_steps::inferred_steps(selected_trace const& selected, model::pool const
     _steps.push_back({table.time[replayed.row(begin)], table.time[last], table.position[last]});
     begin = end;
   }
+  if (_steps.empty()) return;
+  auto const& last = _steps[_steps.size() - 1];
+  auto const failures = failed_rows(pool.notices, {.from = last.last_time + 1});
+  if (!failures.empty()) _rest_begins = pool.notices.time[failures.front()];
+  if (auto const next = found.ends[found.ends.size() - 1]; next < replayed.answer.order.events) {
+    _rest_begins = std::min(_rest_begins.value_or(INT64_MAX), table.time[replayed.row(next)]);
+  }
 }
 
 std::int64_t inferred_steps::step_at(place when) const {
@@ -35,9 +42,10 @@ std::int64_t inferred_steps::step_at(place when) const {
 
 std::optional<number_range> inferred_steps::times_of(number_range steps) const {
   auto const first = std::max<std::int64_t>(steps.first, 1);
-  auto const last = std::min(steps.last, count());
+  auto const last = std::min(steps.last, selectable());
   if (first > last) return std::nullopt;
-  return {{_steps.data()[first - 1].first_time, _steps.data()[last - 1].last_time}};
+  return {{first > count() ? *_rest_begins : _steps.data()[first - 1].first_time,
+           last > count() ? INT64_MAX : _steps.data()[last - 1].last_time}};
 }
 
 }  // namespace memprof::replay

@@ -20,6 +20,9 @@ class inferred_steps {
   /// `model::no_step` if there are none.
   std::int64_t step_at(place when) const;
 
+  /// Whatever follows the last step can be selected as one more, since a run often dies in it.
+  std::int64_t selectable() const { return count() + (_rest_begins ? 1 : 0); }
+
   /// From the first to the last event of these steps; empty if none of them is there.
   std::optional<number_range> times_of(number_range steps) const;
 
@@ -31,6 +34,7 @@ class inferred_steps {
   };
 
   model::column<extent> _steps;
+  std::optional<std::int64_t> _rest_begins;
 };
 
 }  // namespace memprof::replay

@@ -43,7 +43,7 @@ step_times inferred_times(selected_trace const& selected, number_range steps) {
   });
   for (auto const* pool : pools) {
     inferred_steps const found{selected, *pool};
-    if (found.count() > 0) return {found.times_of(steps), {{1, found.count()}}};
+    if (found.count() > 0) return {found.times_of(steps), {{1, found.selectable()}}};
   }
   return {};
 }

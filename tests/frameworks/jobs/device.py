@@ -38,6 +38,7 @@ def record(job, path):
         except (torch.OutOfMemoryError, MemoryError):
             torch.cuda.memory._dump_snapshot(path)
             status = 3
-    except Exception:
-        traceback.print_exc()
-    os._exit(status)
+    finally:
+        if status == 1:
+            traceback.print_exc()
+        os._exit(status)

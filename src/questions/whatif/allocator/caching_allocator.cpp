@@ -101,8 +101,8 @@ bool caching_allocator::release_oversize(request const& wanted) {
 }
 
 void caching_allocator::release_cache() {
-  for (arena_id arena = 0; arena < _is_private.size(); ++arena) {
-    if (!_is_private[arena]) release_arena(arena);
+  for (std::size_t arena = 0; arena < _is_private.size(); ++arena) {
+    if (!_is_private[arena]) release_arena(static_cast<arena_id>(arena));
   }
 }
 
