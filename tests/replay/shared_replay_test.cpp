@@ -99,7 +99,10 @@ TEST_F(shared_replay, the_steps_that_growth_finds_group_and_select) {
     EXPECT_EQ(levels_of(pool), (levels{end_bytes - step * mib, peak_bytes, end_bytes})) << step;
   }
   narrowed.steps = {4, 9};
-  EXPECT_THAT([&] { analyze(narrowed); }, ThrowsMessage<usage_error>(HasSubstr("steps 1 to 3")));
+  EXPECT_EQ(levels_of(analyze(narrowed).traces.at(0).pools.at(0)),
+            (levels{6 * mib, 26 * mib, 26 * mib}));
+  narrowed.steps = {5, 9};
+  EXPECT_THAT([&] { analyze(narrowed); }, ThrowsMessage<usage_error>(HasSubstr("steps 1 to 4")));
 }
 
 TEST_F(shared_replay, no_steps_are_made_up_where_nothing_repeats) {
