@@ -22,6 +22,14 @@ struct site_change {
   std::int64_t delta_bytes() const { return new_bytes - old_bytes; }
 };
 
+struct category_change {
+  category what = category::unknown;
+  std::int64_t old_bytes = 0;
+  std::int64_t new_bytes = 0;
+
+  std::int64_t delta_bytes() const { return new_bytes - old_bytes; }
+};
+
 /// A pool that only one of two paired traces has counts as empty in the other.
 struct pool_change {
   std::optional<pool_origin> old_pool;
@@ -30,6 +38,9 @@ struct pool_change {
   std::int64_t new_peak_bytes = 0;
   std::optional<std::int64_t> reserved_delta_bytes;
   std::vector<site_change> sites;  ///< Those that changed, most first; they sum to the delta.
+  std::vector<category_change> categories{};  ///< Likewise, but empty unless both runs tell them.
+  phase old_phase = phase::unknown;
+  phase new_phase = phase::unknown;
 
   pool_origin const& origin() const { return new_pool ? *new_pool : *old_pool; }
   std::int64_t peak_delta_bytes() const { return new_peak_bytes - old_peak_bytes; }

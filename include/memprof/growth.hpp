@@ -51,6 +51,7 @@ struct growing_site {
   std::optional<std::int64_t> jumps{};    ///< Set if it rises only in so many steps.
   std::optional<std::int64_t> streams{};  ///< Set if each new stream leaves it a block.
   std::string freed_by{};  ///< What frees those of its blocks that do go, here or on another rank.
+  category purpose = category::unknown;  ///< Of most of what it holds at the end.
 };
 
 /// One step, or a run of steps in a long trace.
@@ -86,6 +87,7 @@ struct pool_growth {
 
 struct growth_options {
   std::string by = "site";  ///< As `breakdown::by`, but not `step`.
+  std::optional<category> only{};
 };
 
 /// What each step leaves behind. A series of dumps is answered for under its latest.

@@ -45,6 +45,7 @@ struct memory_state {
   std::optional<std::int64_t> outside_bytes;  ///< Neither free nor reserved by this allocator.
   /// What holds the live bytes. Of many failures, only a pool's first few and its last have this.
   std::optional<std::vector<site_row>> sites;
+  std::optional<purpose_split> purpose{};  ///< Known only where `sites` is.
 };
 
 struct stack_frame {

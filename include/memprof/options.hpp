@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "memprof/graph_options.hpp"
+#include "memprof/purpose.hpp"
 
 namespace memprof {
 
@@ -101,8 +102,10 @@ struct job {
 };
 
 struct breakdown {
-  std::string by = "site";  ///< What a row is, by a name that `--by` takes.
-  std::size_t top = 0;      ///< Rows beyond this many are summed into one; 0 keeps all.
+  std::string by = "site";         ///< What a row is, by a name that `--by` takes.
+  std::size_t top = 0;             ///< Rows beyond this many are summed into one; 0 keeps all.
+  std::optional<category> only{};  ///< The other categories get one row, or none in a listing.
+  bool folds_layers = false;       ///< By layer, those that repeat share a row.
 };
 
 struct live_options {
@@ -127,6 +130,7 @@ struct blocks_options {
   std::int64_t min_bytes = 0;
   std::int64_t max_bytes = INT64_MAX;
   std::string name{};  ///< Text that the site or the operator must contain.
+  std::optional<category> only{};
 };
 
 struct sites_options {

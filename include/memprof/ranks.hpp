@@ -38,6 +38,7 @@ struct site_excess {
 struct outlier {
   std::size_t pool = 0;            ///< An index into `ranks_result::pools`.
   std::vector<site_excess> sites;  ///< They sum to its excess; what explains most comes first.
+  std::optional<category_row> by_category{};  ///< The one that explains most, and its excess.
 };
 
 /// Devices that do the same work, such as those of a pipeline stage.

@@ -11,6 +11,7 @@
 #include "memprof/option_list.hpp"
 #include "memprof/options.hpp"
 #include "memprof/pool_kind.hpp"
+#include "memprof/purpose.hpp"
 
 // Answers, as plain values. docs/output.md describes each field; what is unknown is `nullopt`.
 
@@ -53,6 +54,7 @@ struct block {
   std::string_view freed_by;  ///< The site of its free.
   std::string_view op;
   std::string_view instruction;  ///< In a compiled module.
+  category purpose = category::unknown;
 };
 
 struct block_list {
@@ -60,6 +62,15 @@ struct block_list {
   std::int64_t omitted_blocks = 0;  ///< Beyond `top`.
   std::int64_t omitted_bytes = 0;
   std::shared_ptr<void const> text_owner;
+};
+
+/// The arguments of a compiled module that share the root of their tree, such as `state.params`.
+struct argument_root {
+  std::string name;
+  category what = category::unknown;  ///< Of most of its bytes.
+  std::int64_t bytes = 0;
+  std::int64_t donated_bytes = 0;
+  std::int64_t donatable_bytes = 0;  ///< Not donated, though an output has their shape and type.
 };
 
 /// What XLA planned for one compiled module in one memory space.
@@ -77,7 +88,8 @@ struct module_plan {
   std::int64_t padding_bytes = 0;        ///< Of the peak, beyond what the shapes need.
   std::int64_t fragmentation_bytes = 0;  ///< Of the total, unused even at the peak.
   std::vector<site_row> at_peak;
-  block_list buffers;  ///< Those live at the peak, largest first.
+  block_list buffers;                      ///< Those live at the peak, largest first.
+  std::vector<argument_root> arguments{};  ///< Largest first.
 };
 
 struct pool_summary {
@@ -112,6 +124,10 @@ struct pool_summary {
   std::optional<std::int64_t> last_time_ns;
   /// The highest level in each of 256 equal spans from the first time to the last.
   std::vector<std::int64_t> timeline;
+
+  std::optional<purpose_split> purpose;  ///< At the peak; unset if nothing tells.
+  std::vector<phase_peak> phases;        ///< In the order of a step.
+  std::vector<argument_root> arguments;  ///< Of a plan.
 };
 
 enum class trace_status : std::uint8_t {

@@ -21,7 +21,7 @@ _LEAST_MEMORY_LIMIT = 64 << 20
 
 
 def analyze_shards(
-    client: Any, sources: Sources, by: str, shards: int | None, options: Mapping[str, Any]
+    client: Any, sources: Sources, rows: Mapping[str, object], shards: int | None, options: Mapping[str, Any]
 ) -> tuple[list[InMemory], list[str], Origin]:
     """The saved result of each shard, their notes, and what they were made from."""
     if not hasattr(client, "nthreads"):
@@ -33,7 +33,7 @@ def analyze_shards(
         shards = min(max(_SHARDS_PER_THREAD * sum(client.nthreads().values()), _LEAST_SHARDS), _MOST_SHARDS)
     shards = count("shards", shards, 1)
     # Not pure: the files may have changed since an equal call.
-    futures = client.map(analyze_shard, range(shards), shards=shards, paths=paths, by=by, options=shared, pure=False)
+    futures = client.map(analyze_shard, range(shards), shards=shards, paths=paths, rows=rows, options=shared, pure=False)
     index_of = {future.key: index for index, future in enumerate(futures)}
     parts: dict[int, tuple[bytes, list[str], set[AccessLimit]]] = {}
     try:
@@ -68,7 +68,7 @@ def _for_workers(sources: Sources, options: Mapping[str, Any]) -> tuple[list[str
 
 
 def analyze_shard(
-    index: int, shards: int, paths: list[str], by: str, options: dict[str, Any]
+    index: int, shards: int, paths: list[str], rows: Mapping[str, object], options: dict[str, Any]
 ) -> tuple[bytes, list[str], set[AccessLimit]]:
     """Runs on a worker, within the share of it that one task has. Only a worker need see the files."""
     from distributed import get_worker
@@ -79,7 +79,7 @@ def analyze_shard(
         # From 60% on, Dask takes a worker to be short of memory.
         share["memory_limit"] = max(limit // 2 // worker.state.nthreads, _LEAST_MEMORY_LIMIT)
     call = Call(share | options | {"shard": (index, shards)})
-    saved = call.ask("analyze", call.job(paths), {"by": by}, _native.Answer.json)
+    saved = call.ask("analyze", call.job(paths), rows, _native.Answer.json)
     return saved, call.notes(), call.origin.limits
 
 

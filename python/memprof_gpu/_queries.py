@@ -14,7 +14,7 @@ from ._report import Report
 from ._results import R, ask_for
 from ._sources import Sources
 from ._table import Table
-from .records import Grouping, Input
+from .records import Category, Grouping, Input
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -48,6 +48,7 @@ def analyze(
     sources: Sources,
     *,
     by: Grouping = "site",
+    category: Category | None = None,
     top: int = 10,
     each: bool = False,
     client: object | None = None,
@@ -61,10 +62,10 @@ def analyze(
     if client is None:
         if shards is not None:
             raise UsageError("shards needs a client; to read one part here, give shard=(index, count)")
-        return _result(_results.Analysis, "analyze", sources, options, by=by, top=top, each=each)
+        return _result(_results.Analysis, "analyze", sources, options, by=by, category=category, top=top, each=each)
 
     given, flags = settled(options), {"top": count("top", top), "each": each, "hide_shards": True}
-    parts, notes, origin = _dask.analyze_shards(client, sources, by, shards, given)
+    parts, notes, origin = _dask.analyze_shards(client, sources, {"by": by, "category": category}, shards, given)
     joining = Call({"strict": given.get("strict")})
     joining.origin = origin
     merged = ask_for(_results.Analysis, joining, "merge", joining.job(parts), flags)
@@ -79,14 +80,18 @@ def merge(results: Sources, *, top: int = 10, each: bool = False, **options: Unp
     return _result(_results.Analysis, "merge", results, given, top=top, each=each)
 
 
-def oom(sources: Sources, *, by: Grouping = "site", top: int = 5, **options: Unpack[Options]) -> _results.OomDiagnosis:
+def oom(
+    sources: Sources, *, by: Grouping = "site", category: Category | None = None, top: int = 5, **options: Unpack[Options]
+) -> _results.OomDiagnosis:
     """Why each allocation failed, and what to try."""
-    return _result(_results.OomDiagnosis, "oom", sources, options, by=by, top=top)
+    return _result(_results.OomDiagnosis, "oom", sources, options, by=by, category=category, top=top)
 
 
-def growth(sources: Sources, *, by: Grouping = "site", top: int = 8, **options: Unpack[Options]) -> _results.Growth:
+def growth(
+    sources: Sources, *, by: Grouping = "site", category: Category | None = None, top: int = 8, **options: Unpack[Options]
+) -> _results.Growth:
     """What leaks, how fast, and when the device will be full. `top` only shapes the text."""
-    return _result(_results.Growth, "growth", sources, options, by=by, top=top)
+    return _result(_results.Growth, "growth", sources, options, by=by, category=category, top=top)
 
 
 def whatif(sources: Sources, *, allocator: str | Iterable[str] = (), **options: Unpack[Options]) -> _results.WhatIf:
@@ -98,6 +103,7 @@ def ranks(
     sources: Sources,
     *,
     by: Grouping = "site",
+    category: Category | None = None,
     top: int = 4,
     group_size: int | None = None,
     group_stride: int | None = None,
@@ -106,7 +112,7 @@ def ranks(
 ) -> _results.Ranks:
     """Which ranks differ from their peers, and by which sites. `min_excess` may be a share, like "1%"."""
     peers = {"group_size": group_size, "group_stride": group_stride, "min_excess": min_excess}
-    return _result(_results.Ranks, "ranks", sources, options, by=by, top=top, **peers)
+    return _result(_results.Ranks, "ranks", sources, options, by=by, category=category, top=top, **peers)
 
 
 def diff(
@@ -114,6 +120,7 @@ def diff(
     new: Sources,
     *,
     by: Grouping = "site",
+    category: Category | None = None,
     top: int = 10,
     new_module: str | Iterable[str] | None = None,
     new_pool: str | Iterable[str] | None = None,
@@ -124,7 +131,7 @@ def diff(
     """What changed at the peak from one file or job to another, by site."""
     call = Call(options)
     before, after = call.job(old), call.job(new, module=new_module, pool=new_pool, rank=new_rank, step=new_step)
-    return ask_for(_results.Diff, call, "diff", after, {"by": by, "top": top}, before)
+    return ask_for(_results.Diff, call, "diff", after, {"by": by, "category": category, "top": top}, before)
 
 
 def check(
@@ -134,13 +141,15 @@ def check(
     baseline: Sources | None = None,
     max_increase: Size | None = None,
     by: Grouping = "site",
+    category: Category | None = None,
     top: int = 5,
     **options: Unpack[Options],
 ) -> _results.Check:
     """Holds each peak to `max_peak`, or to that of `baseline` and `max_increase`, which may be like "2%"."""
     if max_increase is not None and baseline is None:
         raise UsageError("max_increase needs a baseline")
-    call, flags = Call(options), {"max_peak": max_peak, "max_increase": max_increase, "by": by, "top": top}
+    call = Call(options)
+    flags = {"max_peak": max_peak, "max_increase": max_increase, "by": by, "category": category, "top": top}
     job, before = call.job(sources), None if baseline is None else call.job(baseline)
     return ask_for(_results.Check, call, "check", job, flags, before)
 
@@ -172,11 +181,12 @@ def live(
     at: Moment = "peak",
     blocks: bool = False,
     by: Grouping = "site",
+    category: Category | None = None,
     top: int = 0,
     **options: Unpack[Options],
 ) -> Table:
     """What was live at one moment, by site or block by block."""
-    return _table("live", sources, options, at=at, blocks=blocks, by=by, top=top)
+    return _table("live", sources, options, at=at, blocks=blocks, by=by, category=category, top=top)
 
 
 def timeline(
@@ -197,30 +207,35 @@ def blocks(
     min_size: Size = 0,
     max_size: Size | None = None,
     name: str = "",
+    category: Category | None = None,
     sort: Literal["size", "time", "lifetime"] = "size",
     top: int = 0,
     **options: Unpack[Options],
 ) -> Table:
     """Allocations paired with their frees. `name` is text that the site or the operator must contain."""
-    return _table("blocks", sources, options, min_size=min_size, max_size=max_size, name=name, sort=sort, top=top)
+    filters = {"min_size": min_size, "max_size": max_size, "name": name, "category": category}
+    return _table("blocks", sources, options, sort=sort, top=top, **filters)
 
 
 def sites(
     sources: Sources,
     *,
     by: Grouping = "site",
+    category: Category | None = None,
     top: int = 0,
     by_freer: bool = False,
     reserved: bool = False,
     **options: Unpack[Options],
 ) -> Table:
     """Allocations, frees and net growth by site."""
-    return _table("sites", sources, options, by=by, top=top, by_freer=by_freer, reserved=reserved)
+    return _table("sites", sources, options, by=by, category=category, top=top, by_freer=by_freer, reserved=reserved)
 
 
-def modules(sources: Sources, *, by: Grouping = "site", top: int = 10, **options: Unpack[Options]) -> _results.Modules:
+def modules(
+    sources: Sources, *, by: Grouping = "site", category: Category | None = None, top: int = 10, **options: Unpack[Options]
+) -> _results.Modules:
     """The compiler's buffer plan of each JAX or XLA module, largest peak first."""
-    return _result(_results.Modules, "modules", sources, options, by=by, top=top)
+    return _result(_results.Modules, "modules", sources, options, by=by, category=category, top=top)
 
 
 def cost(

@@ -72,6 +72,8 @@ shared_table columns_of(answer const& self) {
 std::string records_source() {
   render::python_classes classes;
   classes.add_choice("Grouping", replay::grouping_names());
+  auto const categories = names_of(category{});
+  classes.add_choice("Category", {categories.begin(), categories.end()});
   classes.add<input_report>();
   for (auto const& each : questions::registry::make_all()) each->add_classes(classes);
   return R"("""The parts of answers. Each field is the JSON key of that name, and what is unknown is None.

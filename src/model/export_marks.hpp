@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-// The names that a file has only if this program exported or recorded it.
+// The names that a trace has only if this program exported, recorded or read it.
 
 namespace memprof::model {
 
@@ -14,5 +14,9 @@ inline constexpr std::string_view inherited_problems_key = "memprof_gpu_problems
 
 /// The operator of the weights that a trace states to be older than itself.
 inline constexpr std::string_view older_weights_label = "weights from before the trace";
+
+/// The scopes of a compiled module's arguments.
+inline constexpr std::string_view arguments_scope = "the arguments";
+inline constexpr std::string_view donated_arguments_scope = "the donated arguments";
 
 }  // namespace memprof::model

@@ -42,6 +42,7 @@ struct tensor {
   string_id type{};
   string_id shape{};
   string_id instruction{};  ///< In a compiled module.
+  string_id layer{};  ///< In a backward pass: the modules of the forward operator, joined by `/`.
 };
 
 /// Of a deeper stack, answers show only the innermost frames.

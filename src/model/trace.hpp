@@ -90,6 +90,14 @@ struct final_segment {
   std::int64_t address_span = 0;  ///< How far an expandable one could grow; 0 if unknown.
 };
 
+/// A tensor of the model that the recorder found at the time of the dump.
+struct named_tensor {
+  string_id name{};
+  enum class kind : std::uint8_t { parameter, buffer, gradient, optimizer } role = kind::parameter;
+  std::uint64_t address = 0;
+  std::int64_t size = 0;
+};
+
 /// One allocator on one device.
 struct pool {
   pool(std::string pool_name, column_store& store)
@@ -118,7 +126,8 @@ struct pool {
   /// `PYTORCH_CUDA_ALLOC_CONF` at the time of the dump, if the file states it.
   std::optional<std::string> stated_settings;
   bool events_name_pools = false;  ///< As they do from PyTorch 2.12 on.
-  pool_kind kind{};                ///< Not stored: it follows from the format and the name.
+  std::vector<named_tensor> named_tensors;
+  pool_kind kind{};  ///< Not stored: it follows from the format and the name.
 };
 
 struct thread {

@@ -79,8 +79,9 @@ class inspector {
       require(below(_names.stacks.size())(stack) && _are_strings(op, scope, outer_op), "site");
     }
     for (std::uint32_t id = 1; id < _names.tensors.size(); ++id) {
-      auto const [op, region, type, shape, instruction] = _names.tensors[model::tensor_id{id}];
-      require(_are_strings(op, region, type, shape, instruction), "tensor");
+      auto const [op, region, type, shape, instruction, layer] =
+          _names.tensors[model::tensor_id{id}];
+      require(_are_strings(op, region, type, shape, instruction, layer), "tensor");
     }
   }
 
@@ -116,6 +117,12 @@ class inspector {
       }
     }
     if (pool.final_segments) check(*pool.final_segments);
+    budget named_bytes;
+    for (auto const& tensor : pool.named_tensors) {
+      require(_are_strings(tensor.name) && tensor.role <= model::named_tensor::kind::optimizer &&
+                  named_bytes.covers(tensor.size),
+              "named tensor");
+    }
     if (pool.plan) {
       require(between(pool.plan->total, 0, limit) && between(pool.plan->thread_locals, 0, limit) &&
                   are_sizes(pool.allocated.requested.stored()),

@@ -87,8 +87,8 @@ void fields_of(is<model::site> auto& record, auto visit) {
 }
 
 void fields_of(is<model::tensor> auto& record, auto visit) {
-  auto& [op, region, type, shape, instruction] = record;
-  visit(op, region, type, shape, instruction);
+  auto& [op, region, type, shape, instruction, layer] = record;
+  visit(op, region, type, shape, instruction, layer);
 }
 
 // Pools
@@ -96,9 +96,15 @@ void fields_of(is<model::tensor> auto& record, auto visit) {
 void fields_of(is<model::pool> auto& record, auto visit) {
   auto& [name, device, allocated, awaiting_free, reserved, notices, stats, sizes, order,
          tracks_awaiting_free, capacity, final_segments, plan, stated_settings, events_name_pools,
-         derived_kind] = record;
+         named_tensors, derived_kind] = record;
   visit(name, device, allocated, awaiting_free, reserved, notices, stats, sizes, order,
-        tracks_awaiting_free, capacity, final_segments, plan, stated_settings, events_name_pools);
+        tracks_awaiting_free, capacity, final_segments, plan, stated_settings, events_name_pools,
+        named_tensors);
+}
+
+void fields_of(is<model::named_tensor> auto& record, auto visit) {
+  auto& [name, role, address, size] = record;
+  visit(name, role, address, size);
 }
 
 /// Its private member rules out a binding, so tests/structure_test.sh looks for each name here.

@@ -4,6 +4,23 @@
 
 namespace memprof::readers {
 
+std::optional<model::named_tensor> read_named_tensor(std::string_view object,
+                                                     model::string_table& strings) {
+  constexpr auto roles =
+      std::to_array<std::string_view>({"parameter", "buffer", "gradient", "optimizer"});
+  constexpr std::int64_t largest = std::int64_t{1} << 40;
+  auto const stated = json::members(object);
+  auto const* const role = std::ranges::find(roles, json::text(json::find(stated, "role")));
+  auto const size = json::integer(json::find(stated, "size")).value_or(0);
+  std::uint64_t address = 0;
+  if (role == roles.end() || size <= 0 || size > largest ||
+      !json::read_address(json::find(stated, "address"), address))
+    return std::nullopt;
+  return model::named_tensor{strings.intern(json::text(json::find(stated, "name"))),
+                             static_cast<model::named_tensor::kind>(role - roles.begin()), address,
+                             size};
+}
+
 void read_process_facts(std::string_view object, model::trace& trace) {
   auto const facts = json::members(object);
   if (facts.empty()) return;
@@ -18,6 +35,13 @@ void read_process_facts(std::string_view object, model::trace& trace) {
     auto const capacity = json::integer(json::find(card, "capacity"));
     if (pool != trace.pools.end() && capacity > 0 && capacity < model::magnitude_limit)
       pool->capacity = capacity;
+  }
+  for (auto const each : json::elements(json::find(facts, "tensors"))) {
+    auto const device = json::text(json::find(json::members(each), "device"));
+    auto const pool = std::ranges::find(trace.pools, device, &model::pool::name);
+    if (pool == trace.pools.end()) continue;
+    if (auto const tensor = read_named_tensor(each, trace.names.strings))
+      pool->named_tensors.push_back(*tensor);
   }
 }
 

@@ -16,6 +16,10 @@ constexpr auto names_of(row_kind /*kind*/) {
 constexpr auto names_of(block_fate /*fate*/) {
   return render::name_list("freed", "still_live", "free_lost");
 }
+constexpr auto names_of(purpose_note /*note*/) {
+  return render::name_list("older_by_size", "older_by_total", "older_unexplained",
+                           "parameter_copies", "unexplained", "no_evidence");
+}
 constexpr auto names_of(doubt /*of_peak*/) {
   return render::name_list("", "lower_bound", "upper_bound", "either_way");
 }
@@ -42,6 +46,35 @@ void for_each_field(is<site_row> auto& row, auto& field) {
   field("blocks", row.blocks, {{{0, std::int64_t{1} << 40}}});
 }
 
+void for_each_field(is<category_row> auto& row, auto& field) {
+  field.record("CategoryRow");
+  field("category", row.what);
+  field("bytes", row.bytes);
+}
+
+void for_each_field(is<older_group> auto& group, auto& field) {
+  field.record("OlderBlocks", "Blocks of one size that are older than the recording.");
+  field("category", group.what);
+  field("block_bytes", group.block_bytes);
+  field("blocks", group.blocks);
+}
+
+void for_each_field(is<purpose_split> auto& split, auto& field) {
+  field.record("Purpose", "What the bytes that are live at one moment are for.");
+  field("phase", split.during);
+  field("source", either(split.is_named, "inferred", "named"));
+  field("categories", split.categories);
+  field("older", split.older);
+  field("notes", split.notes);
+}
+
+void for_each_field(is<phase_peak> auto& peak, auto& field) {
+  field.record("PhasePeak");
+  field("phase", peak.during);
+  field("peak_bytes", peak.peak_bytes);
+  field("time_ns", peak.time_ns);
+}
+
 void for_each_field(is<block> auto& each, auto& field) {
   field.record("Block");
   field("address", render::in_hex{each.address});
@@ -59,6 +92,7 @@ void for_each_field(is<block> auto& each, auto& field) {
   field("freed_by", render::if_known(each.freed_by));
   field("op", render::if_known(each.op));
   field("instruction", render::if_known(each.instruction));
+  field("category", each.purpose, added_later);
 }
 
 void for_each_field(is<block_list> auto& list, auto& field) {

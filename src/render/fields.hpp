@@ -29,10 +29,13 @@ auto& part_of(Record& record) {
 struct field_hints {
   /// What a saved result may hold there. By default: any size, or any difference if it is optional.
   std::optional<number_range> valid{};
-  bool is_lengthy = false;  ///< Python's `repr` leaves it out.
+  bool is_lengthy = false;     ///< Python's `repr` leaves it out.
+  bool may_be_absent = false;  ///< From the saved results of earlier releases.
 };
 
 inline constexpr field_hints any_number{{{INT64_MIN, INT64_MAX}}};
+
+inline constexpr field_hints added_later{.may_be_absent = true};
 
 /// What a description can ask of `field`, besides calling it.
 struct field_visitor {

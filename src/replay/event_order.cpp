@@ -36,6 +36,18 @@ std::vector<std::int64_t> rows_before(model::event_table const& table,
   return rows;
 }
 
+std::vector<std::pair<std::size_t, std::int64_t>> failure_positions(model::pool const& pool) {
+  auto const rows = failed_rows(pool.notices, {});
+  if (rows.empty()) return {};
+  std::vector<place> places(rows.size());
+  std::ranges::transform(rows, places.begin(),
+                         [&](auto row) { return place_of(pool.notices, row); });
+  std::vector<std::pair<std::size_t, std::int64_t>> found(rows.size());
+  std::ranges::transform(rows, rows_before(pool.allocated, places), found.begin(),
+                         [](auto row, auto events) { return std::pair{row, events}; });
+  return found;
+}
+
 model::column<pool_event> other_events(replayed_pool const& replayed) {
   auto const& pool = *replayed.pool;
   model::column<pool_event> others{*replayed.store};

@@ -27,6 +27,9 @@ bool follows_a_wait(model::pool const& pool, std::size_t failure);
 std::vector<std::int64_t> rows_before(model::event_table const& table,
                                       std::span<place const> places);
 
+/// The row of each failure, earliest first, with the number of allocations and frees before it.
+std::vector<std::pair<std::size_t, std::int64_t>> failure_positions(model::pool const& pool);
+
 /// The state of a pool's allocated series just before `when`.
 inline engine::moment moment_before(model::pool const& pool, place when) {
   return engine::moment::after_events(rows_before(pool.allocated, {&when, 1}).front());

@@ -1,8 +1,20 @@
 #pragma once
 
-#include "replay/selected_trace.hpp"
+#include "replay/purpose/purposes.hpp"
 
 namespace memprof::replay {
+
+/// The row of the blocks that `--category` leaves out.
+inline constexpr std::string_view excluded_label = "other categories";
+
+/// For rows that follow from a block's whole life, and so are known only after the replay.
+struct block_keys {
+  /// For the block's allocation or free at `at`. Empty if all to say is that it is older.
+  /// Older bytes that are no block come with a size of -1. Unlike `label`, it may refer to the
+  /// pool.
+  std::function<std::optional<std::int64_t>(block_life const& life, engine::position at)> key;
+  std::function<std::string(std::int64_t key)> label;
+};
 
 /// One meaning for the rows of a breakdown: a value of `--by`.
 struct grouping {
@@ -11,7 +23,7 @@ struct grouping {
   std::string_view name;
 
   /// Keys that share a label are one row.
-  std::string (*label)(site_namer const& namer, std::int64_t key);
+  std::string (*label)(site_namer const& namer, std::int64_t key) = nullptr;
 
   /// The key of each row of a table. Without this, it is the row's site.
   row_key (*keys_of)(selected_trace const& selected, model::pool const& pool,
@@ -19,6 +31,9 @@ struct grouping {
 
   /// With `keys_of`: the label of a block that no row allocates.
   std::string_view older_label = unknown_label;
+
+  /// In place of all three.
+  block_keys (*keys_of_blocks)(replayed_pool const& replayed) = nullptr;
 };
 
 std::vector<std::string_view> grouping_names();
@@ -26,29 +41,9 @@ std::vector<std::string_view> grouping_names();
 /// @throws usage_error
 grouping const& grouping_named(std::string_view name);
 
-/// Gives each row of a table a group for the engine to total by, and each group its label.
-class grouper {
- public:
-  grouper(selected_trace const& selected, model::pool const& pool, model::event_table const& table,
-          std::string_view by);
-
-  /// Empty if the groups are the table's sites.
-  std::span<model::site_id const> groups() const { return _groups; }
-
-  std::string label(model::site_id group) const {
-    return _by->label(*_namer, _by->keys_of ? _keys[group] : group);
-  }
-
-  /// For a block of which only the site is known.
-  std::string label_of_site(model::site_id site) const {
-    return _by->keys_of ? std::string{_by->older_label} : label(site);
-  }
-
- private:
-  site_namer const* _namer;
-  grouping const* _by;
-  model::column<model::site_id> _groups;
-  model::record_table<std::int64_t, model::site_id> _keys;
-};
+/// Whether the rows need a pool's `purposes`.
+inline bool goes_by_blocks(breakdown const& rows) {
+  return rows.only || grouping_named(rows.by).keys_of_blocks != nullptr;
+}
 
 }  // namespace memprof::replay

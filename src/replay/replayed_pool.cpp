@@ -2,8 +2,8 @@
 
 #include <tuple>
 
-#include "engine/site_totals.hpp"
 #include "replay/doubt/doubts.hpp"
+#include "replay/purpose/layers.hpp"
 #include "replay/series.hpp"
 #include "replay/sites/top_rows.hpp"
 
@@ -108,14 +108,36 @@ engine::live_set const& replayed_pool::live_at(engine::moment when) const {
       static_cast<std::size_t>(std::ranges::find(moments, when) - moments.begin()));
 }
 
+purposes const& replayed_pool::purpose() const {
+  if (!_purposes) _purposes = std::make_unique<purposes const>(*this);
+  return *_purposes;
+}
+
+std::vector<site_row> replayed_pool::breakdown(engine::live_set const& live,
+                                               std::size_t top) const {
+  return groups.knows_blocks() ? breakdown(live, groups, top)
+                               : breakdown(live.after, live.totals, groups, top);
+}
+
 std::vector<site_row> replayed_pool::breakdown(engine::live_set const& live, grouper const& by,
                                                std::size_t top) const {
-  if (by.groups().empty()) return breakdown(live.after, live.totals, by, top);
+  if (by.groups().empty() && !by.knows_blocks()) return breakdown(live.after, live.totals, by, top);
   engine::site_totals totals;
-  for (auto const begin : live.blocks) {
-    totals.add({0, by.groups()[row(begin)], 1, table().size[row(begin)]});
+  if (!by.knows_blocks()) {
+    for (auto const begin : live.blocks)
+      totals.add({0, by.groups()[row(begin)], 1, table().size[row(begin)]});
+    return breakdown(live.after, std::move(totals).sorted(), by, top);
   }
-  return breakdown(live.after, std::move(totals).sorted(), by, top);
+  purpose().lives.for_each_live(live.after.at, [&](block_life const& life) {
+    totals.add({0, by.group_of(*this, life), 1, life.size});
+  });
+  auto all = std::move(totals).sorted();
+  for (std::size_t i = 0; i < category_count && table().has_addresses; ++i) {
+    if (auto const bytes = purpose().unlisted[i]; bytes != 0)
+      all.push_back({0, by.group_of_unlisted(static_cast<category>(i)), 0, bytes});
+  }
+  std::erase_if(all, [](auto const& each) { return each.site == engine::older_site; });
+  return breakdown(live.after, all, by, top);
 }
 
 std::vector<site_row> replayed_pool::breakdown(engine::point after,
@@ -134,9 +156,15 @@ std::vector<site_row> replayed_pool::breakdown(engine::point after,
   };
   for (auto const& total : totals) count(by.label(total.site), total.bytes, total.blocks);
   for (auto const* block : untouched) {
-    if (block->site != 0) count(by.label_of_site(block->site), block->requested, 1);
+    if (block->site != 0 && !by.knows_blocks())
+      count(by.label_of_site(block->site), block->requested, 1);
   }
   if (!rows.empty() && !rows.front().blocks) rows.erase(rows.begin());  // The empty label's.
+  for (auto const& total : totals) {  // Some of its bytes are no blocks.
+    if (total.blocks > 0 || !by.knows_blocks()) continue;
+    std::ranges::find(rows, by.label(total.site), &site_row::site)->blocks.reset();
+  }
+  if (by.folds_layers()) fold_layers(rows, true);
   if (unexplained != 0) rows.push_back(unknown_origin(unexplained));
   std::ranges::sort(rows, [](site_row const& a, site_row const& b) {
     return std::tie(b.bytes, a.site, a.kind) < std::tie(a.bytes, b.site, b.kind);
@@ -151,17 +179,18 @@ site_row replayed_pool::unknown_origin(std::int64_t bytes) const {
 }
 
 std::vector<replayed_pool> replay_pools(selected_trace const& selected, engine::query const& wanted,
-                                        std::string_view by) {
+                                        breakdown const& rows) {
   std::vector<replayed_pool> pools;
   pools.reserve(selected.pools.size());
   for (auto const* pool : selected.pools) {
-    pools.emplace_back(selected, *pool, by);
+    pools.emplace_back(selected, *pool, rows);
   }
   std::vector<series> all;
   all.reserve(pools.size());
   for (auto const& each : pools) all.push_back({each.pool, &each.table(), each.groups.groups()});
 
   auto query = wanted;
+  query.partners = query.partners || goes_by_blocks(rows);
   bool const has_dump = std::ranges::any_of(
       selected.pools, [](auto const* pool) { return pool->final_segments.has_value(); });
   if (has_dump) {
@@ -180,6 +209,7 @@ std::vector<replayed_pool> replay_pools(selected_trace const& selected, engine::
     count_problems(replayed, replayed.problems);
     selected.problems += replayed.problems;
     note_uncounted_start(replayed, selected.problems);
+    if (goes_by_blocks(rows)) replayed.groups.group_blocks(replayed);
   }
   return pools;
 }

@@ -3,19 +3,21 @@
 #include <optional>
 #include <vector>
 
+#include "engine/site_totals.hpp"
 #include "memprof/results.hpp"
-#include "replay/grouping.hpp"
+#include "replay/grouper.hpp"
 
 namespace memprof::replay {
 
 /// A pool's allocated series under the default rules, with its starting bytes recovered.
 struct replayed_pool {
-  replayed_pool(selected_trace const& selected, model::pool const& one, std::string_view by)
+  replayed_pool(selected_trace const& selected, model::pool const& one,
+                memprof::breakdown const& rows)
       : trace{&selected.trace},
         pool{&one},
         namer{&selected.namer},
         store{&selected.store},
-        groups{selected, one, one.allocated, by} {}
+        groups{selected, one, one.allocated, rows} {}
 
   model::trace const* trace;
   model::pool const* pool;
@@ -47,10 +49,12 @@ struct replayed_pool {
   /// When an event happened. The start of the window counts as the time of its first.
   std::optional<std::int64_t> time_ns(engine::position at) const;
 
+  bool may_tell_purposes() const { return replay::may_tell_purposes(*trace, *pool); }
+  /// Worked out on first use. It needs the partners.
+  purposes const& purpose() const;
+
   /// A live set by group, largest first. The rows sum to the live bytes.
-  std::vector<site_row> breakdown(engine::live_set const& live, std::size_t top) const {
-    return breakdown(live.after, live.totals, groups, top);
-  }
+  std::vector<site_row> breakdown(engine::live_set const& live, std::size_t top) const;
 
   /// The same by other groups. This pool must be grouped by site, and `live` needs its blocks.
   std::vector<site_row> breakdown(engine::live_set const& live, grouper const& by,
@@ -61,16 +65,18 @@ struct replayed_pool {
  private:
   std::vector<site_row> breakdown(engine::point after, std::span<engine::site_total const> totals,
                                   grouper const& by, std::size_t top) const;
+
+  mutable std::unique_ptr<purposes const> _purposes;
 };
 
 /// Replays every pool of `selected`, and counts its problems.
 std::vector<replayed_pool> replay_pools(selected_trace const& selected, engine::query const& wanted,
-                                        std::string_view by = "site");
+                                        breakdown const& rows = {});
 
 /// The same for one of them.
 inline replayed_pool replay_pool(selected_trace const& selected, model::pool const& pool,
-                                 engine::query const& wanted, std::string_view by = "site") {
-  return std::move(replay_pools(selected.only(pool), wanted, by).front());
+                                 engine::query const& wanted, breakdown const& rows = {}) {
+  return std::move(replay_pools(selected.only(pool), wanted, rows).front());
 }
 
 /// One query that serves several questions. Only the first may ask for boxes or flows.

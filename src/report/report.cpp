@@ -27,7 +27,7 @@ detail share_of_page(std::size_t pools, report_options const& options) {
 /// Reads the traces of one run, of `runs` that share a page.
 class surveyor {
  public:
-  surveyor(std::string by, report_options const& options, std::size_t runs)
+  surveyor(breakdown by, report_options const& options, std::size_t runs)
       : _by{std::move(by)}, _options{options}, _runs{runs} {}
 
   run_survey survey(job const& input) {
@@ -79,7 +79,7 @@ class surveyor {
     }
   }
 
-  std::string _by;
+  breakdown _by;
   report_options _options;
   std::size_t _runs;
   std::size_t _share = 0;
@@ -102,7 +102,7 @@ std::string fitting_page(std::span<run_survey> runs, diff_result const* changes,
 
 job_report report(job const& input, report_options const& options) {
   memory_watch const watch{input};
-  auto run = surveyor{"site", options, 1}.survey(or_plans(input));
+  auto run = surveyor{{}, options, 1}.survey(or_plans(input));
   auto html = fitting_page({&run, 1}, nullptr, options);
   return {{run.ranks.input}, std::move(html), headlines_of(run)};
 }
@@ -110,7 +110,7 @@ job_report report(job const& input, report_options const& options) {
 job_report report_diff(job const& old_run, job const& new_run, diff_options const& changes,
                        report_options const& options) {
   memory_watch const watch{new_run};
-  auto const& by = changes.rows.by;
+  breakdown const by{changes.rows.by, 0, changes.rows.only};
   std::vector<run_survey> runs;
   for (auto const* run : {&old_run, &new_run})
     runs.push_back(surveyor{by, options, 2}.survey(as_one_side(or_plans(*run))));

@@ -16,7 +16,7 @@ struct trace_survey {
 };
 
 /// Replays each pool once, for all questions. The summaries are grouped `by`, all else by site.
-trace_survey survey_trace(selected_trace const& selected, std::string const& by, detail limit);
+trace_survey survey_trace(selected_trace const& selected, breakdown const& rows, detail limit);
 
 /// All that a page says of one run.
 struct run_survey {

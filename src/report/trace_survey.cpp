@@ -81,25 +81,26 @@ std::vector<failure_mark> marks_of(pool_ooms const& pool) {
 }
 
 /// `selected` has one pool.
-void add_pool(trace_survey& survey, selected_trace const& selected, std::string const& by,
+void add_pool(trace_survey& survey, selected_trace const& selected, breakdown const& rows,
               detail limit) {
   auto const& pool = *selected.pools.front();
   auto const moments = moments_of(selected, pool);
   bool const has_failures = moments.size() > 2;
   engine::query of_view{
-      .list_live_blocks = has_layout(pool) || grouping_named(by).keys_of != nullptr,
+      .list_live_blocks = has_layout(pool) || grouping_named(rows.by).keys_of != nullptr,
       .partners = true,
       .levels = true};
   for (auto const& moment : moments) of_view.live_sets.push_back(moment.when);
   auto const of_failures = has_failures ? failure_query(pool, selected.window) : engine::query{};
-  auto const replayed =
-      replay_pool(selected, pool,
-                  combined({summary_query(), growth_query(selected.window), of_failures, of_view}));
+  auto const replayed = replay_pool(
+      selected, pool,
+      combined({summary_query(selected), growth_query(selected.window), of_failures, of_view}));
 
   auto& summary = survey.pools.emplace_back(summarize(selected, {&replayed, 1}, 0).front());
-  if (by != breakdown{}.by) {
-    summary.at_peak = replayed.breakdown(replayed.live_at(engine::moment::peak()),
-                                         grouper{selected, pool, pool.allocated, by}, 0);
+  if (rows.by != breakdown{}.by || rows.only) {
+    grouper by{selected, pool, pool.allocated, rows};
+    if (goes_by_blocks(rows)) by.group_blocks(replayed);
+    summary.at_peak = replayed.breakdown(replayed.live_at(engine::moment::peak()), by, 0);
   }
   add_growth(survey.growth, selected, replayed);
 
@@ -114,10 +115,10 @@ void add_pool(trace_survey& survey, selected_trace const& selected, std::string 
 
 }  // namespace
 
-trace_survey survey_trace(selected_trace const& selected, std::string const& by, detail limit) {
+trace_survey survey_trace(selected_trace const& selected, breakdown const& rows, detail limit) {
   trace_survey survey;
-  for (auto const* pool : selected.pools) add_pool(survey, selected.only(*pool), by, limit);
-  add_peak_plans(selected, survey.pools, {by});
+  for (auto const* pool : selected.pools) add_pool(survey, selected.only(*pool), rows, limit);
+  add_peak_plans(selected, survey.pools, rows);
   return survey;
 }
 

@@ -296,7 +296,9 @@ TEST_F(kineto, shared_memory_and_the_stated_weights_join_the_counter_of_a_cpu) {
   auto const events = on_cpu(1, 8, 100, 100) + on_cpu(2, 16, 30, 0) + on_cpu(3, 24, -5, 0) +
                       on_cpu(4, 16, -30, 0) + on_cpu(5, 8, -100, 0);
   auto const trace =
-      read(document(events, R"(, "memprof_gpu_process": {"rank": 2, "older_bytes": 1000})"));
+      read(document(events, R"(, "memprof_gpu_process": {"rank": 2, "older_tensors": [)"
+                            R"({"name": "w", "role": "parameter", "address": 8, "size": 900}, )"
+                            R"({"name": "w", "role": "gradient", "address": 64, "size": 100}]})"));
   EXPECT_EQ(levels_of(trace.pools.at(0)), (levels{5, 1135, 1000}));
   EXPECT_EQ(problems_of(trace), (problems{{"allocated_before_trace", 1}}));
   EXPECT_EQ(trace.rank, 2);

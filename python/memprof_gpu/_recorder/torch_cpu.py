@@ -162,7 +162,9 @@ class CpuTrace(Source):
         facts = self._owner.process.facts(reason, torch=str(self._torch.__version__))
         # Older gradients have usually been replaced by ones that the profiler saw.
         lasting = [named for named, gradient in self._older if gradient is None or gradient() is not None]
-        facts["older_bytes"] = sum(named.size for named in lasting if named.device == "cpu")
+        facts["older_tensors"] = [named._asdict() for named in lasting if named.device == "cpu"]
+        facts["tensors"] = tensors = list[dict[str, object]]()
+        each_tensor(self._torch, lambda named, _: tensors.append(named._asdict()))
         profiler.add_metadata_json(KEY, json.dumps(facts))
         profiler.stop()
         with self._owner.folder.writing(reason, ".pt.trace.json.gz") as path:

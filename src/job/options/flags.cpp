@@ -34,9 +34,22 @@ flag& flag_list::choice(std::string name, std::vector<std::string_view> const& n
   });
 }
 
-void flag_list::by(std::string& target) {
+void flag_list::only(std::optional<category>& target) {
+  add("--category", "NAME", "Only the blocks of this category, such as activations",
+      [&target](std::string name) {
+        constexpr auto names = names_of(category{});
+        std::ranges::replace_if(name, [](char c) { return c == '-' || c == '_'; }, ' ');
+        auto const* const found = std::ranges::find(names, name);
+        if (found == names.end())
+          throw usage_error{fmt::format("'{}' is not one of {}", name, fmt::join(names, "|"))};
+        target = static_cast<category>(found - names.begin());
+      });
+}
+
+void flag_list::by(std::string& target, std::optional<category>& filter) {
   choice("--by", grouping_names(), "What a row is; default: site",
          [&target](std::size_t index) { target = grouping_names()[index]; });
+  only(filter);
 }
 
 void flag_list::moment(live_options::moment& at, time_point& time, std::string const& help) {

@@ -79,7 +79,10 @@ class flag_list {
   }
 
   void top(std::optional<std::size_t>& target);
-  void by(std::string& target);
+  /// `--by` and `--category`.
+  void by(std::string& target, std::optional<category>& filter);
+  void by(breakdown& rows) { by(rows.by, rows.only); }
+  void only(std::optional<category>& target);
   /// `--at`. `time` is set if that is what it names.
   void moment(live_options::moment& at, time_point& time, std::string const& help);
   void window(time_window& target);

@@ -21,7 +21,7 @@ std::string spell(time_point when) {
 
 }  // namespace
 
-option_list describe_selection(job const& settings, std::string_view by) {
+option_list describe_selection(job const& settings, breakdown const& rows) {
   option_list given;
   auto const add = [&](std::string_view name, auto const& value) {
     given.options.push_back({fmt::format("--{}", name), fmt::to_string(value)});
@@ -30,7 +30,8 @@ option_list describe_selection(job const& settings, std::string_view by) {
     for (auto const& value : std::set(values.begin(), values.end())) add(name, value);
   };
 
-  if (by != breakdown{}.by) add("by", by);
+  if (rows.by != breakdown{}.by) add("by", rows.by);
+  if (rows.only) add("category", names_of(*rows.only)[static_cast<std::size_t>(*rows.only)]);
   for (auto const range : settings.ranks.listed) add("rank", spell(range));
   if (settings.ranks.worst) add("rank", "worst");
   if (settings.world_size) add("world-size", *settings.world_size);

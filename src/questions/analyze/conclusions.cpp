@@ -2,6 +2,8 @@
 #include "memprof/analyze.hpp"
 #include "memprof/text.hpp"
 #include "questions/analyze/parts.hpp"
+#include "questions/modules/plans.hpp"
+#include "render/text/purposes.hpp"
 
 namespace memprof::questions {
 
@@ -19,7 +21,10 @@ std::optional<finding> highest_peak(summaries const& answer) {
     text += fmt::format(", {} of its {}", format_share(pool->peak_bytes, *pool->capacity_bytes),
                         format_bytes(*pool->capacity_bytes));
   }
+  if (pool->purpose && pool->purpose->during != phase::unknown)
+    text += fmt::format(", {}", in_phase(pool->purpose->during));
   text += '.';
+  if (tells_much(pool->purpose)) text += fmt::format(" It is {}.", name_shares(*pool->purpose));
   if (!pool->at_peak.empty()) {
     auto const& top = pool->at_peak.front();
     text +=
@@ -82,7 +87,13 @@ conclusions conclude(result<pool_summary> const& answer) {
 
   // Where no rank ran out, the next question is whether one stands out.
   if (ranks_of(answer).size() < 2 || worst_first(answer).front().pool->ooms > 0) {
-    return {{*peak}, next_question(answer)};
+    auto advice = next_question(answer);
+    auto const& worst = *worst_first(answer).front().pool;
+    auto const& arguments =
+        worst.peak_plans.empty() ? worst.arguments : worst.peak_plans.front().arguments;
+    if (auto donation = suggest_donation(arguments, worst.peak_bytes))
+      advice.push_back(std::move(*donation));
+    return {{*peak}, std::move(advice)};
   }
   std::string const folder{common_folder(answer)};
   return {{*peak},

@@ -35,6 +35,9 @@ void for_each_field(is<pool_summary> auto& pool, auto& field) {
     field("plan_of", if_known(pool.plan_of));
     field("peak_modules", pool.peak_modules);
     field("peak_plans", pool.peak_plans);
+    field("purpose", pool.purpose, added_later);
+    field("phases", pool.phases, added_later);
+    field("arguments", pool.arguments, added_later);
   }
 }
 

@@ -5,6 +5,7 @@
 #include "memprof/analyze.hpp"
 #include "memprof/text.hpp"
 #include "questions/analyze/parts.hpp"
+#include "render/text/purposes.hpp"
 
 namespace memprof::questions {
 namespace {
@@ -153,6 +154,12 @@ class overview {
     keep_top(rows, shown_sites + (rows.size() == shown_sites + 1 ? 1 : 0), add_row);
     if (has_rest && rows.back().kind == row_kind::other) rows.back().site = "other";
     _out << fmt::format("\nAt the peak of {}:\n", name_of(*worst.trace));
+    if (auto const& split = worst.pool->purpose; tells_much(split) && !is_by(_answer, "category")) {
+      auto const when = in_phase(split->during);
+      print_paragraph(_out,
+                      fmt::format("  {}{}{}.", name_shares(*split), when.empty() ? "" : ", ", when),
+                      "  ");
+    }
     print_breakdown(_out, rows, worst.pool->peak_bytes);
   }
 

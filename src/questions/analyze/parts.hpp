@@ -8,11 +8,18 @@ using summaries = result<pool_summary>;
 using summary_trace = trace_result<pool_summary>;
 
 /// What `summarize` needs of a replay.
-engine::query summary_query();
+engine::query summary_query(selected_trace const& selected);
 
 /// `pools` are those of `selected`.
 std::vector<pool_summary> summarize(selected_trace const& selected,
                                     std::span<replayed_pool const> pools, std::size_t top);
+
+inline bool is_by(job_info const& answer, std::string const& grouping) {
+  return std::ranges::count(answer.selection.options, option_list::option{"--by", grouping}) > 0;
+}
+
+/// If its rows are by layer, gives those that repeat one row: see `replay::fold_layers`.
+void fold_layers(summaries& answer, bool counts);
 
 /// The folders that all paths start with.
 std::string_view common_folder(result<pool_summary> const& answer);

@@ -35,8 +35,10 @@ outcome summary_command::present(request const& call, result<pool_summary> answe
   auto const kept = std::make_shared<summaries>(std::move(answer));
   auto const write_any = [kept, top = _top.value_or(0), each = _each](std::ostream& out,
                                                                       output_format format) {
-    format == output_format::text ? write(out, with_top_rows(*kept, top), format, each)
-                                  : write(out, *kept, format);
+    if (format != output_format::text) return write(out, *kept, format);
+    auto shown = *kept;
+    fold_layers(shown, true);
+    write(out, with_top_rows(std::move(shown), top), format, each);
   };
   return {.inputs = {report_of(*kept)}, .write = write_any, .add_rows = [kept](table_writer& out) {
             add_rows(out, *kept);
@@ -50,13 +52,15 @@ struct analyze_command final : summary_command {
   }
 
   void add_flags(flag_list& flags) override {
-    flags.by(_rows.by);
+    flags.by(_rows);
     summary_command::add_flags(flags);
   }
 
   outcome run(request& call) override {
     _rows.top = rows(call);
     call.refuse_in({"csv"}, _rows.by != breakdown{}.by, "--by");
+    call.refuse_in({"csv"}, _rows.only.has_value(), "--category");
+    _rows.folds_layers = call.form == "text";
     return present(call, analyze(call.input, {_rows}));
   }
 
@@ -76,12 +80,12 @@ using namespace questions;
 
 result<pool_summary> analyze(job const& input, analyze_options const& options) {
   auto answer = ask_each(input, {}, [&](selected_trace const& selected) {
-    auto const replayed = replay_pools(selected, summary_query(), options.rows.by);
+    auto const replayed = replay_pools(selected, summary_query(selected), options.rows);
     auto pools = summarize(selected, replayed, options.rows.top);
     add_peak_plans(selected, pools, options.rows);
     return pools;
   });
-  answer.selection = describe_selection(input, options.rows.by);
+  answer.selection = describe_selection(input, options.rows);
   return answer;
 }
 

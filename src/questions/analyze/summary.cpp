@@ -1,7 +1,10 @@
 #include "questions/analyze/parts.hpp"
+#include "questions/modules/plans.hpp"
 #include "replay/column_maximum.hpp"
 #include "replay/doubt/doubts.hpp"
 #include "replay/event_order.hpp"
+#include "replay/purpose/layers.hpp"
+#include "replay/purpose/split.hpp"
 #include "replay/series.hpp"
 
 namespace memprof::questions {
@@ -112,9 +115,12 @@ void add_other_series(selected_trace const& selected, std::span<pool_summary> fo
 
 }  // namespace
 
-engine::query summary_query() {
-  return {.live_sets = {engine::moment::peak()},
-          .boxes = {engine::box_plan::unit::time, timeline_spans}};
+engine::query summary_query(selected_trace const& selected) {
+  auto query = purpose_query(selected);
+  query.levels = query.partners;
+  query.live_sets = {engine::moment::peak()};
+  query.boxes = {engine::box_plan::unit::time, timeline_spans};
+  return query;
 }
 
 std::vector<pool_summary> summarize(selected_trace const& selected,
@@ -141,9 +147,21 @@ std::vector<pool_summary> summarize(selected_trace const& selected,
     }
     summary.doubts = doubts_within(selected.window.from, selected.file_problems, replayed.problems);
     add_allocator_figures(replayed, selected.window, summary);
+    if (replayed.may_tell_purposes()) {
+      summary.purpose = split_at(replayed, answer.peak.at);
+      summary.phases = phase_peaks(replayed);
+    }
+    if (replayed.pool->plan) summary.arguments = sum_arguments(replayed);
   }
   add_other_series(selected, found);
   return found;
+}
+
+void fold_layers(summaries& answer, bool counts) {
+  if (!is_by(answer, "layer")) return;
+  for (auto& trace : answer.traces) {
+    for (auto& pool : trace.pools) replay::fold_layers(pool.at_peak, counts);
+  }
 }
 
 std::string_view common_folder(result<pool_summary> const& answer) {

@@ -2,6 +2,7 @@
 
 #include "questions/analyze/parts.hpp"
 #include "questions/modules/plans.hpp"
+#include "render/text/purposes.hpp"
 
 namespace memprof::questions {
 namespace {
@@ -51,10 +52,25 @@ void print_allocator_figures(std::ostream& out, pool_summary const& pool) {
   }
 }
 
-void print_pool(std::ostream& out, summary_trace const& trace, pool_summary const& pool) {
+/// No remedy can bring the peak below that of a phase that it leaves alone.
+void print_phases(std::ostream& out, pool_summary const& pool) {
+  std::vector<std::string> others;
+  for (auto const& each : pool.phases) {
+    if (each.during != pool.purpose->during)
+      others.push_back(fmt::format("{} {}", name_of(each.during), format_bytes(each.peak_bytes)));
+  }
+  if (!others.empty())
+    print_paragraph(out, fmt::format("  The other phases peak at: {}.", fmt::join(others, ", ")),
+                    "  ");
+}
+
+void print_pool(std::ostream& out, summary_trace const& trace, pool_summary const& pool,
+                bool is_by_category) {
   auto when = pool.peak_bytes == pool.start_bytes ? "at the start"
                                                   : "at " + format_time(trace, pool.peak_time_ns);
   if (pool.peak_step) when += fmt::format(", in step {}", *pool.peak_step);
+  if (pool.purpose && pool.purpose->during != phase::unknown)
+    when += fmt::format(", {}", in_phase(pool.purpose->during));
   out << fmt::format("\n{}: peak {}{} {}\n", pool_title(pool.name), format_bytes(pool.peak_bytes),
                      pool.sizes_are_requested ? " requested" : " allocated", when);
   out << fmt::format("  start {}, end {}; {}, {}\n", format_bytes(pool.start_bytes),
@@ -65,6 +81,8 @@ void print_pool(std::ostream& out, summary_trace const& trace, pool_summary cons
     if (std::ranges::count(trace.problems, name, &problem_count::name) > 0) continue;
     out << fmt::format("  In doubt, for {}: {}\n", name, model::problem_named(name)->meaning);
   }
+  if (pool.purpose) print_phases(out, pool);
+  if (tells_much(pool.purpose) && !is_by_category) print_purposes(out, *pool.purpose);
   if (!pool.timeline.empty()) {
     out << '\n';
     draw_chart(out, narrowed(pool.timeline, chart_columns), format_time(trace, pool.first_time_ns),
@@ -72,6 +90,9 @@ void print_pool(std::ostream& out, summary_trace const& trace, pool_summary cons
   }
   if (!pool.at_peak.empty()) out << '\n';
   print_breakdown(out, pool.at_peak, pool.peak_bytes);
+  if (pool.purpose && is_by_category) print_purpose_notes(out, *pool.purpose);
+  if (pool.purpose) print_older_blocks(out, *pool.purpose, pool.peak_bytes);
+  print_arguments(out, pool.arguments, pool.peak_bytes);
   print_peak_module(out, trace, pool);
 }
 
@@ -81,7 +102,7 @@ void write_text(std::ostream& out, result<pool_summary> const& answer) {
   if (!answer.selection.empty()) out << "With " << for_terminal(answer.selection.text()) << ":\n";
   print_traces(out, answer, [&](summary_trace const& trace) {
     if (trace.pools.size() > 1) print_pool_table(out, trace);
-    for (auto const& pool : trace.pools) print_pool(out, trace, pool);
+    for (auto const& pool : trace.pools) print_pool(out, trace, pool, is_by(answer, "category"));
   });
   print_next_commands(out, next_question(answer));
 }

@@ -12,12 +12,14 @@ job as_one_side(job run) {
 }
 
 void expect_like_options(job const& old_run, summaries const& before, job const& new_run,
-                         summaries const& after, std::string const& by) {
+                         summaries const& after, breakdown const& rows) {
   auto both = report_of(before).traces;
   both.insert(both.end(), after.traces.begin(), after.traces.end());
   for (auto const* run : {&old_run, &new_run}) refuse_unused_graph_flags(run->graph, both);
 
-  auto const asked = [by](job const& run) { return fixed_options(describe_selection(run, by)); };
+  auto const asked = [rows](job const& run) {
+    return fixed_options(describe_selection(run, rows));
+  };
   auto const old_flags = fixed_options(before.selection);
   auto const new_flags = fixed_options(after.selection);
   auto const is_unread = [](summaries const& side) {
@@ -33,10 +35,10 @@ void expect_like_options(job const& old_run, summaries const& before, job const&
 }
 
 std::pair<summaries, summaries> both_sides(job const& old_run, job const& new_run,
-                                           std::string const& by) {
+                                           breakdown const& rows) {
   auto sides =
-      std::pair{summaries_of(as_one_side(old_run), by), summaries_of(as_one_side(new_run), by)};
-  expect_like_options(old_run, sides.first, new_run, sides.second, by);
+      std::pair{summaries_of(as_one_side(old_run), rows), summaries_of(as_one_side(new_run), rows)};
+  expect_like_options(old_run, sides.first, new_run, sides.second, rows);
   return sides;
 }
 

@@ -8,7 +8,7 @@ namespace memprof::questions {
 /// The summaries of the old run and of the new.
 /// @throws usage_error if saved results were made with different options
 std::pair<summaries, summaries> both_sides(job const& old_run, job const& new_run,
-                                           std::string const& by);
+                                           breakdown const& rows);
 
 /// For a side of a comparison, whose options `expect_like_options` then looks at with the other's.
 job as_one_side(job run);
@@ -23,7 +23,7 @@ inline job or_plans(job run) {
 /// the caller may ask for different ones.
 /// @throws usage_error
 void expect_like_options(job const& old_run, result<pool_summary> const& before, job const& new_run,
-                         result<pool_summary> const& after, std::string const& by);
+                         result<pool_summary> const& after, breakdown const& rows);
 
 /// CSV has no place for the caveats of an answer, so they become notes.
 template <typename Answer>

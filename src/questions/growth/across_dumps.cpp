@@ -71,6 +71,7 @@ pool_growth growth_across(std::span<dump const> all) {
                            series[i].end->reserved_bytes});
   }
   judge_growth(pool, holdings_of(series));
+  series.back().end->name_purposes(pool);
   return pool;
 }
 

@@ -1,6 +1,7 @@
 #include <tuple>
 
 #include "questions/growth/fields.hpp"
+#include "render/text/purposes.hpp"
 
 namespace memprof::questions {
 namespace {
@@ -59,6 +60,8 @@ std::string describe_leak(pool_growth const& pool, std::string_view where) {
   auto source = top.kind == row_kind::site
                     ? fmt::format("{} of it from {}", part, for_terminal(top.site))
                     : "but the file does not pin it on one site";
+  if (top.purpose != category::unknown && top.site != name_of(top.purpose))
+    source += fmt::format(" ({})", noun_of(top.purpose));
   if (top.site == unknown_label) source += ", which has no stack, as in a backward pass";
   if (top.streams) {
     source += fmt::format(", which holds a block for each of {} streams", *top.streams);

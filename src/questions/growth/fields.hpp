@@ -33,6 +33,7 @@ void for_each_field(growing_site const& site, auto& field) {
   field("jumps", site.jumps);
   field("streams", site.streams);
   field("freed_by", if_known(site.freed_by));
+  field("category", site.purpose);
 }
 
 void for_each_field(step_levels const& levels, auto& field) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/torch_names.hpp"
 #include "questions/common.hpp"
 #include "replay/steps/steps.hpp"
 
@@ -13,6 +14,14 @@ struct final_state {
   std::optional<std::int64_t> step;
   std::optional<std::int64_t> reserved_bytes{};
   std::map<std::string, std::string> freed_by{};  ///< For the sites that allocate most.
+  std::map<std::string, category> purposes{};
+
+  void name_purposes(pool_growth& pool) const {
+    for (auto& site : pool.sites) {
+      if (auto const known = purposes.find(site.site); known != purposes.end())
+        site.purpose = known->second;
+    }
+  }
 };
 
 /// One of each for each pool.
@@ -71,7 +80,7 @@ std::vector<growing_site> find_growing(run_facts run, holdings_by_site const& he
 void judge_growth(pool_growth& pool, holdings_by_site const& held, bool is_generation = false);
 
 inline bool is_of_an_optimizer(std::string_view site) {
-  return site.find("Optimizer.step#") != std::string_view::npos ||
+  return site.find(model::optimizer_step_prefix) != std::string_view::npos ||
          site.find("torch/optim/") != std::string_view::npos;
 }
 

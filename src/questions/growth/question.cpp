@@ -10,7 +10,7 @@ struct growth_command final : command_with<growth_options, result<pool_growth>> 
   }
 
   void add_flags(flag_list& flags) override {
-    flags.by(options.by);
+    flags.by(options.by, options.only);
     flags.top(top);
   }
 
@@ -33,13 +33,14 @@ result<pool_growth> growth(job const& input, growth_options const& options) {
     throw usage_error{"growth compares steps, so it cannot also group by them"};
   job_runner runner{input};
   std::vector<trace_growth> found(runner.files().size());
-  auto infos = runner.ask_all([&](selected_trace const& selected, trace_info& /*trace*/,
-                                  std::size_t index) {
-    for (auto const& replayed : replay_pools(selected, growth_query(selected.window), options.by)) {
-      add_growth(found[index], selected, replayed);
-    }
-    found[index].starts = {};  // Only the page shows them.
-  });
+  auto infos =
+      runner.ask_all([&](selected_trace const& selected, trace_info& /*trace*/, std::size_t index) {
+        for (auto const& replayed :
+             replay_pools(selected, growth_query(selected.window), {options.by, 0, options.only})) {
+          add_growth(found[index], selected, replayed);
+        }
+        found[index].starts = {};  // Only the page shows them.
+      });
   result<pool_growth> answer{runner.finish(), {}};
   std::vector<std::vector<final_state>> ends;
   for (std::size_t i = 0; i < infos.size(); ++i) {

@@ -46,7 +46,8 @@ void print_levels(std::ostream& out, pool_growth const& pool) {
 
 void print_sites(std::ostream& out, pool_growth const& pool, std::size_t top) {
   auto const shown = top == 0 ? pool.sites.size() : std::min(top, pool.sites.size());
-  text_table table{{fmt::format("a {}", unit_of(pool)), "in all", "blocks", "<", "<allocated by"}};
+  text_table table{
+      {fmt::format("a {}", unit_of(pool)), "in all", "blocks", "<", "<category", "<allocated by"}};
   for (auto const& site : std::span{pool.sites}.first(shown)) {
     table.add({site.bytes_per_step > 0 ? format_bytes(site.bytes_per_step) : "-",
                format_bytes(site.gained_bytes),
@@ -54,6 +55,7 @@ void print_sites(std::ostream& out, pool_growth const& pool, std::size_t top) {
                std::string{name_among(site.cause, "leak", "larger blocks, not more",
                                       "replaces other blocks", "freed later",
                                       "emptied now and then", "levelled off")},
+               site.purpose == category::unknown ? "-" : std::string{name_of(site.purpose)},
                site.site});
   }
   table.print_filled(out);

@@ -1,6 +1,7 @@
 #include "questions/growth/parts.hpp"
 #include "replay/curves/curves.hpp"
 #include "replay/doubt/doubts.hpp"
+#include "replay/purpose/split.hpp"
 
 namespace memprof::questions {
 namespace {
@@ -300,6 +301,9 @@ void add_growth(trace_growth& found, selected_trace const& selected,
   found.pools.push_back(std::move(pool));
   found.ends.push_back(final_state_of(replayed, selected.window));
   found.ends.back().freed_by = freeing_sites(held);
+  if (replayed.may_tell_purposes())
+    found.ends.back().purposes = purposes_by_label(replayed, replayed.answer.window.end - 1);
+  found.ends.back().name_purposes(found.pools.back());
 }
 
 }  // namespace memprof::questions

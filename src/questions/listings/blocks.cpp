@@ -19,6 +19,7 @@ std::vector<pool_blocks> find_blocks(selected_trace const& selected,
     erase_if(lives, [&](lifetime life) {
       return lister.bytes(life) < options.min_bytes || lister.bytes(life) > options.max_bytes ||
              lister.end_time(life) < window.from || lister.begin_time(life) > window.until ||
+             (options.only && lister.purpose(life) != *options.only) ||
              (!options.name.empty() && !has_name(lister.site(life)) && !has_name(lister.op(life)));
     });
     pools.push_back(
@@ -40,6 +41,7 @@ struct blocks_command final : command_with<blocks_options> {
     flags.size("--min-size", options.min_bytes, "Like 4096, 512KiB or 1.5GB");
     flags.size("--max-size", options.max_bytes, "Likewise");
     flags.text("--name", "TEXT", options.name, "Only sites or operators that contain this");
+    flags.only(options.only);
     flags.top(top);
   }
 

@@ -49,6 +49,7 @@ void for_each_field(pool_live const& pool, auto& field) {
   field("live_bytes", pool.live_bytes);
   field("unknown_origin_bytes", pool.unknown_origin_bytes);
   field("sites", pool.sites);
+  if (pool.purpose) field("purpose", *pool.purpose);
   if (pool.listed) for_each_field(*pool.listed, field);
 }
 
@@ -64,6 +65,15 @@ inline void add_rows(table_writer& out, result<pool_sites> const& answer) {
 }
 inline void add_rows(table_writer& out, result<pool_events> const& answer) {
   add_list_rows(out, answer, &pool_events::events);
+}
+
+inline constexpr std::string_view unlisted_label = "unknown (allocated before the trace)";
+
+/// Those that the file does not divide into blocks.
+inline std::int64_t unlisted_bytes(pool_live const& pool) {
+  auto bytes = pool.live_bytes - pool.listed.value().omitted_bytes;
+  for (auto const& each : pool.listed->blocks) bytes -= each.bytes;
+  return bytes;
 }
 
 /// A row that stands for many blocks, so that the `bytes` column sums to the whole.
@@ -88,9 +98,7 @@ inline void add_rows(table_writer& out, result<pool_blocks> const& answer) {
 inline void add_block_rows(table_writer& out, result<pool_live> const& answer) {
   add_pool_rows<block>(out, answer, [](pool_live const& pool, auto add) {
     add_blocks(pool.listed.value(), add);
-    for (auto const& row : pool.sites) {
-      if (row.kind == row_kind::unknown_origin) add(stand_in(row.site, row.bytes));
-    }
+    if (auto const bytes = unlisted_bytes(pool); bytes > 0) add(stand_in(unlisted_label, bytes));
   });
 }
 

@@ -27,13 +27,38 @@ std::vector<replayed_pool> replay_unpaired(selected_trace const& selected,
   pools.reserve(selected.pools.size());
   for (auto const* pool : selected.pools) {
     auto const& table = options.reserved ? pool->reserved : pool->allocated;
-    auto& replayed = pools.emplace_back(selected, *pool, options.rows.by);
-    if (options.reserved) replayed.groups = {selected, *pool, table, options.rows.by};
-    views.push_back(view_of(table, replayed.groups.groups()));
+    if (goes_by_blocks(options.rows)) {
+      auto& replayed = pools.emplace_back(replay_pool(selected, *pool, {.partners = true}));
+      replayed.groups = {selected, *pool, pool->allocated, options.rows};
+      replayed.groups.group_blocks(replayed, true);
+      if (options.reserved) replayed.groups.follow_allocations(replayed, table);
+    } else {
+      pools.emplace_back(selected, *pool, breakdown{}).groups = {selected, *pool, table,
+                                                                 options.rows};
+    }
+    views.push_back(view_of(table, pools.back().groups.groups()));
   }
   auto answers = selected.run_engine(views, {.pairs = engine::pairing::none}, wanted);
   for (std::size_t i = 0; i < pools.size(); ++i) pools[i].answer = std::move(answers[i]);
   return pools;
+}
+
+/// The engine's flows are by site, since these groups follow from its answer.
+void regroup_flows(replayed_pool& replayed) {
+  auto const& lives = replayed.purpose().lives;
+  auto const& window = replayed.answer.window;
+  engine::site_totals begun;
+  engine::site_totals ended;
+  auto const add_life = [&](block_life const& life) {
+    engine::site_total const total{in_window, replayed.groups.group_of(replayed, life), 1,
+                                   life.size};
+    if (window.begin <= life.begin && life.begin < window.end) begun.add(total);
+    if (window.begin <= life.end && life.end < window.end) ended.add(total);
+  };
+  std::ranges::for_each(lives.older, add_life);
+  std::ranges::for_each(lives.born, add_life);
+  replayed.answer.begun = std::move(begun).sorted();
+  replayed.answer.ended = std::move(ended).sorted();
 }
 
 std::vector<flow_row> flows_by_label(replayed_pool const& replayed) {
@@ -67,10 +92,14 @@ std::vector<pool_sites> total_sites(selected_trace const& selected, sites_option
   auto const end = until == INT64_MAX ? until : std::max(begin, until + 1);
   std::vector<pool_sites> pools;
   engine::query const wanted{.flow_cuts = {{begin, end}}};
-  for (auto const& replayed : options.by_freer || options.reserved
-                                  ? replay_unpaired(selected, wanted, options)
-                                  : replay_pools(selected, wanted, options.rows.by)) {
+  bool const is_unpaired = options.by_freer || options.reserved;
+  for (auto& replayed : is_unpaired ? replay_unpaired(selected, wanted, options)
+                                    : replay_pools(selected, wanted, options.rows)) {
+    if (!is_unpaired && replayed.groups.knows_blocks() && replayed.table().has_addresses)
+      regroup_flows(replayed);
     auto rows = flows_by_label(replayed);
+    if (options.rows.only)
+      std::erase_if(rows, [](flow_row const& row) { return row.site == excluded_label; });
     std::ranges::stable_sort(rows, std::greater{}, [](flow_row const& row) {
       return std::pair{row.net_bytes(), row.allocated_bytes};
     });
@@ -91,7 +120,7 @@ struct sites_command final : command_with<sites_options> {
   void add_flags(flag_list& flags) override {
     flags.on("--by-freer", options.by_freer, "Count each free for the site that made it");
     flags.on("--reserved", options.reserved, "Reservations and releases, not blocks");
-    flags.by(options.rows.by);
+    flags.by(options.rows);
     flags.top(top);
   }
 

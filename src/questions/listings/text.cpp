@@ -1,5 +1,6 @@
 #include "questions/answers.hpp"
 #include "questions/listings/fields.hpp"
+#include "render/text/purposes.hpp"
 
 namespace memprof {
 
@@ -30,14 +31,17 @@ void print_blocks(std::ostream& out, trace_info const& trace, block_list const& 
   bool const has_freers = !has_tensors && std::ranges::any_of(list.blocks, [](block const& b) {
     return !b.freed_by.empty() && b.freed_by != "unknown";
   });
-  std::vector<std::string> headings{"bytes",   "allocated", "freed",    "address",
-                                    "<tensor", "<site",     "<freed by"};
+  std::vector<std::string> headings{"bytes",     "allocated", "freed", "address",
+                                    "<category", "<tensor",   "<site", "<freed by"};
+  bool const has_purposes = std::ranges::any_of(
+      list.blocks, [](block const& b) { return b.purpose != category::unknown; });
   bool const is_plan = !list.blocks.empty() && !list.blocks.front().instruction.empty();
   if (is_plan) headings[3] = "<instruction";
   auto const shown = [&](std::vector<std::string> cells) {
     cells.resize(headings.size());
     if (!has_tensors) cells.erase(cells.end() - 3);
     if (!has_freers) cells.pop_back();
+    if (!has_purposes) cells.erase(cells.begin() + 4);
     return cells;
   };
   text_table table{shown(headings)};
@@ -45,16 +49,17 @@ void print_blocks(std::ostream& out, trace_info const& trace, block_list const& 
     table.add(shown({format_bytes(each.bytes), format_time(trace, each.alloc_time_ns, "before"),
                      (each.fate == block_fate::free_lost ? "by " : "") +
                          format_time(trace, each.free_time_ns, "not yet"),
-                     address_text(each), fmt::format("{}{}", each.type, each.shape),
-                     std::string{each.site}, std::string{each.freed_by}}));
+                     address_text(each), std::string{name_of(each.purpose)},
+                     fmt::format("{}{}", each.type, each.shape), std::string{each.site},
+                     std::string{each.freed_by}}));
   }
   if (list.omitted_blocks > 0) {
     table.add(shown(
-        {format_bytes(list.omitted_bytes), "", "", "", "",
+        {format_bytes(list.omitted_bytes), "", "", "", "", "",
          fmt::format("other ({} more; --top 0 lists all)", format_count(list.omitted_blocks))}));
   }
   if (unknown_origin_bytes > 0) {
-    table.add(shown({format_bytes(unknown_origin_bytes), "", "", "", "",
+    table.add(shown({format_bytes(unknown_origin_bytes), "", "", "", "", "",
                      "unknown (the trace lacks their allocations)"}));
   }
   if (!list.blocks.empty() || unknown_origin_bytes > 0) table.print(out);
@@ -68,10 +73,11 @@ void write(std::ostream& out, result<pool_live> const& answer, output_format for
     out << format_bytes(pool.live_bytes) << " live";
     out << (pool.time_ns ? " as of the event at " + format_time(trace, pool.time_ns) : "") << '\n';
     if (pool.listed) {
-      print_blocks(out, trace, *pool.listed, pool.unknown_origin_bytes);
+      print_blocks(out, trace, *pool.listed, unlisted_bytes(pool));
     } else {
       print_breakdown(out, pool.sites, pool.live_bytes);
     }
+    if (pool.purpose) print_purpose_notes(out, *pool.purpose);
   });
 }
 

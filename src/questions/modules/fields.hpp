@@ -6,6 +6,15 @@
 
 namespace memprof::render {
 
+void for_each_field(is<argument_root> auto& root, auto& field) {
+  field.record("Arguments", "Those that share the root of their tree.");
+  field("name", root.name);
+  field("category", root.what);
+  field("bytes", root.bytes);
+  field("donated_bytes", root.donated_bytes);
+  field("donatable_bytes", root.donatable_bytes);
+}
+
 void for_each_field(is<module_plan> auto& plan, auto& field) {
   field.record("Plan", "What XLA planned for one compiled module.");
   if constexpr (!is_table<decltype(field)>) field("name", plan.name);
@@ -23,6 +32,7 @@ void for_each_field(is<module_plan> auto& plan, auto& field) {
   if constexpr (!is_table<decltype(field)>) {
     field("at_peak", plan.at_peak);
     for_each_field(plan.buffers, field);
+    field("arguments", plan.arguments, added_later);
   }
 }
 

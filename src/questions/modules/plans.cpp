@@ -10,7 +10,7 @@ std::vector<module_plan> describe_plans(selected_trace const& selected, breakdow
   engine::query const wanted{
       .live_sets = {engine::moment::peak()}, .list_live_blocks = true, .partners = true};
   std::vector<module_plan> plans;
-  for (auto const& replayed : replay_pools(selected, wanted, rows.by)) {
+  for (auto const& replayed : replay_pools(selected, wanted, rows)) {
     if (!replayed.pool->plan) continue;
     auto const& totals = *replayed.pool->plan;
     auto const& live = replayed.answer.live_sets.front();
@@ -28,6 +28,7 @@ std::vector<module_plan> describe_plans(selected_trace const& selected, breakdow
     plan.fragmentation_bytes =
         std::max<std::int64_t>(0, totals.total - totals.thread_locals - plan.peak_bytes);
     plan.at_peak = replayed.breakdown(live, rows.top);
+    plan.arguments = sum_arguments(replayed);
 
     block_lister lister{replayed};
     lifetimes lives{selected.store};

@@ -11,12 +11,13 @@ struct modules_command final : command_with<modules_options, result<module_plan>
   }
 
   void add_flags(flag_list& flags) override {
-    flags.by(options.rows.by);
+    flags.by(options.rows);
     flags.top(top);
   }
 
   outcome run(request& call) override {
     options.rows.top = call.length(top, 10);
+    options.rows.folds_layers = call.form == "text";
     return outcome_of(call, modules(call.input, options));
   }
 };

@@ -57,6 +57,22 @@ void print_list(std::ostream& out, std::span<located<module_plan> const> plans, 
 
 }  // namespace
 
+void print_arguments(std::ostream& out, std::span<argument_root const> roots, std::int64_t peak) {
+  constexpr std::size_t shown = 6;
+  if (roots.empty()) return;
+  text_table table{{"bytes", "donated", "could be", "<category", "<arguments"}};
+  auto const or_blank = [](std::int64_t bytes) { return bytes > 0 ? format_bytes(bytes) : "-"; };
+  for (auto const& root : std::views::take(roots, shown)) {
+    table.add({format_bytes(root.bytes), or_blank(root.donated_bytes),
+               or_blank(root.donatable_bytes),
+               root.what == category::unknown ? "-" : std::string{name_of(root.what)}, root.name});
+  }
+  table.print_filled(out);
+  print_rest(out, roots.size(), shown, "--format json lists all");
+  if (auto const advice = suggest_donation(roots, peak))
+    print_paragraph(out, "  " + advice->text, "  ");
+}
+
 void print_peak_module(std::ostream& out, trace_result<pool_summary> const& trace,
                        pool_summary const& pool) {
   if (pool.peak_modules.empty()) return;
@@ -79,6 +95,7 @@ void print_peak_module(std::ostream& out, trace_result<pool_summary> const& trac
         format_bytes(plan.total_bytes), format_bytes(plan.peak_bytes));
     print_figures(out, plan);
     print_buffers(out, plan);
+    print_arguments(out, plan.arguments, plan.peak_bytes);
   }
 }
 
@@ -113,6 +130,7 @@ void write(std::ostream& out, result<module_plan> const& answer, output_format f
   print_figures(out, *largest);
   out << '\n';
   print_breakdown(out, largest->at_peak, largest->peak_bytes);
+  print_arguments(out, largest->arguments, largest->peak_bytes);
   out << "\nNext, list the buffers at that peak:\n  memprof-gpu live " << for_shell(trace->path)
       << " --module " << for_shell(largest->name) << " --blocks\n";
 }

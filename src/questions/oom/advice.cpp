@@ -3,6 +3,26 @@
 namespace memprof::questions {
 namespace {
 
+std::string_view remedy_for(failed_allocation const& failure) {
+  auto const holds_half = [&](auto... some) {
+    return failure.purpose && (failure.purpose->bytes_of(some) + ...) > failure.live_bytes / 2;
+  };
+  if (holds_half(category::kv_cache))
+    return "Hold less in the cache: fewer sequences at once, shorter ones, or lower precision.";
+  if (holds_half(category::parameters))
+    return "Most is parameters, which no smaller batch shrinks. Load them in lower precision, or "
+           "shard them.";
+  if (holds_half(category::parameters, category::gradients, category::optimizer)) {
+    return "Most is the model's state, which no smaller batch shrinks. Shard it, or use an "
+           "optimizer with less state.";
+  }
+  if (holds_half(category::activations) && failure.purpose->during != phase::evaluation) {
+    return "Hold fewer activations: a smaller batch, activation checkpointing or lower precision.";
+  }
+  return "Hold less at the largest sites: a smaller batch, activation checkpointing, lower "
+         "precision or sharding.";
+}
+
 finding hold_less(failed_allocation const& failure) {
   std::vector<figure> const sizes{{"requested_bytes", failure.requested_bytes},
                                   {"live_bytes", failure.live_bytes}};
@@ -14,11 +34,7 @@ finding hold_less(failed_allocation const& failure) {
         sizes,
         failure.site};
   }
-  return {"hold_less",
-          "Hold less at the largest sites: a smaller batch, activation checkpointing, lower "
-          "precision or sharding.",
-          {},
-          sizes};
+  return {"hold_less", std::string{remedy_for(failure)}, {}, sizes};
 }
 
 std::vector<finding> advise_on_fragments(located_failure found) {

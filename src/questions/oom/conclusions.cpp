@@ -1,4 +1,5 @@
 #include "questions/oom/fields.hpp"
+#include "render/text/purposes.hpp"
 
 namespace memprof {
 
@@ -52,7 +53,9 @@ std::string describe_full(failed_allocation const& failure, pool_ooms const& poo
     text += fmt::format(", {} of it from {}", format_share(top.bytes, failure.live_bytes),
                         for_terminal(top.site));
   }
-  return text + '.';
+  return text + (tells_much(failure.purpose)
+                     ? fmt::format(". It was {}.", name_shares(*failure.purpose))
+                     : ".");
 }
 
 std::string_view why_unknown(failed_allocation const& failure) {
@@ -90,7 +93,9 @@ std::string name_failure(trace_list const& traces, std::span<located_failure con
   auto const request = failure->requested_bytes
                            ? "request for " + format_bytes(*failure->requested_bytes)
                            : "request";
-  auto const where = traces.name_pool(*trace, pool->name);
+  auto where = traces.name_pool(*trace, pool->name);
+  if (failure->purpose && failure->purpose->during != phase::unknown)
+    where += fmt::format(", {}", in_phase(failure->purpose->during));
   if (failures.size() == 1) return fmt::format("A {} failed on {}.", request, where);
   auto const count = format_count(std::ssize(failures), "allocation");
   if (failure != failures.front().failure) {

@@ -3,6 +3,7 @@
 #include "questions/oom/pins.hpp"
 #include "questions/oom/verdict.hpp"
 #include "replay/doubt/doubts.hpp"
+#include "replay/purpose/split.hpp"
 #include "replay/segments/layout_replay.hpp"
 #include "replay/segments/memory_states.hpp"
 
@@ -103,8 +104,11 @@ std::vector<failed_allocation> explain(selected_trace const& selected,
                     .states;
   for (std::size_t i = 0; i < failures.size(); ++i) {
     static_cast<memory_state&>(failures[i]) = std::move(states[i]);
-    if (failed.has_sites(i))
-      failures[i].sites = replayed.breakdown(replayed.live_at(failed.moment(i)), top);
+    if (!failed.has_sites(i)) continue;
+    failures[i].sites = replayed.breakdown(replayed.live_at(failed.moment(i)), top);
+    if (!replayed.may_tell_purposes()) continue;
+    failures[i].purpose = split_at(replayed, failed.events[i] - 1);
+    failures[i].purpose->during = replayed.purpose().failed_in[failed.rows[i]];
   }
   add_requests(selected, *replayed.pool, failed.rows, failures);
   count_later_allocs(replayed, failed.events, failures);
@@ -124,6 +128,7 @@ void add_peak(selected_trace const& selected, replayed_pool const& replayed, std
     found.peak_reserved_bytes = std::max(divided.peak_reserved_bytes, state.reserved_bytes);
   state.time_ns = replayed.time_ns(at);
   state.sites = replayed.breakdown(live, top);
+  if (replayed.may_tell_purposes()) state.purpose = split_at(replayed, at);
   if (at != engine::no_position)
     state.step = unless_negative(replayed.table().step[replayed.row(at)]);
 }

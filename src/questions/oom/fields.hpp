@@ -65,6 +65,7 @@ void state_fields(memory_state const& state, pool_ooms const& pool, auto& field)
   for_each_field(state, field);
   for_each_field(pool, field);
   field("sites", state.sites);
+  field("purpose", state.purpose);
 }
 
 void for_each_field(questions::located_failure const& each, auto& field) {

@@ -10,12 +10,13 @@ struct oom_command final : command_with<oom_options, result<pool_ooms>> {
   }
 
   void add_flags(flag_list& flags) override {
-    flags.by(options.rows.by);
+    flags.by(options.rows);
     flags.top(top);
   }
 
   outcome run(request& call) override {
     options.rows.top = call.length(top, 5);
+    options.rows.folds_layers = call.form == "text";
     return outcome_of(call, oom(call.input, options));
   }
 };
@@ -29,21 +30,23 @@ namespace memprof {
 using namespace questions;
 
 result<pool_ooms> oom(job const& input, oom_options const& options) {
-  auto answer = job_runner{input}.collect<pool_ooms>(
-      [&](selected_trace const& selected, trace_info const& trace) {
-        std::vector<pool_ooms> pools;
-        pools.reserve(selected.pools.size());
-        for (auto const* pool : selected.pools) {
-          auto const replayed =
-              replay_pool(selected, *pool, failure_query(*pool, selected.window), options.rows.by);
-          pools.push_back(explain_failures(selected, replayed, options.rows.top,
-                                           trace.traits.records_failures));
-        }
-        return pools;
-      });
+  auto answer = job_runner{input}.collect<pool_ooms>([&](selected_trace const& selected,
+                                                         trace_info const& trace) {
+    std::vector<pool_ooms> pools;
+    pools.reserve(selected.pools.size());
+    for (auto const* pool : selected.pools) {
+      auto const replayed = replay_pool(
+          selected, *pool,
+          combined({failure_query(*pool, selected.window), purpose_query(selected.only(*pool))}),
+          options.rows);
+      pools.push_back(
+          explain_failures(selected, replayed, options.rows.top, trace.traits.records_failures));
+    }
+    return pools;
+  });
   auto narrowing = input;  // Only what could hide a failure.
   narrowing.capacity_bytes.reset();
-  answer.selection = describe_selection(narrowing, breakdown{}.by);
+  answer.selection = describe_selection(narrowing, {});
   drop_repeated_failures(answer);
   return answer;
 }

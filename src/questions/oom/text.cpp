@@ -1,5 +1,6 @@
 #include "questions/answers.hpp"
 #include "questions/oom/fields.hpp"
+#include "render/text/purposes.hpp"
 
 namespace memprof {
 
@@ -58,6 +59,7 @@ void print_division(std::ostream& out, memory_state const& state, pool_ooms cons
     out << "  That is more than the capacity of " << format_bytes(*pool.capacity_bytes) << ".\n";
   }
   if (!state.sites || state.sites->empty()) return;
+  if (tells_much(state.purpose)) print_purposes(out, *state.purpose);
   out << '\n';
   print_breakdown(out, *state.sites, state.live_bytes);
 }

@@ -42,6 +42,7 @@ class field_reader : public field_visitor {
                                     std::same_as<value, text_or_null<std::string&>> ||
                                     std::same_as<value, text_or_null<std::string_view&>>;
     if constexpr (wraps_a_member || (std::is_lvalue_reference_v<T> && !std::is_const_v<value>)) {
+      if (hints.may_be_absent && !has(key)) return;
       if (!read(get(key), target, key, hints.valid)) refuse_key(key);
     }
   }

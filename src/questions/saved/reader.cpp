@@ -27,12 +27,28 @@ option_list options_in(std::string_view text) {
   return found;
 }
 
-void expect_sum(std::span<site_row const> rows, std::int64_t total) {
+bool sum_to(auto const& rows, std::int64_t total) {
   for (auto const& row : rows) {
     total -= row.bytes;
     if (total < 0) break;
   }
-  if (total != 0) refuse_key("at_peak");
+  return total == 0;
+}
+
+void expect_sum(std::span<site_row const> rows, std::int64_t total) {
+  if (!sum_to(rows, total)) refuse_key("at_peak");
+}
+
+/// A program that rewrites a pool's peak may not know these keys, which then are of another peak.
+void drop_stale_purpose(pool_summary& pool) {
+  auto const fits = [&](older_group const& each) {
+    return each.blocks == 0 || each.block_bytes <= pool.peak_bytes / each.blocks;
+  };
+  if (!pool.purpose || (sum_to(pool.purpose->categories, pool.peak_bytes) &&
+                        std::ranges::all_of(pool.purpose->older, fits)))
+    return;
+  pool.purpose.reset();
+  pool.phases.clear();
 }
 
 void expect_consistent(pool_summary const& pool) {
@@ -96,6 +112,7 @@ trace_result<pool_summary> read_summaries(simdjson::dom::element object) {
     auto& pool = trace.pools.emplace_back();
     for_each_field(pool, fields);
     expect_consistent(pool);
+    drop_stale_purpose(pool);
     if (pool.plan_of.empty()) pool.kind = readers::kind_of_pool(trace.format, pool.name);
     read_doubts(fields, pool, trace.format, problems);
     for (auto& plan : pool.peak_plans) plan.buffers.text_owner = texts;

@@ -49,7 +49,26 @@ void select_ranks(summaries& saved, rank_selection const& wanted) {
   }
 }
 
-summaries load_saved(job const& input, std::string const& by, timelines wanted) {
+/// Each pool that can tell keeps its categories beside its rows, whatever those are by.
+void regroup_by_category(summaries& saved) {
+  auto& options = saved.selection.options;
+  if (saved.selection.has("--category")) return;
+  auto const all = all_pools(saved);
+  if (std::ranges::none_of(all, [](auto each) { return each.pool->purpose.has_value(); })) return;
+  std::erase_if(options, [](auto const& each) { return each.flag == "--by"; });
+  options.insert(options.begin(), {"--by", "category"});
+  for (auto& trace : saved.traces) {
+    for (auto& pool : trace.pools) {
+      std::vector<category_row> const unknown{{category::unknown, pool.peak_bytes}};
+      pool.at_peak.clear();
+      for (auto const& [what, bytes] : pool.purpose ? pool.purpose->categories : unknown) {
+        pool.at_peak.push_back({std::string{name_of(what)}, row_kind::site, bytes, std::nullopt});
+      }
+    }
+  }
+}
+
+summaries load_saved(job const& input, breakdown const& rows, timelines wanted) {
   auto const& path = input.paths.front();
   if (!input.rank_pattern.empty() || !input.graph.run_metadata.empty() ||
       (input.graph.simulated != machine{} && !input.graph.is_for_other_side)) {
@@ -57,7 +76,8 @@ summaries load_saved(job const& input, std::string const& by, timelines wanted) 
                       "--machine cannot be applied; give them to analyze"};
   }
   auto saved = merge_saved(input, wanted);
-  auto const asked = describe_selection(input, by);
+  if (rows.by == "category" && !rows.only) regroup_by_category(saved);
+  auto const asked = describe_selection(input, rows);
   auto const fixed = fixed_options(asked);
   auto const was_read = [](trace_info const& trace) {
     return trace.status != trace_status::failed;
@@ -92,7 +112,7 @@ void join(summaries& all, summaries fresh, job const& input) {
   all.missing_ranks = missing_ranks(pointers_to<trace_info const>(all.traces), input.world_size);
 }
 
-summaries gather(job const& input, std::string const& by, summarizer const& summarize,
+summaries gather(job const& input, breakdown const& rows, summarizer const& summarize,
                  timelines wanted) {
   if (input.part) {
     throw usage_error{
@@ -106,11 +126,11 @@ summaries gather(job const& input, std::string const& by, summarizer const& summ
     (holds_saved_results(path, input) ? saved : traces).paths.push_back(path);
   }
   if (saved.paths.empty()) return summarize(traces);
-  if (traces.paths.empty()) return load_saved(saved, by, wanted);
+  if (traces.paths.empty()) return load_saved(saved, rows, wanted);
 
   // Ranks are chosen among all, wherever each is from.
   saved.ranks = traces.ranks = {};
-  auto all = load_saved(saved, by, wanted);
+  auto all = load_saved(saved, rows, wanted);
   join(all, summarize(traces), input);
   select_ranks(all, input.ranks);
   return all;
@@ -118,14 +138,18 @@ summaries gather(job const& input, std::string const& by, summarizer const& summ
 
 }  // namespace
 
-result<pool_summary> summaries_of(job const& input, std::string const& by) {
-  return gather(
-      input, by, [by](job const& traces) { return analyze(traces, {{by}}); }, timelines::dropped);
+result<pool_summary> summaries_of(job const& input, breakdown const& rows) {
+  breakdown const every_row{rows.by, 0, rows.only};
+  auto all = gather(
+      input, rows, [&](job const& traces) { return analyze(traces, {every_row}); },
+      timelines::dropped);
+  if (rows.folds_layers) fold_layers(all, false);  // Counts may differ from side to side.
+  return all;
 }
 
-result<pool_summary> summaries_of(job const& input, std::string const& by,
+result<pool_summary> summaries_of(job const& input, breakdown const& rows,
                                   summarizer const& summarize) {
-  return gather(input, by, summarize, timelines::kept);
+  return gather(input, rows, summarize, timelines::kept);
 }
 
 }  // namespace memprof::questions

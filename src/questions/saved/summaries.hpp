@@ -18,11 +18,11 @@ result<pool_summary> merge_saved(job const& input, timelines wanted);
 /// What `analyze` says of the paths that hold traces, with what `merge` says of those that hold
 /// saved results. Of the latter, ranks and pools are selected here.
 /// @throws usage_error if a saved result was not made with the other options asked for
-result<pool_summary> summaries_of(job const& input, std::string const& by);
+result<pool_summary> summaries_of(job const& input, breakdown const& rows);
 
 /// Takes the place of `analyze`, to learn more of the traces while they are read.
 using summarizer = std::function<result<pool_summary>(job const& traces)>;
-result<pool_summary> summaries_of(job const& input, std::string const& by,
+result<pool_summary> summaries_of(job const& input, breakdown const& rows,
                                   summarizer const& summarize);
 
 }  // namespace memprof::questions

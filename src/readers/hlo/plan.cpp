@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "memprof/errors.hpp"
+#include "model/export_marks.hpp"
 #include "readers/hlo/assignment.hpp"
 #include "readers/hlo/fields.hpp"
 #include "readers/hlo/schema.hpp"
@@ -167,7 +168,8 @@ class plan_builder {
     for (auto const member : value.index) instruction += fmt::format("{{{}}}", member);
     if (site.op == model::string_id::empty) site.op = strings.intern(instruction);
     if (site.stack == model::stack_id::empty && home.is_argument) {
-      site.scope = strings.intern("the arguments");
+      site.scope =
+          strings.intern(home.is_output ? model::donated_arguments_scope : model::arguments_scope);
     }
 
     auto const row = append(home, {.kind = event_kind::alloc,

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "model/torch_names.hpp"
 #include "readers/json/parser.hpp"
 #include "readers/profiler_step.hpp"
 
@@ -9,6 +10,7 @@ namespace memprof::readers::kineto {
 namespace {
 
 constexpr auto npos = std::string_view::npos;
+constexpr std::string_view node_prefix = "autograd::engine::evaluate_function: ";
 
 /// `file(line): function`, or just a name.
 model::frame python_frame(std::string_view text, model::string_table& strings) {
@@ -37,8 +39,7 @@ model::frame_id attribution::frame_of(std::string_view name, span_kind kind) {
     auto& names = _trace.names;
     auto const text = json::text(name);
     std::string_view plain = text;
-    constexpr std::string_view backward = "autograd::engine::evaluate_function: ";
-    if (plain.starts_with(backward)) plain.remove_prefix(backward.size());
+    if (plain.starts_with(node_prefix)) plain.remove_prefix(node_prefix.size());
     known[spelling] = names.frames.intern(kind == span_kind::python
                                               ? python_frame(plain, names.strings)
                                               : model::frame{.name = names.strings.intern(plain)});
@@ -63,6 +64,18 @@ model::stack_id attribution::stack_of(std::string_view call_stack) {
   return entry->second;
 }
 
+std::uint32_t attribution::note_sequence(span_record const& span, std::uint32_t thread) {
+  auto const number = json::integer(span.sequence);
+  if (!number) return 0;
+  auto const name = json::unquoted(span.name);
+  if (name.starts_with(node_prefix)) {
+    _nodes.append_unset() = {*number, span.begin};
+    return static_cast<std::uint32_t>(_nodes.size());
+  }
+  _layers.add_operator(thread, span.begin, *number);
+  return 0;
+}
+
 void attribution::add(span_record const& span, std::uint32_t thread) {
   auto const frame = frame_of(span.name, span.kind);
   if (auto const step = profiler_step(json::unquoted(span.name))) {
@@ -75,15 +88,20 @@ void attribution::add(span_record const& span, std::uint32_t thread) {
   bool const is_misfiled = span.kind == span_kind::op &&
                            (name.starts_with("Optimizer.") || name.starts_with("enumerate("));
   // Such a span ends a step, even if nothing is allocated inside it.
-  if (name.starts_with("Optimizer.step#")) {
+  if (name.starts_with(model::optimizer_step_prefix)) {
     _trace.spans.push_back({_trace.names.frames[frame].name, thread, span.begin, span.end});
+  }
+  if (span.kind == span_kind::python && name.starts_with(model::module_prefix)) {
+    auto const module = _trace.names.strings.intern(json::text(span.name));
+    _layers.add_module(thread, span.begin, span.end, module);
   }
   bool const takes_a_tensor = span.input_sizes.find_first_of("0123456789") != npos;
   while (thread >= _threads.size()) _threads.emplace_back(_store);
   _threads[thread].add(
       span.begin, span.end,
       {frame, is_misfiled ? span_kind::annotation : span.kind, stack_of(span.call_stack),
-       takes_a_tensor ? _spellings.intern(span.input_sizes) : model::string_id::empty});
+       takes_a_tensor ? _spellings.intern(span.input_sizes) : model::string_id::empty,
+       span.sequence.empty() ? 0 : note_sequence(span, thread)});
 }
 
 attribution::surroundings attribution::enter(surroundings outer, span_type const& span) {
@@ -99,20 +117,22 @@ attribution::surroundings attribution::enter(surroundings outer, span_type const
     inner.op = name;
     if (inner.outer_op == model::string_id::empty) inner.outer_op = name;
   }
-  return {inner,
-          span.input_sizes == model::string_id::empty ? outer.input_sizes : span.input_sizes};
+  if (span.node > 0)
+    outer.layer = _layers.layer_of(_nodes[span.node - 1].number, _nodes[span.node - 1].begin);
+  return {inner, span.input_sizes == model::string_id::empty ? outer.input_sizes : span.input_sizes,
+          outer.layer};
 }
 
-model::tensor_id attribution::tensor_of(model::string_id input_sizes) {
-  auto const [known, is_new] = _tensors.try_emplace(input_sizes);
-  if (is_new) {
+model::tensor_id attribution::tensor_of(model::string_id input_sizes, model::string_id layer) {
+  auto const [known, is_new] = _shapes.try_emplace(input_sizes);
+  if (is_new && input_sizes != model::string_id::empty) {
     // The profiler records what an operator takes, not what it makes.
     std::string label = "inputs ";
     std::ranges::copy_if(_spellings[input_sizes], std::back_inserter(label),
                          [](char c) { return c > ' '; });
-    known->second = _trace.names.tensors.intern({.shape = _trace.names.strings.intern(label)});
+    known->second = _trace.names.strings.intern(label);
   }
-  return known->second;
+  return _trace.names.tensors.intern({.shape = known->second, .layer = layer});
 }
 
 void attribution::assign(model::event_table& table, std::span<std::size_t const> by_time) {
@@ -121,10 +141,11 @@ void attribution::assign(model::event_table& table, std::span<std::size_t const>
   _steps.rewind();
   for (auto const row : by_time) {
     auto const time = table.time[row];
-    auto const [site, input_sizes] = _threads[table.thread[row]].around(
+    auto const [site, input_sizes, layer] = _threads[table.thread[row]].around(
         time, [this](auto outer, auto const& span) { return enter(outer, span); });
     table.site[row] = _trace.names.sites.intern(site);
-    if (input_sizes != model::string_id::empty) table.tensor.set(row, tensor_of(input_sizes));
+    if (input_sizes != model::string_id::empty || layer != model::string_id::empty)
+      table.tensor.set(row, tensor_of(input_sizes, layer));
     auto const step =
         _steps.around(time, [](auto /*outer*/, std::int64_t number) { return in_step{number}; });
     table.step.set(row, step.number);

@@ -5,6 +5,7 @@
 
 #include "model/trace.hpp"
 #include "readers/enclosing_spans.hpp"
+#include "readers/kineto/forward_layers.hpp"
 #include "readers/kineto/records.hpp"
 
 namespace memprof::readers::kineto {
@@ -14,7 +15,11 @@ namespace memprof::readers::kineto {
 class attribution {
  public:
   attribution(model::trace& trace, model::column_store& store)
-      : _trace{trace}, _store{store}, _steps{store} {}
+      : _trace{trace},
+        _store{store},
+        _steps{store},
+        _layers{trace.names.strings, store},
+        _nodes{store} {}
 
   void add(span_record const& span, std::uint32_t thread);
 
@@ -27,12 +32,19 @@ class attribution {
     span_kind kind = span_kind::op;
     model::stack_id call_stack{};
     model::string_id input_sizes{};  ///< A spelling.
+    std::uint32_t node = 0;          ///< Of a backward node: its place in `_nodes`, from 1.
   };
 
   /// What the spans around an event say of it.
   struct surroundings {
     model::site site{};
     model::string_id input_sizes{};  ///< Of the innermost operator that takes a tensor.
+    model::string_id layer{};
+  };
+
+  struct backward_node {
+    std::int64_t number;
+    std::int64_t begin;
   };
 
   struct in_step {
@@ -42,7 +54,8 @@ class attribution {
   model::frame_id frame_of(std::string_view name, span_kind kind);
   model::stack_id stack_of(std::string_view call_stack);
   surroundings enter(surroundings outer, span_type const& span);
-  model::tensor_id tensor_of(model::string_id input_sizes);
+  std::uint32_t note_sequence(span_record const& span, std::uint32_t thread);
+  model::tensor_id tensor_of(model::string_id input_sizes, model::string_id layer);
 
   model::trace& _trace;
   model::column_store& _store;
@@ -51,9 +64,11 @@ class attribution {
   std::vector<model::frame_id> _span_frames;
   std::vector<model::frame_id> _python_frames;
   std::unordered_map<model::string_id, model::stack_id> _call_stacks;
-  std::unordered_map<model::string_id, model::tensor_id> _tensors;
+  std::unordered_map<model::string_id, model::string_id> _shapes;
   std::vector<enclosing_spans<span_type, surroundings>> _threads;
   enclosing_spans<std::int64_t, in_step> _steps;
+  forward_layers _layers;
+  model::column<backward_node> _nodes;
 };
 
 }  // namespace memprof::readers::kineto

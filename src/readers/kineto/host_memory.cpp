@@ -4,6 +4,7 @@
 #include "model/number_hash.hpp"
 #include "readers/json/parser.hpp"
 #include "readers/json/tokens.hpp"
+#include "readers/process_facts.hpp"
 
 #include <unordered_set>
 
@@ -39,22 +40,29 @@ void count_shared_memory(model::event_table& table, std::span<std::size_t const>
 }
 
 void add_older_weights(std::string_view stated, model::symbols& names, model::pool& pool) {
-  auto const facts = json::members(stated);
-  auto const size = std::clamp<std::int64_t>(
-      json::integer(json::find(facts, "older_bytes")).value_or(0), 0, model::magnitude_limit / 2);
   auto& table = pool.allocated;
-  if (size == 0 || table.rows() == 0 || !table.has_counter) return;
-  auto const label = names.strings.intern(model::older_weights_label);
+  if (table.rows() == 0 || !table.has_counter) return;
   auto const first =
       static_cast<std::size_t>(std::ranges::min_element(table.time) - table.time.begin());
+  auto const recorded_rows = table.rows();
   auto const before = counter_before(table, first);
-  for (auto& counter : table.counter) counter += size;
-  table.append({.time = table.time[first] - 1,
-                .address = 1,
-                .size = size,
-                .site = names.sites.intern({.op = label}),
-                .position = table.position[table.rows() - 1] + 1});
-  table.counter.push_back(before + size);
+  std::int64_t added = 0;
+  for (auto const each : json::elements(json::find(json::members(stated), "older_tensors"))) {
+    auto tensor = read_named_tensor(each, names.strings);
+    if (!tensor || added > model::magnitude_limit / 2) continue;
+    // The trace would miss its free, and may use its real address again. No real one is odd.
+    tensor->address = 2 * table.rows() + 1;
+    table.append(
+        {.time = table.time[first] - 1,
+         .address = tensor->address,
+         .size = tensor->size,
+         .site = names.sites.intern({.op = names.strings.intern(model::older_weights_label)}),
+         .position = table.position[table.rows() - 1] + 1});
+    added += tensor->size;
+    table.counter.push_back(before + added);
+    pool.named_tensors.push_back(*tensor);
+  }
+  for (auto& counter : std::span{table.counter}.first(recorded_rows)) counter += added;
 }
 
 }  // namespace memprof::readers::kineto

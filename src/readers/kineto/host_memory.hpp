@@ -11,7 +11,7 @@ namespace memprof::readers::kineto {
 void count_shared_memory(model::event_table& table, std::span<std::size_t const> by_time);
 
 /// The profiler does not count the weights that are older than a CPU's trace, so the recorder
-/// states their size. They become one block, allocated just before the first event.
+/// lists them. Each becomes a block, allocated just before the first event.
 void add_older_weights(std::string_view stated, model::symbols& names, model::pool& pool);
 
 }  // namespace memprof::readers::kineto

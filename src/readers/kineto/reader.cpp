@@ -11,9 +11,9 @@
 namespace memprof::readers::kineto {
 namespace {
 
-constexpr auto arg_keys =
-    std::to_array<std::string_view>({"Bytes", "Addr", "Device Type", "Device Id", "Total Allocated",
-                                     "Total Reserved", "Call stack", "Input Dims"});
+constexpr auto arg_keys = std::to_array<std::string_view>(
+    {"Bytes", "Addr", "Device Type", "Device Id", "Total Allocated", "Total Reserved", "Call stack",
+     "Input Dims", "Sequence number"});
 consteval std::size_t key(std::string_view name) { return json::place_of(name, arg_keys); }
 
 using json::no_number;
@@ -76,7 +76,8 @@ class event_batch final : public chrome_trace::batch {
                                *kind,
                                next.name(),
                                next.arg(key("Call stack")),
-                               next.arg(key("Input Dims"))};
+                               next.arg(key("Input Dims")),
+                               next.arg(key("Sequence number"))};
     } else if (is_gpu_work(next.category())) {
       ++_gpu_work;
     }

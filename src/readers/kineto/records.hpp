@@ -23,6 +23,7 @@ struct span_record {
   std::string_view name;
   std::string_view call_stack;   ///< Only in old files.
   std::string_view input_sizes;  ///< Only with `record_shapes=True`.
+  std::string_view sequence;     ///< A backward node has the number of its forward operator.
 };
 
 struct device_key {

@@ -34,7 +34,8 @@ void for_each_change(replayed_pool const& replayed, std::span<engine::position c
       } else if (auto const begin = replayed.partner(at); begin >= 0) {
         report(replayed.row(begin), -1, begin);
       } else if (begin == engine::before_trace) {
-        visit(block_change{interval, engine::older_site, -1, table.size[row], row});
+        auto const group = replayed.groups.knows_blocks() ? groups[row] : engine::older_site;
+        visit(block_change{interval, group, -1, table.size[row], row});
       }
       if (allocates) report(row, 1, at);
     }

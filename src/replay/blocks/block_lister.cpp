@@ -30,21 +30,23 @@ block_lister::block_lister(replayed_pool const& replayed)
     if (begin >= 0) _ends[static_cast<std::size_t>(begin)] = at;
     ++at;
   }
+  for (auto const* held : replayed.untouched) _places.emplace(held, _places.size());
 }
 
-lifetimes block_lister::untouched() const {
+lifetimes block_lister::older() const {
   lifetimes lives{*_replayed.store};
   for (auto const* held : _replayed.untouched) lives.push_back({.untouched = held});
-  return lives;
-}
-
-lifetimes block_lister::all() const {
-  auto lives = untouched();
   if (!_replayed.table().has_addresses) return lives;
   for (engine::position at = 0; auto const begin : _replayed.answer.partners) {
     if (begin == engine::before_trace) lives.push_back({begin, at});
     ++at;
   }
+  return lives;
+}
+
+lifetimes block_lister::all() const {
+  auto lives = older();
+  if (!_replayed.table().has_addresses) return lives;
   for (engine::position at = 0; at < _replayed.answer.order.events; ++at) {
     if (opens_block(_replayed.table().kind[_replayed.row(at)])) lives.push_back(begun_at(at));
   }
@@ -72,12 +74,21 @@ std::string_view block_lister::op(lifetime life) const {
   return names.strings[names.sites[site_of(life)].op];
 }
 
+category block_lister::purpose(lifetime life) const {
+  if (!_replayed.may_tell_purposes()) return category::unknown;
+  auto const& lives = _replayed.purpose().lives;
+  if (life.begin >= 0) return lives.born[lives.born_before(life.begin)].purpose;
+  if (!life.untouched) return lives.older_ending_at(life.end).purpose;
+  return lives.older[_places.at(life.untouched)].purpose;
+}
+
 block block_lister::describe(lifetime life) {
   auto const& table = _replayed.table();
   auto const& names = _replayed.trace->names;
   block result;
   result.bytes = bytes(life);
   result.site = site(life);
+  result.purpose = purpose(life);
   if (_replayed.pool->sizes == model::size_meaning::requested) {
     result.requested_bytes = result.bytes;
   }

@@ -25,9 +25,9 @@ class block_lister {
  public:
   explicit block_lister(replayed_pool const& replayed);
 
-  /// Those that were live through the whole trace.
-  lifetimes untouched() const;
-  /// Those, the others older than the trace by when they end, and the rest by when they begin.
+  /// Those that were live through the whole trace, then the others older than it by when they end.
+  lifetimes older() const;
+  /// Those, and the rest by when they begin.
   lifetimes all() const;
   lifetime begun_at(engine::position begin) const {
     return {begin, _ends[static_cast<std::size_t>(begin)]};
@@ -42,6 +42,7 @@ class block_lister {
   std::int64_t end_time(lifetime life) const;
   std::string_view site(lifetime life);
   std::string_view op(lifetime life) const;
+  category purpose(lifetime life) const;
 
   /// Sorts `lives`, keeps the first `top` (0: all), and describes them.
   block_list list(lifetimes lives, blocks_options::order sort, std::size_t top);
@@ -61,6 +62,7 @@ class block_lister {
   model::column<engine::position> _ends;
   std::shared_ptr<model::string_table> _text = std::make_shared<model::string_table>();
   std::unordered_map<model::site_id, std::string_view> _site_labels;
+  std::unordered_map<model::final_block const*, std::size_t> _places;  ///< Among the untouched.
 };
 
 }  // namespace memprof::replay

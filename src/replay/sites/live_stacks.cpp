@@ -21,8 +21,15 @@ std::vector<live_stack> stacks_of(replayed_pool const& replayed, engine::live_se
 
   std::vector<live_stack> stacks;
   stacks.reserve(by_site.size() + 1);
+  // Modules that repeat have sites of their own, but the same frames.
+  std::map<std::string, std::size_t> known;
   for (auto const& [site, sum] : by_site) {
-    stacks.push_back({{namer.site(site), sum.kind, sum.bytes, sum.blocks}, namer.frames(site)});
+    live_stack next{{namer.site(site), sum.kind, sum.bytes, sum.blocks}, namer.folded_frames(site)};
+    auto key = std::string{reinterpret_cast<char const*>(next.frames.data()),
+                           std::span{next.frames}.size_bytes()} +
+               next.held.site;
+    auto const [same, is_new] = known.try_emplace(std::move(key), stacks.size());
+    is_new ? stacks.push_back(std::move(next)) : add_row(stacks[same->second].held, sum);
   }
   if (unexplained != 0) stacks.push_back({replayed.unknown_origin(unexplained), {}});
 

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "replay/sites/jax_names.hpp"
+
 namespace memprof::replay {
 namespace {
 
@@ -36,7 +38,8 @@ std::int64_t count_deep_stacks(model::symbols const& names) {
 
 std::string_view site_namer::name(string_id id) const {
   constexpr std::size_t longest = 4096;
-  auto const whole = _names->strings[id];
+  auto const whole = static_cast<std::uint32_t>(id) < _names->strings.size() ? _names->strings[id]
+                                                                             : _repeats->name(id);
   if (whole.size() <= longest) return whole;
   auto const [known, is_new] = _cut_names.try_emplace(id);
   if (is_new) known->second = cut(whole);
@@ -113,7 +116,7 @@ std::string site_namer::site(model::site_id id) const {
     return is_backward ? fmt::format("{} > {}", text, name(site.outer_op)) : text;
   }
 
-  std::string text{name(site.op)};
+  std::string text{is_argument(*_names, site) ? root_of_argument(name(site.op)) : name(site.op)};
   if (site.outer_op != string_id::empty && site.outer_op != site.op) {
     text = fmt::format("{} > {}", name(site.outer_op), text);
   }
@@ -138,19 +141,38 @@ std::string site_namer::file(model::site_id id) const {
   return or_unknown(frame ? name(_names->frames[*frame].file) : "");
 }
 
+std::vector<model::frame> site_namer::fold(model::stack_id stack) const {
+  if (!_repeats) _repeats.emplace(*_names);
+  std::vector<model::frame> frames;
+  for (; stack != model::stack_id::empty && frames.size() < model::most_shown_frames;
+       stack = _names->stacks[stack].rest) {
+    frames.push_back(_repeats->innermost(stack));
+  }
+  return frames;
+}
+
 std::string site_namer::stack(model::site_id id) const {
   auto const site = _names->sites[id];
   std::string text{site.outer_op == string_id::empty ? name(site.op) : ""};  // Else it is a frame.
-  for (auto const frame : _names->shown_frames(site.stack)) {
-    text.append(text.empty() ? "" : " < ").append(describe(_names->frames[frame]));
+  for (auto const& frame : fold(site.stack)) {
+    text.append(text.empty() ? "" : " < ").append(describe(frame));
   }
   return or_unknown(text);
 }
 
 std::vector<model::frame> site_namer::frames(model::site_id id) const {
-  auto const site = _names->sites[id];
   std::vector<model::frame> path;
-  for (auto const frame : _names->shown_frames(site.stack)) path.push_back(_names->frames[frame]);
+  for (auto const frame : _names->shown_frames(_names->sites[id].stack))
+    path.push_back(_names->frames[frame]);
+  return path_to(_names->sites[id], std::move(path));
+}
+
+std::vector<model::frame> site_namer::folded_frames(model::site_id id) const {
+  return path_to(_names->sites[id], fold(_names->sites[id].stack));
+}
+
+std::vector<model::frame> site_namer::path_to(model::site site,
+                                              std::vector<model::frame> path) const {
   auto const lacks = [&](string_id name) {
     return name != string_id::empty && std::ranges::count(path, name, &model::frame::name) == 0;
   };

@@ -7,7 +7,9 @@
 #include <vector>
 
 #include "model/symbols.hpp"
+#include "replay/sites/cues.hpp"
 #include "replay/sites/frames.hpp"
+#include "replay/sites/repeated_modules.hpp"
 
 namespace memprof::replay {
 
@@ -42,10 +44,18 @@ class site_namer {
   /// Whether `site` names a line of Python.
   bool blames_code(model::site_id id) const;
 
-  /// Innermost first.
+  /// By site. All pools of a trace share them.
+  std::span<site_cues const> cues() const {
+    if (_cues.empty()) _cues = find_cues(*_names);
+    return _cues;
+  }
+
+  /// Innermost first, and folded.
   std::string stack(model::site_id id) const;
   /// The path to a site, outermost first. Its scope and its operator count as frames.
   std::vector<model::frame> frames(model::site_id id) const;
+  /// The same, but modules that repeat have one name, with their count. Only `name` knows it.
+  std::vector<model::frame> folded_frames(model::site_id id) const;
 
   /// A string of the trace. Every site repeats its names, so one beyond any real length is cut.
   std::string_view name(model::string_id id) const;
@@ -72,6 +82,8 @@ class site_namer {
 
   bool is_activity(model::frame const& frame) const;
   blame find_blame(model::stack_id stack) const;
+  std::vector<model::frame> fold(model::stack_id stack) const;
+  std::vector<model::frame> path_to(model::site site, std::vector<model::frame> path) const;
 
   model::symbols const* _names;
   std::span<std::string const> _framework_paths;
@@ -79,6 +91,8 @@ class site_namer {
   mutable std::unordered_map<model::string_id, std::string> _cut_names;
   /// For some deep stacks, whose outer frames would be walked over and over.
   mutable std::unordered_map<model::stack_id, blame> _blames;
+  mutable std::vector<site_cues> _cues;
+  mutable std::optional<repeated_modules> _repeats;
 };
 
 }  // namespace memprof::replay

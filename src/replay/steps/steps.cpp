@@ -1,6 +1,7 @@
 #include "replay/steps/steps.hpp"
 
 #include "engine/cuts.hpp"
+#include "model/torch_names.hpp"
 
 namespace memprof::replay {
 namespace {
@@ -95,7 +96,9 @@ std::string_view why_no_steps(selected_trace const& selected, model::pool const&
   return selected.file_problems[model::problem::no_frees] > 0 ? "the file records no frees" : "";
 }
 
-bool is_optimizer_step(std::string_view name) { return name.starts_with("Optimizer.step#"); }
+bool is_optimizer_step(std::string_view name) {
+  return name.starts_with(model::optimizer_step_prefix);
+}
 
 step_ends find_steps(replayed_pool const& replayed) {
   auto marked = by_step_ids(replayed);

@@ -14,10 +14,10 @@ job with_every_rank(job run) {
 check_result check_all(job const& input, check_options const& options) {
   bool const every_pool = !input.pools.empty();
   if (!options.baseline) {
-    return check_peaks(summaries_of(input, options.rows.by), {}, options, every_pool);
+    return check_peaks(summaries_of(input, options.rows), {}, options, every_pool);
   }
   auto const baseline = with_every_rank(*options.baseline);
-  auto [before, after] = both_sides(baseline, input, options.rows.by);
+  auto [before, after] = both_sides(baseline, input, options.rows);
   auto answer = check_peaks(std::move(after), std::move(before), options, every_pool);
   std::ranges::copy_if(baseline.paths, std::back_inserter(answer.saved_baselines),
                        [&](auto const& path) { return holds_saved_results(path, baseline); });
@@ -38,7 +38,7 @@ struct check_command final : command_with<check_options, check_result> {
                 "Traces or a saved result of the run to compare with");
     flags.add("--max-increase", "SHARE|SIZE", "Over the baseline, like 2% or 64MiB; default: 0",
               [this](auto const& text) { _increase = parse_margin(text); });
-    flags.by(options.rows.by);
+    flags.by(options.rows);
     flags.top(top);
   }
 
@@ -48,6 +48,7 @@ struct check_command final : command_with<check_options, check_result> {
     if (options.baseline) call.protect(*options.baseline);
     options.max_increase = _increase.value_or(margin{});
     options.rows.top = call.length(top, 5);
+    options.rows.folds_layers = call.form == "text";
 
     auto found = check(call.input, options);
     std::vector inputs{found.input};

@@ -3,9 +3,23 @@
 #include <tuple>
 
 #include "questions/compare/pairing.hpp"
+#include "render/text/purposes.hpp"
 
 namespace memprof::questions {
 namespace {
+
+std::vector<category_change> changed_categories(purpose_split const& before,
+                                                purpose_split const& after) {
+  std::vector<category_change> changes;
+  for (std::size_t i = 0; i < category_count; ++i) {
+    auto const what = static_cast<category>(i);
+    if (before.bytes_of(what) != after.bytes_of(what))
+      changes.push_back({what, before.bytes_of(what), after.bytes_of(what)});
+  }
+  std::ranges::stable_sort(changes, std::greater{},
+                           [](auto const& each) { return std::abs(each.delta_bytes()); });
+  return changes;
+}
 
 pool_change change_of(pool_pair const& pair, std::size_t top) {
   pool_summary const empty;
@@ -20,6 +34,11 @@ pool_change change_of(pool_pair const& pair, std::size_t top) {
     change.reserved_delta_bytes = *after.peak_reserved_bytes - *before.peak_reserved_bytes;
   }
   change.sites = changed_sites(before.at_peak, after.at_peak, top);
+  if (tells_much(before.purpose) && tells_much(after.purpose)) {
+    change.categories = changed_categories(*before.purpose, *after.purpose);
+    change.old_phase = before.purpose->during;
+    change.new_phase = after.purpose->during;
+  }
   return change;
 }
 

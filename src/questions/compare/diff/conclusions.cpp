@@ -1,5 +1,6 @@
 #include "questions/compare/caveats.hpp"
 #include "questions/compare/diff/changes.hpp"
+#include "render/text/purposes.hpp"
 
 namespace memprof {
 
@@ -15,6 +16,25 @@ std::string movement(std::int64_t before, std::int64_t after) {
                      format_bytes(amount),
                      before > 0 ? fmt::format(" ({})", format_share(amount, before)) : "",
                      format_bytes(before), format_bytes(after));
+}
+
+/// Sentences, each after a space.
+std::string describe_purposes(pool_change const& pool) {
+  std::string text;
+  auto const most = std::ranges::find_if(pool.categories, [&](category_change const& each) {
+    return (each.delta_bytes() > 0) == (pool.peak_delta_bytes() > 0);
+  });
+  if (most != pool.categories.end() && most->what != category::unknown &&
+      pool.peak_delta_bytes() != 0) {
+    text = fmt::format(" By category, the most is {} ({}).", noun_of(most->what),
+                       format_change(most->delta_bytes()));
+  }
+  if (pool.old_phase != pool.new_phase &&
+      std::max(pool.old_phase, pool.new_phase) != phase::unknown) {
+    text += fmt::format(" The peak was {}, and is now {}.", in_phase(pool.old_phase),
+                        in_phase(pool.new_phase));
+  }
+  return text;
 }
 
 std::string describe_change(diff_result const& answer, pool_namer const& name) {
@@ -38,8 +58,8 @@ std::string describe_change(diff_result const& answer, pool_namer const& name) {
       pools.size() == 1) {
     subject += ", against " + top.old_pool->name + ",";
   }
-  return fmt::format("{} of {} {}{}.{}", lead, subject,
-                     movement(top.old_peak_bytes, top.new_peak_bytes), gaps,
+  return fmt::format("{} of {} {}{}.{}{}", lead, subject,
+                     movement(top.old_peak_bytes, top.new_peak_bytes), gaps, describe_purposes(top),
                      main_cause(top.sites, top.peak_delta_bytes()));
 }
 

@@ -5,6 +5,14 @@
 
 namespace memprof::render {
 
+void for_each_field(category_change const& row, auto& field) {
+  field.record("CategoryChange");
+  field("category", row.what);
+  field("old_bytes", row.old_bytes);
+  field("new_bytes", row.new_bytes);
+  field("delta_bytes", row.delta_bytes());
+}
+
 void for_each_field(pool_change const& pool, auto& field) {
   auto const& before = pool.old_pool ? *pool.old_pool : blank<pool_origin>;
   auto const& after = pool.new_pool ? *pool.new_pool : blank<pool_origin>;
@@ -19,7 +27,12 @@ void for_each_field(pool_change const& pool, auto& field) {
   field("new_peak_bytes", pool.new_peak_bytes);
   field("peak_delta_bytes", pool.peak_delta_bytes());
   field("reserved_delta_bytes", pool.reserved_delta_bytes);
-  if constexpr (!is_table<decltype(field)>) field("sites", pool.sites);
+  if constexpr (!is_table<decltype(field)>) {
+    field("sites", pool.sites);
+    field("categories", pool.categories);
+    field("old_phase", pool.old_phase);
+    field("new_phase", pool.new_phase);
+  }
 }
 
 void for_each_field(diff_result const& answer, auto& field) {

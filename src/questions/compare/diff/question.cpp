@@ -14,7 +14,7 @@ struct diff_command final : command_with<diff_options, diff_result> {
 
   void add_flags(flag_list& flags) override {
     _of_new.add_flags(flags);
-    flags.by(options.rows.by);
+    flags.by(options.rows);
     flags.top(top);
   }
 
@@ -25,6 +25,7 @@ struct diff_command final : command_with<diff_options, diff_result> {
     auto const new_run =
         _of_new.applied_to(call.baseline ? call.input : call.with_paths({paths[1]}));
     options.rows.top = call.length(top, 10);
+    options.rows.folds_layers = call.form == "text";
     if (call.form == "html") return outcome_of(report_diff(old_run, new_run, options));
     auto found = diff(old_run, new_run, options);
     std::vector inputs{found.old_input, found.new_input};
@@ -72,7 +73,7 @@ using namespace questions;
 
 diff_result diff(job const& old_run, job const& new_run, diff_options const& options) {
   memory_watch const watch{new_run};
-  auto const [before, after] = both_sides(or_plans(old_run), or_plans(new_run), options.rows.by);
+  auto const [before, after] = both_sides(or_plans(old_run), or_plans(new_run), options.rows);
   return compare_runs(before, after, options.rows.top);
 }
 

@@ -4,6 +4,19 @@
 
 namespace memprof::questions {
 
+namespace {
+
+void print_categories(std::ostream& out, std::span<category_change const> changes) {
+  text_table table{{"change", "old", "new", "<category"}};
+  for (auto const& row : changes) {
+    table.add({format_change(row.delta_bytes()), format_bytes(row.old_bytes),
+               format_bytes(row.new_bytes), std::string{name_of(row.what)}});
+  }
+  table.print_filled(out);
+}
+
+}  // namespace
+
 pool_namer namer_of(diff_result const& answer) {
   std::vector<pool_origin const*> origins;
   origins.reserve(answer.pools.size());
@@ -47,6 +60,8 @@ void write(std::ostream& out, diff_result const& answer, output_format format) {
       out << "At the peak of " << for_terminal(name(changed->origin())) << ":\n";
     }
     print_changes(out, changed->sites);
+    if (!changed->categories.empty() && !is_by(answer.new_input, "category"))
+      print_categories(out, changed->categories);
   }
   print_caveats(out, answer.caveats, "old", "new");
 }

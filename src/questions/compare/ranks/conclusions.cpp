@@ -1,6 +1,7 @@
 #include "memprof/ranks.hpp"
 #include "questions/compare/caveats.hpp"
 #include "questions/compare/text.hpp"
+#include "render/text/purposes.hpp"
 
 namespace memprof {
 
@@ -105,7 +106,10 @@ class ranks_verdict {
                     format_share(std::abs(pool.excess_bytes), group.usual_peak_bytes),
                     pool.excess_bytes > 0 ? "above" : "below", peers == 1 ? "only peer" : "peers");
     auto const& site = worst.sites.front();
-    auto const cause = fmt::format("{} ({})", site.site, format_change(site.excess_bytes()));
+    auto cause = fmt::format("{} ({})", site.site, format_change(site.excess_bytes()));
+    if (auto const& row = worst.by_category; row && site.site != name_of(row->what)) {
+      cause += fmt::format("; by category, {} ({})", noun_of(row->what), format_change(row->bytes));
+    }
     if (_answer.outliers.size() == 1) {
       return fmt::format("Of {}, {} stands out: it {}. The largest part is {}.",
                          count(_answer.pools.size()), _name(pool), how_far, cause);

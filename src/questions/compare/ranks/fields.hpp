@@ -42,6 +42,7 @@ void for_each_field(among_pools<outlier> const& odd, auto& field) {
   field.record("Outlier");
   for_each_field(odd.pools[odd.record->pool], field);
   field("sites", odd.record->sites);
+  field("by_category", odd.record->by_category);
 }
 
 void for_each_field(among_pools<rank_group> const& each, auto& field) {
@@ -73,7 +74,7 @@ inline void add_rows(table_writer& out, ranks_result const& answer) {
   found.reserve(answer.pools.size());
   for (auto const& pool : answer.pools)
     found.push_back({answer.groups[pool.group].pools.size() > 1 ? "usual" : "no_peer"});
-  for (auto const& [pool, sites] : answer.outliers)
+  for (auto const& [pool, sites, by_category] : answer.outliers)
     found[pool] = {"outlier", sites.front().site, sites.front().excess_bytes()};
   rows_of<ranked_pool, judgement> rows{out};
   for (std::size_t i = 0; i < found.size(); ++i) rows.add(answer.pools[i], found[i]);

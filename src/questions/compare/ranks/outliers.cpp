@@ -57,7 +57,8 @@ class device_comparison {
         pool.excess_bytes = pool.peak_bytes - usual.peak.median;
         group.pools.push_back(first + member);
         if (is_odd(member, usual) && is_beyond_doubt(member, sets[i], pool.excess_bytes))
-          answer.outliers.push_back({first + member, explain(member, usual)});
+          answer.outliers.push_back({first + member, explain(member, usual),
+                                     odd_category(member, sets[i], pool.excess_bytes > 0)});
       }
       std::ranges::sort(group.pools);
       answer.groups.push_back(std::move(group));
@@ -142,6 +143,28 @@ class device_comparison {
     }
     widen_to_usual_noise(std::move(peaks));
     for (auto& [site, ranges] : by_site) widen_to_usual_noise(std::move(ranges));
+  }
+
+  /// Against the peer whose peak is the median.
+  std::optional<category_row> odd_category(std::size_t member, peer_set const& peers,
+                                           bool holds_more) const {
+    auto others = peers.members;
+    std::erase(others, member);
+    if (others.empty()) return std::nullopt;
+    auto const middle = others.begin() + std::ssize(others) / 2;
+    std::ranges::nth_element(others, middle, {}, [&](std::size_t i) {
+      return std::pair{_devices[i].pool->peak_bytes, i};
+    });
+    auto const& own = _devices[member].pool->purpose;
+    auto const& usual = _devices[*middle].pool->purpose;
+    if (!own || !usual) return std::nullopt;
+    category_row most;
+    for (std::size_t i = 0; i < category_count; ++i) {
+      auto const what = static_cast<category>(i);
+      auto const excess = own->bytes_of(what) - usual->bytes_of(what);
+      if (holds_more ? excess > most.bytes : excess < most.bytes) most = {what, excess};
+    }
+    return most.what == category::unknown ? std::nullopt : std::optional{most};
   }
 
   bool is_odd(std::size_t member, usual_profile const& usual) const {

@@ -18,12 +18,13 @@ struct ranks_command final : command_with<ranks_options, ranks_result> {
     flags.add("--min-excess", "SHARE|SIZE",
               "Like 1% or 64MiB; default: 3%, and 6% for rank 0 or for holding less",
               [this](auto const& text) { options.min_excess = parse_margin(text); });
-    flags.by(options.rows.by);
+    flags.by(options.rows);
     flags.top(top);
   }
 
   outcome run(request& call) override {
     options.rows.top = call.length(top, 4);
+    options.rows.folds_layers = call.form == "text";
     auto found = ranks(call.input, options);
     std::vector inputs{found.input};
     return outcome_of_comparison(call, std::move(inputs), std::move(found));
@@ -43,7 +44,7 @@ ranks_result ranks(job const& input, ranks_options const& options) {
     throw usage_error{"peers have a group size or a stride, not both"};
   }
   memory_watch const watch{input};
-  return compare_ranks(summaries_of(input, options.rows.by), options);
+  return compare_ranks(summaries_of(input, options.rows), options);
 }
 
 }  // namespace memprof
