@@ -29,7 +29,7 @@ target_link_libraries(memprof_render PUBLIC memprof_model PRIVATE fmt::fmt isal)
 
 # The public API. A program also links a CUDA runtime: memprof_cuda_runtime, or the interpreter.
 # Most of this code runs once for each pool or file. The folders with loops over events are set apart.
-set(busy_folders questions/growth questions/listings questions/saved questions/whatif exports)
+set(busy_folders questions/growth questions/listings questions/predict questions/saved questions/whatif exports)
 memprof_add_library(memprof_busy OBJECT FOLDERS ${busy_folders})
 memprof_add_library(memprof STATIC FOLDERS job report SPLIT questions EXCEPT ${busy_folders})
 add_subdirectory(report)

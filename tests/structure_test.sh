@@ -34,6 +34,7 @@ declare -A builds_on=(
   [analyze]='|questions/modules/'
   [compare]='|questions/(analyze|saved)/'
   [hardware]='|engine/|kernels/'
+  [predict]='|questions/whatif/allocator/'
   [saved]='|io/|readers/|questions/analyze/'
 )
 shared='model/|replay/|render/|job/|questions/[a-z_]*\.hpp'

@@ -15,6 +15,7 @@ struct pool_live {
   std::int64_t unknown_origin_bytes = 0;
   std::vector<site_row> sites;
   std::optional<block_list> listed;
+  std::optional<category> only{};          ///< If set, all figures are of this category.
   std::optional<purpose_split> purpose{};  ///< Set if the question is about categories.
 };
 

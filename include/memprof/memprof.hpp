@@ -23,6 +23,7 @@
 #include "memprof/overwriting.hpp"
 #include "memprof/pack.hpp"
 #include "memprof/plans.hpp"
+#include "memprof/predict.hpp"
 #include "memprof/ranks.hpp"
 #include "memprof/report.hpp"
 #include "memprof/stop.hpp"

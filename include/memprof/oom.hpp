@@ -3,7 +3,7 @@
 #include <iosfwd>
 #include <ostream>
 
-#include "memprof/conclusions.hpp"
+#include "memprof/predict.hpp"
 
 // docs/oom.md describes each field; what is unknown is `nullopt`.
 
@@ -85,6 +85,8 @@ struct pool_ooms {
   std::optional<std::int64_t> peak_reserved_bytes;  ///< Set if nothing failed.
   std::vector<failed_allocation> failures;          ///< Earliest first.
   std::optional<memory_state> at_peak;              ///< Set if nothing failed.
+  /// Of the pool whose failure leads, if it trains: what would make it fit, if anything is sure to.
+  std::optional<std::vector<remedy>> remedies{};
 };
 
 struct oom_options {

@@ -12,6 +12,7 @@ from ._errors import (
 )
 from ._options import Options, Progress
 from ._queries import (
+    advise,
     analyze,
     blocks,
     check,
@@ -26,6 +27,7 @@ from ._queries import (
     oom,
     pack,
     plan,
+    predict,
     ranks,
     report,
     sites,
@@ -35,13 +37,13 @@ from ._queries import (
 from ._recording import Recording, record
 from ._report import Report
 from ._results import (
-    Analysis,
+    Advice, Analysis,
     Check,
     Cost,
     Diff,
     Growth,
     Modules,
-    OomDiagnosis,
+    OomDiagnosis, Prediction,
     Ranks,
     Result,
     StaticPlan,
@@ -53,6 +55,7 @@ from ._table import Table
 __version__ = _native.version()
 
 __all__ = [
+    "Advice",
     "Analysis",
     "BackendError",
     "Check",
@@ -67,6 +70,7 @@ __all__ = [
     "OomDiagnosis",
     "Options",
     "OutputError",
+    "Prediction",
     "Progress",
     "Ranks",
     "Recording",
@@ -77,6 +81,7 @@ __all__ = [
     "UsageError",
     "VerifyError",
     "WhatIf",
+    "advise",
     "analyze",
     "blocks",
     "check",
@@ -91,6 +96,7 @@ __all__ = [
     "oom",
     "pack",
     "plan",
+    "predict",
     "ranks",
     "record",
     "records",

@@ -99,6 +99,34 @@ def whatif(sources: Sources, *, allocator: str | Iterable[str] = (), **options: 
     return _result(_results.WhatIf, "whatif", sources, options, allocator=allocator)
 
 
+def predict(
+    runs: Sources,
+    *,
+    vary: str | None = None,
+    to: int | None = None,
+    recompute: str | None = None,
+    layers: int | None = None,
+    optimizer: Literal["sgd", "sgd-momentum", "adamw", "adamw-fused"] | None = None,
+    fully_shard: int | None = None,
+    autocast: Literal["bf16", "fp16"] | None = None,
+    accumulate: int | None = None,
+    allocator: str | None = None,
+    headroom: Size | None = None,
+    **options: Unpack[Options],
+) -> _results.Prediction:
+    """The peak of a PyTorch run after a change. `vary` is like "batch=2,4", with a value for each run."""
+    sizes = {"vary": vary, "to": to, "accumulate": accumulate, "headroom": headroom, "allocator": allocator}
+    changes = {"recompute": recompute, "layers": layers, "optimizer": optimizer, "fully_shard": fully_shard}
+    return _result(_results.Prediction, "predict", runs, options, autocast=autocast, **sizes, **changes)
+
+
+def advise(
+    sources: Sources, *, batch: int | None = None, headroom: Size | None = None, **options: Unpack[Options]
+) -> _results.Advice:
+    """The changes that would make a PyTorch run fit `capacity`, least intrusive first."""
+    return _result(_results.Advice, "advise", sources, options, batch=batch, headroom=headroom)
+
+
 def ranks(
     sources: Sources,
     *,

@@ -15,6 +15,9 @@ inline constexpr std::string_view inherited_problems_key = "memprof_gpu_problems
 /// The operator of the weights that a trace states to be older than itself.
 inline constexpr std::string_view older_weights_label = "weights from before the trace";
 
+/// The scope of an operator that records a graph inside a backward node.
+inline constexpr std::string_view recomputation_scope = "a recomputation";
+
 /// The scopes of a compiled module's arguments.
 inline constexpr std::string_view arguments_scope = "the arguments";
 inline constexpr std::string_view donated_arguments_scope = "the donated arguments";

@@ -16,12 +16,12 @@ struct command_list {
 };
 
 /// Every command, in the order of the help.
-using registry = command_list<struct analyze_command, struct live_command, struct timeline_command,
-                              struct blocks_command, struct sites_command, struct events_command,
-                              struct oom_command, struct growth_command, struct ranks_command,
-                              struct diff_command, struct check_command, struct modules_command,
-                              struct cost_command, struct plan_command, struct whatif_command,
-                              struct report_command, struct export_command, struct pack_command,
-                              struct merge_command, struct bench_command, struct devices_command>;
+using registry = command_list<
+    struct analyze_command, struct live_command, struct timeline_command, struct blocks_command,
+    struct sites_command, struct events_command, struct oom_command, struct growth_command,
+    struct ranks_command, struct diff_command, struct check_command, struct modules_command,
+    struct cost_command, struct plan_command, struct whatif_command, struct predict_command,
+    struct advise_command, struct report_command, struct export_command, struct pack_command,
+    struct merge_command, struct bench_command, struct devices_command>;
 
 }  // namespace memprof::questions

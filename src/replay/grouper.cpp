@@ -24,6 +24,8 @@ model::site_id grouper::find_group(replayed_pool const& replayed, block_life con
     auto const key = _of_blocks.key(life, at);
     return key ? _keys.intern(*key) : engine::older_site;
   }
+  if (at == life.begin && life.site == 0 && life.born_in == phase::backward && !_by->keys_of)
+    return _keys.intern(of_backward_pass);
   if (at >= 0)
     return _by->keys_of ? _groups[replayed.row(at)]
                         : _keys.intern(replayed.table().site[replayed.row(at)]);
@@ -77,6 +79,7 @@ model::site_id grouper::group_of(replayed_pool const& replayed, block_life const
 std::string grouper::label(model::site_id group) const {
   auto const key = _by->keys_of || _knows_blocks ? _keys[group] : group;
   if (key == excluded) return std::string{excluded_label};
+  if (key == of_backward_pass) return "backward pass";
   if (key == of_no_row) return std::string{_by->older_label};
   return _of_blocks.label ? _of_blocks.label(key) : _by->label(*_namer, key);
 }

@@ -40,8 +40,9 @@ class grouper {
 
  private:
   /// Keys that no grouping gives.
-  static constexpr std::int64_t excluded = INT64_MIN;
-  static constexpr std::int64_t of_no_row = INT64_MIN + 1;
+  static constexpr std::int64_t excluded = INT64_MAX;
+  static constexpr std::int64_t of_no_row = INT64_MAX - 1;
+  static constexpr std::int64_t of_backward_pass = INT64_MAX - 2;
 
   model::site_id find_group(replayed_pool const& replayed, block_life const& life,
                             engine::position at);

@@ -39,6 +39,7 @@ class surveyor {
       return answer;
     });
     auto run = survey_run(std::move(all), std::exchange(_by_path, {}));
+    add_remedies(run.ooms, input);
     if (_share > 2 * notable_share) look_closer(run, input);
     return run;
   }

@@ -59,6 +59,7 @@ def _candidates(torch: Any) -> Iterator[tuple[str, str, Any]]:
         for parameter, state in list(vars(optimizer).get("state", {}).items()):
             name = names.get(id(parameter), type(optimizer).__name__)
             yield name, "optimizer", parameter  # A master copy, unless a module has it too.
+            yield name, "gradient", getattr(parameter, "grad", None) if getattr(parameter, "is_leaf", False) else None
             for key, value in list(state.items()) if isinstance(state, dict) else []:
                 yield f"{name}.{key}", "optimizer", value
 

@@ -52,18 +52,6 @@ void print_allocator_figures(std::ostream& out, pool_summary const& pool) {
   }
 }
 
-/// No remedy can bring the peak below that of a phase that it leaves alone.
-void print_phases(std::ostream& out, pool_summary const& pool) {
-  std::vector<std::string> others;
-  for (auto const& each : pool.phases) {
-    if (each.during != pool.purpose->during)
-      others.push_back(fmt::format("{} {}", name_of(each.during), format_bytes(each.peak_bytes)));
-  }
-  if (!others.empty())
-    print_paragraph(out, fmt::format("  The other phases peak at: {}.", fmt::join(others, ", ")),
-                    "  ");
-}
-
 void print_pool(std::ostream& out, summary_trace const& trace, pool_summary const& pool,
                 bool is_by_category) {
   auto when = pool.peak_bytes == pool.start_bytes ? "at the start"
@@ -81,7 +69,7 @@ void print_pool(std::ostream& out, summary_trace const& trace, pool_summary cons
     if (std::ranges::count(trace.problems, name, &problem_count::name) > 0) continue;
     out << fmt::format("  In doubt, for {}: {}\n", name, model::problem_named(name)->meaning);
   }
-  if (pool.purpose) print_phases(out, pool);
+  if (pool.purpose) print_other_phases(out, pool.phases, pool.purpose->during);
   if (tells_much(pool.purpose) && !is_by_category) print_purposes(out, *pool.purpose);
   if (!pool.timeline.empty()) {
     out << '\n';

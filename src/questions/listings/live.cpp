@@ -36,6 +36,7 @@ void add_live_sets(selected_trace const& selected, engine::moment when, live_opt
       if (row.kind == row_kind::unknown_origin) pool.unknown_origin_bytes += row.bytes;
     }
     keep_top(pool.sites, rows.top, add_row);
+    pool.only = rows.only;
     if (goes_by_blocks(rows) && rows.by != "size") pool.purpose = split_at(replayed, live.after.at);
     if (options.list_blocks) pool.listed = list_blocks(replayed, live, rows);
   }

@@ -70,14 +70,23 @@ void print_blocks(std::ostream& out, trace_info const& trace, block_list const& 
 void write(std::ostream& out, result<pool_live> const& answer, output_format format) {
   if (write_data(out, answer, format)) return;
   print_pools(out, answer, [&](trace_info const& trace, pool_live const& pool) {
-    out << format_bytes(pool.live_bytes) << " live";
+    out << format_bytes(pool.live_bytes)
+        << (pool.only
+                ? fmt::format(" of {} live", *pool.only == category::unknown ? "unknown purpose"
+                                                                             : noun_of(*pool.only))
+                : " live");
     out << (pool.time_ns ? " as of the event at " + format_time(trace, pool.time_ns) : "") << '\n';
     if (pool.listed) {
       print_blocks(out, trace, *pool.listed, unlisted_bytes(pool));
     } else {
       print_breakdown(out, pool.sites, pool.live_bytes);
     }
-    if (pool.purpose) print_purpose_notes(out, *pool.purpose);
+    if (!pool.purpose) return;
+    auto shown = *pool.purpose;
+    // Of one category, only how it was found is news, unless there is none of it.
+    if (pool.only && pool.live_bytes > 0)
+      std::erase_if(shown.notes, [](auto note) { return note > purpose_note::older_by_total; });
+    print_purpose_notes(out, shown);
   });
 }
 

@@ -100,6 +100,25 @@ std::vector<finding> advise_on_verdict(located_failure found) {
   }
 }
 
+/// The best few take the place of the general advice to hold less.
+void put_in_remedies(std::span<remedy const> remedies, std::vector<finding>& advice) {
+  constexpr std::size_t most = 3;
+  auto const general = std::ranges::find(advice, "hold_less", &finding::kind);
+  if (general == advice.end() || remedies.empty()) return;
+  std::vector<finding> best;
+  for (auto const& each : remedies) {
+    if (best.size() == most || (each.kind == "allocator" && general != advice.begin())) continue;
+    best.push_back({.kind = "make_it_fit",
+                    .text = fmt::format("{} It would need {}, and fit.", each.text,
+                                        format_bytes(each.peak_bytes)),
+                    .figures = {{"peak_bytes", each.peak_bytes},
+                                {"low_bytes", each.low_bytes},
+                                {"high_bytes", each.high_bytes}},
+                    .setting = each.setting});
+  }
+  if (!best.empty()) advice.insert(advice.erase(general), best.begin(), best.end());
+}
+
 void add_commands(located_failure found, std::vector<finding>& advice) {
   auto const& [trace, pool, failure] = found;
   if (failure->verdict == oom_verdict::full && failure->requested_bytes <= failure->live_bytes) {
@@ -111,6 +130,11 @@ void add_commands(located_failure found, std::vector<finding>& advice) {
     advice.push_back({.kind = "see_whatif",
                       .text = "Compare allocator settings on this run",
                       .command = {"whatif", trace->path}});
+  }
+  if (pool->remedies) {
+    advice.push_back({.kind = "see_advise",
+                      .text = "See what each change would need",
+                      .command = {"advise", trace->path}});
   }
   if (auto const& last = pool->failures.back(); failure->allocs_after > 0 && &last != failure) {
     advice.push_back({.kind = "see_oom",
@@ -135,6 +159,7 @@ std::optional<std::int64_t> narrow_margin(failed_allocation const& failure) {
 std::vector<finding> advise(located_failure found, std::optional<foreign_memory> const& foreign) {
   auto const& failure = *found.failure;
   auto advice = advise_on_verdict(found);
+  if (found.pool->remedies) put_in_remedies(*found.pool->remedies, advice);
   if (foreign) {
     advice.insert(advice.begin(), {"keep_ranks_apart",
                                    "Keep each rank on its own device: call torch.cuda.set_device "

@@ -65,4 +65,7 @@ std::vector<finding> advise(located_failure found, std::optional<foreign_memory>
 /// What would have been left after the request, had no byte been wasted; if that is very little.
 std::optional<std::int64_t> narrow_margin(failed_allocation const& failure);
 
+/// Reads the trace of the leading failure again, to predict what would make it fit.
+void add_remedies(result<pool_ooms>& answer, job input);
+
 }  // namespace memprof::questions

@@ -48,6 +48,7 @@ result<pool_ooms> oom(job const& input, oom_options const& options) {
   narrowing.capacity_bytes.reset();
   answer.selection = describe_selection(narrowing, {});
   drop_repeated_failures(answer);
+  add_remedies(answer, input);
   return answer;
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "model/export_marks.hpp"
 #include "model/torch_names.hpp"
 #include "readers/json/parser.hpp"
 #include "readers/profiler_step.hpp"
@@ -99,7 +100,8 @@ void attribution::add(span_record const& span, std::uint32_t thread) {
   while (thread >= _threads.size()) _threads.emplace_back(_store);
   _threads[thread].add(
       span.begin, span.end,
-      {frame, is_misfiled ? span_kind::annotation : span.kind, stack_of(span.call_stack),
+      {frame, is_misfiled ? span_kind::annotation : span.kind,
+       !span.sequence.empty() && name.starts_with("aten::"), stack_of(span.call_stack),
        takes_a_tensor ? _spellings.intern(span.input_sizes) : model::string_id::empty,
        span.sequence.empty() ? 0 : note_sequence(span, thread)});
 }
@@ -117,10 +119,12 @@ attribution::surroundings attribution::enter(surroundings outer, span_type const
     inner.op = name;
     if (inner.outer_op == model::string_id::empty) inner.outer_op = name;
   }
+  if (outer.in_node && span.records_graph)
+    inner.scope = names.strings.intern(model::recomputation_scope);
   if (span.node > 0)
     outer.layer = _layers.layer_of(_nodes[span.node - 1].number, _nodes[span.node - 1].begin);
   return {inner, span.input_sizes == model::string_id::empty ? outer.input_sizes : span.input_sizes,
-          outer.layer};
+          outer.layer, outer.in_node || span.node > 0};
 }
 
 model::tensor_id attribution::tensor_of(model::string_id input_sizes, model::string_id layer) {
@@ -141,7 +145,7 @@ void attribution::assign(model::event_table& table, std::span<std::size_t const>
   _steps.rewind();
   for (auto const row : by_time) {
     auto const time = table.time[row];
-    auto const [site, input_sizes, layer] = _threads[table.thread[row]].around(
+    auto const [site, input_sizes, layer, in_node] = _threads[table.thread[row]].around(
         time, [this](auto outer, auto const& span) { return enter(outer, span); });
     table.site[row] = _trace.names.sites.intern(site);
     if (input_sizes != model::string_id::empty || layer != model::string_id::empty)

@@ -30,6 +30,7 @@ class attribution {
   struct span_type {
     model::frame_id frame{};
     span_kind kind = span_kind::op;
+    bool records_graph = false;
     model::stack_id call_stack{};
     model::string_id input_sizes{};  ///< A spelling.
     std::uint32_t node = 0;          ///< Of a backward node: its place in `_nodes`, from 1.
@@ -40,6 +41,7 @@ class attribution {
     model::site site{};
     model::string_id input_sizes{};  ///< Of the innermost operator that takes a tensor.
     model::string_id layer{};
+    bool in_node = false;
   };
 
   struct backward_node {

@@ -27,8 +27,8 @@ std::string_view meaning_of(purpose_note note) {
                     "it before the model is built, or use `memprof-gpu run`.",
                     "Much of what is unknown has the sizes of the parameters, as an average or a "
                     "saved copy of the model would.",
-                    "The unknown bytes were made outside any module, and nothing tells what for: "
-                    "add --category unknown to see where.",
+                    "Nothing tells what the unknown bytes are for. Record with stacks, and add "
+                    "--category unknown to see where they come from.",
                     "This recording cannot tell what memory is for. That takes a PyTorch trace or "
                     "a snapshot with stacks that shows a model, or --module for JAX.");
 }
@@ -59,13 +59,28 @@ std::string_view noun_of(category what) {
   return what == category::optimizer ? "optimizer state" : name_of(what);
 }
 
-void print_purposes(std::ostream& out, purpose_split const& split) {
+void print_other_phases(std::ostream& out, std::span<phase_peak const> phases, phase of_peak) {
+  std::vector<std::string> others;
+  for (auto const& each : phases) {
+    if (each.during != of_peak)
+      others.push_back(fmt::format("{} {}", name_of(each.during), format_bytes(each.peak_bytes)));
+  }
+  if (!others.empty())
+    print_paragraph(out, fmt::format("  The other phases peak at: {}.", fmt::join(others, ", ")),
+                    "  ");
+}
+
+void print_categories(std::ostream& out, purpose_split const& split) {
   text_table table{{"bytes", "share", "<what for"}};
   for (auto const& [what, bytes] : split.categories) {
     table.add(
         {format_bytes(bytes), format_share(bytes, total_of(split)), std::string{name_of(what)}});
   }
   table.print_filled(out);
+}
+
+void print_purposes(std::ostream& out, purpose_split const& split) {
+  print_categories(out, split);
   print_purpose_notes(out, split);
 }
 

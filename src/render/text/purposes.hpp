@@ -3,6 +3,7 @@
 #include "memprof/purpose.hpp"
 
 #include <ostream>
+#include <span>
 #include <string>
 
 namespace memprof::render {
@@ -18,6 +19,11 @@ bool tells_much(std::optional<purpose_split> const& split);
 
 /// `45.0% activations, 23.1% optimizer and 11.6% parameters`: the largest few.
 std::string name_shares(purpose_split const& split);
+
+/// No remedy can bring the peak below that of a phase that it leaves alone.
+void print_other_phases(std::ostream& out, std::span<phase_peak const> phases, phase of_peak);
+
+void print_categories(std::ostream& out, purpose_split const& split);
 
 /// The categories, and their notes.
 void print_purposes(std::ostream& out, purpose_split const& split);

@@ -65,7 +65,10 @@ class lifetime_rules {
       } else if (life.purpose == category::unknown && !outlives) {
         life.purpose = category::temporaries;
       } else if (outlives && !pass.has_failed && cues.suggests != hint::scratch) {
-        life.purpose = category::gradients;  // FSDP's collectives make them too.
+        // FSDP's collectives make them too. What `create_graph` leaves, a second pass frees.
+        life.purpose = _found.ends_in(life, work::backward) && cues.suggests == hint::none
+                           ? category::activations
+                           : category::gradients;
       }
       if (!cues.in_module) after_recomputing = life.begin;
     }
@@ -92,7 +95,7 @@ class lifetime_rules {
     auto const born = _found.born_in(part);
     auto closing = part.has_failed ? part.end : _next;
     if (part.during == phase::forward)
-      closing = _backward == never ? born.back().begin + 1 : _backward;
+      closing = part.feeds_backward ? _backward : born.back().begin + 1;
     for (auto& life : born) {
       auto const suggests = _found.of(life).suggests;
       life.purpose = suggested_by(suggests);
@@ -110,6 +113,9 @@ class lifetime_rules {
       life.purpose = suggested_by(suggests);
       bool const is_weak = life.purpose == category::unknown || suggests == hint::constructor;
       if (is_weak && life.end < _next_pass) life.purpose = category::temporaries;
+      // Such as their copies in 32 bits.
+      if (is_weak && gap.during == phase::optimizer && life.end >= _next && life.size > 512)
+        life.purpose = category::gradients;
     }
   }
 

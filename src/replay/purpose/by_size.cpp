@@ -2,7 +2,6 @@
 
 #include <ranges>
 
-#include "model/torch_names.hpp"
 #include "replay/purpose/size_counts.hpp"
 
 namespace memprof::replay {
@@ -14,26 +13,20 @@ struct state_copies {
   std::int64_t most = 2;
 };
 
-state_copies copies_by_name(model::trace const& trace) {
-  for (auto const& span : trace.spans) {
-    auto const name = trace.names.strings[span.name];
-    if (!name.starts_with(model::optimizer_step_prefix)) continue;
-    auto const has = [name](std::string_view part) {
-      return name.find(part) != std::string_view::npos;
-    };
-    if (has("8bit")) return {0, 0};
-    if (has("Adam")) return {2, 2};
-    if (has("SGD") || has("Lion") || has("Adagrad")) return {0, 1};
-    break;
-  }
-  return {};
+state_copies copies_by_name(std::string_view optimizer) {
+  auto const has = [optimizer](std::string_view part) {
+    return optimizer.find(part) != std::string_view::npos;
+  };
+  if (has("8bit")) return {0, 0};
+  if (has("Adam")) return {2, 2};
+  return {0, has("SGD") || has("Lion") || has("Adagrad") ? 1 : 2};
 }
 
 /// Each gradient has a parameter of its size, and further lasting blocks of it are optimizer state.
 class size_rules {
  public:
   size_rules(evidence const& found, purposes& known)
-      : _found{found}, _known{known}, _copies{copies_by_name(*found.replayed.trace)} {
+      : _found{found}, _known{known}, _copies{copies_by_name(optimizer_of(*found.replayed.trace))} {
     stage const* before = nullptr;
     for (auto const& each : found.stages) {
       if (each.does == work::optimizer) _last_step = &each;
@@ -48,7 +41,7 @@ class size_rules {
       count_gradients();
       collect_lasting();
       if (_passes.back()->has_failed) judge_failed_pass(*_passes.back());
-      if (adds_in_place()) count_gradients_in_place();
+      if (!divide_flat_gradients() && adds_in_place()) count_gradients_in_place();
       name_older_gradients();
       name_parameters();
       name_optimizer_state();
@@ -124,6 +117,22 @@ class size_rules {
     count_gradients_after(pass);
   }
 
+  /// FSDP2 reduces a layer's gradients into one block, but keeps parameters and state apart. If
+  /// the older blocks divide so that the totals agree, those sizes stand for the gradients'.
+  bool divide_flat_gradients() {
+    size_counts lasting;
+    for (auto const* life : _lasting) lasting.add(life->size);
+    std::int64_t matched = 0;
+    for (auto const& [size, count] : _gradients)
+      matched += size * std::min(count, lasting[size] + _parameters[size]);
+    if (_copies.least == 0 || matched >= _gradient_bytes / 2) return false;
+    size_counts shards;
+    for (auto const& [size, count] : lasting) shards.add(size, count / (1 + _copies.least));
+    if (std::abs(shards.bytes() - _gradient_bytes) > _gradient_bytes / 20) return false;
+    _gradients.raise_to(shards);
+    return true;
+  }
+
   /// Gradients that are older than the recording and are added to are never born.
   bool adds_in_place() const {
     auto const has_gradient = [&](block_life const* life) { return _gradients[life->size] > 0; };
@@ -185,6 +194,10 @@ class size_rules {
   void name_parameters() {
     auto wanted = _gradients;
     for (auto const& [size, count] : _parameters) wanted.add(size, -count);
+    // Padding makes whole blocks differ, so if the totals agree, none is missing.
+    bool const is_padded = _found.replayed.pool->sizes == model::size_meaning::whole_blocks;
+    if (is_padded && std::abs(_parameters.bytes() - _gradient_bytes) < _gradient_bytes / 10)
+      wanted = {};
     bool const is_named = !_found.replayed.pool->named_tensors.empty();
     if (is_named)
       std::erase_if(_lasting, [](block_life const* life) { return life->end == never; });
@@ -192,7 +205,7 @@ class size_rules {
                [&](block_life const& life) { return wanted.take(life.size); });
     // A large block that was not split may exceed its tensor by up to that much.
     constexpr std::int64_t slack = 1 << 20;
-    if (_found.replayed.pool->sizes == model::size_meaning::whole_blocks) {
+    if (is_padded) {
       guess_each(category::parameters, [&](block_life const& life) {
         return !life.is_older() && life.size > slack && life.end == never &&
                wanted.take_near(life.size, std::min(slack, life.size - slack));
@@ -241,9 +254,9 @@ class size_rules {
           rest, [&](block_life const& life) { return life.site != rest.front().site; });
       std::span const run{rest.begin(), end};
       rest = rest.subspan(run.size());
-      auto const last =
-          std::ranges::find(run | std::views::reverse, category::parameters, &block_life::purpose)
-              .base();
+      auto const last = std::ranges::find_if(run | std::views::reverse, [](block_life const& life) {
+                          return life.purpose == category::parameters && life.size > 512;
+                        }).base();
       size_counts seen;
       for (auto life = run.begin(); life != run.end() && last != run.begin(); ++life) {
         if (life < last) seen.add(life->size);

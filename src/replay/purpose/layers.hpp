@@ -13,6 +13,7 @@ class layer_finder {
   /// Empty if the block belongs to none.
   model::string_id layer_of(block_life const& life);
   std::string_view name(model::string_id layer) const { return _layers[layer]; }
+  model::string_table names() && { return std::move(_layers); }
 
  private:
   std::string find(block_life const& life) const;

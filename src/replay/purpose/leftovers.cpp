@@ -29,9 +29,9 @@ class input_finder {
     for (auto const& gap : _found.stages) {
       if (gap.does == work::other) collect(gap);
     }
-    std::set<model::site_id> loading;
+    std::set<std::uint32_t> loading;
     for (auto const* life : _candidates) {
-      if (life->end <= _last_call->begin) loading.insert(life->site);
+      if (life->end <= _last_call->begin) loading.insert(maker_of(*life));
     }
     // If no batch takes the place of another, the model is fed what was made just before it ran.
     bool const feeds_the_same =
@@ -40,13 +40,27 @@ class input_finder {
       // Without stacks, one site moves the model and the batches.
       bool const may_be_the_model =
           life->born_in == phase::set_up && life->end == never && !_found.of(*life).has_python;
-      if ((loading.contains(life->site) && !may_be_the_model) ||
+      if ((loading.contains(maker_of(*life)) && !may_be_the_model) ||
           (feeds_the_same && life->begin < _first_call->begin))
         life->purpose = category::inputs;
     }
   }
 
  private:
+  /// In a snapshot, its innermost line, which training and validation often share. A profiler
+  /// trace has no lines, so there it is the whole site.
+  std::uint32_t maker_of(block_life const& life) {
+    if (!_found.replayed.pool->tracks_awaiting_free) return life.site;
+    auto const [entry, is_new] = _makers.try_emplace(life.site);
+    if (!is_new) return entry->second;
+    auto const& namer = *_found.replayed.namer;
+    for (auto const id : namer.names().shown_frames(namer.names().sites[life.site].stack)) {
+      entry->second = static_cast<std::uint32_t>(id);
+      if (namer.owner(namer.names().frames[id]) >= frame_owner::library) break;
+    }
+    return entry->second;
+  }
+
   void collect(stage const& gap) {
     auto const is_like_a_parameter = [&](block_life const& life) {
       return life.purpose == category::unknown && _parameters[life.size] > 0;
@@ -71,6 +85,7 @@ class input_finder {
   stage const* _first_call = nullptr;
   stage const* _last_call = nullptr;
   size_counts _parameters;
+  std::unordered_map<model::site_id, std::uint32_t> _makers;
   std::int64_t _parameter_bytes = 0;
   engine::position _last_parameter = engine::no_position;
   model::column<block_life*> _candidates{*_found.replayed.store};

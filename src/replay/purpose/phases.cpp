@@ -1,3 +1,4 @@
+#include "replay/purpose/size_counts.hpp"
 #include "replay/purpose/stages.hpp"
 #include "replay/replayed_pool.hpp"
 
@@ -41,7 +42,7 @@ void reveal_calls(evidence& found) {
     if (first == last) return;
     if (part.first + last < part.last) part.end = found.lives.born[part.first + last].begin;
     split.push_back({found.lives.born[part.first + first].begin, part.end, part.first + first,
-                     part.first + last, 0, does, phase::unknown, part.has_failed});
+                     part.first + last, 0, does, phase::unknown, false, part.has_failed});
   };
   for_each_cycle(all, [&](std::span<stage> cycle, stage const* turn) {
     bool const has_call = std::ranges::any_of(cycle, &stage::is_call);
@@ -93,7 +94,11 @@ class phase_finder {
     }
     ++_training_cycles;
     _training_callers.insert(first->caller);
-    for (auto& each : std::span{first, cycle.end()}) each.during = phase::forward;
+    for (auto& each : std::span{first, cycle.end()}) {
+      each.during = phase::forward;
+      each.feeds_backward = true;
+    }
+    if (!_trained) _trained = &*first;
     std::set<std::uint32_t> before;
     for (auto const& each : std::span{cycle.begin(), first}) {
       if (each.is_call() && before.insert(each.caller).second) ++_cycles_with[each.caller];
@@ -107,7 +112,7 @@ class phase_finder {
     std::int64_t kept_bytes = 0;
     std::int64_t largest_kept = 0;
     std::int64_t largest_freed = 0;
-    std::set<std::int64_t> kept_sizes;
+    size_counts kept_sizes;
     for (auto const& life : born) {
       if (_found.of(life).in_checkpoint) return true;
       if (life.end <= born.back().begin) {
@@ -116,11 +121,31 @@ class phase_finder {
         ++kept;
         kept_bytes += life.size;
         largest_kept = std::max(largest_kept, life.size);
-        if (kept_sizes.size() < 4) kept_sizes.insert(life.size);
+        kept_sizes.add(life.size);
       }
     }
-    bool const piles_up = kept_sizes.size() >= 4 && (kept_bytes - largest_kept) / 2 > largest_freed;
+    bool const piles_up =
+        std::ranges::count_if(kept_sizes, [](auto each) { return each.second >= 3; }) >= 2 &&
+        (kept_bytes - largest_kept) / 2 > largest_freed;
     return kept >= 6 && (4 * kept > std::ssize(born) || piles_up);
+  }
+
+  /// For a call that was cut short: by the share that a call that trained kept, or else by the
+  /// small statistics of its norms.
+  bool frees_what_a_graph_keeps(stage const& call) const {
+    auto const born = _found.born_in(call);
+    auto const is_freed = [&](block_life const& life) { return life.end < born.back().begin + 4; };
+    auto const largest = std::ranges::max(born, {}, &block_life::size).size;
+    auto const small = [&](bool freed) {
+      return std::ranges::count_if(born, [&](auto const& life) {
+        return life.size < largest / 256 && is_freed(life) == freed;
+      });
+    };
+    if (!_trained) return small(true) >= 2 && small(false) == 0;
+    auto const saved = std::ranges::count_if(
+        _found.born_in(*_trained), [&](auto const& life) { return life.end >= _trained->end; });
+    auto const kept = std::ssize(born) - std::ranges::count_if(born, is_freed);
+    return 4 * kept * std::ssize(_found.born_in(*_trained)) < 3 * saved * std::ssize(born);
   }
 
   /// For a call whose blocks no backward pass frees.
@@ -137,8 +162,8 @@ class phase_finder {
       is_part_of_a_step = seen != _cycles_with.end() &&
                           seen->second > std::max<std::int64_t>(1, _training_cycles / 2);
     } else {
-      is_part_of_a_step =
-          call.has_failed && !call_before && (is_brief || _training_callers.contains(call.caller));
+      is_part_of_a_step = call.has_failed && !call_before && !frees_what_a_graph_keeps(call) &&
+                          (is_brief || _training_callers.contains(call.caller));
     }
     return is_part_of_a_step ? phase::forward : phase::evaluation;
   }
@@ -159,7 +184,7 @@ class phase_finder {
         each.during = phase_of_call(each, trains, call);
         call = &each;
         _is_set_up = false;
-      } else if (!_has_turned && (_is_set_up || builds_the_model(each))) {
+      } else if (!_has_turned && (_is_set_up || ((trains || !call) && builds_the_model(each)))) {
         each.during = phase::set_up;
       } else if (call) {
         each.during = call->during;  // Its loss, or its metrics.
@@ -175,6 +200,7 @@ class phase_finder {
   evidence& _found;
   bool _is_set_up;
   bool _has_turned = false;
+  stage const* _trained = nullptr;  ///< The first call that a backward pass follows.
   std::int64_t _training_cycles = 0;
   std::set<std::uint32_t> _training_callers;
   std::map<std::uint32_t, std::int64_t>

@@ -1,5 +1,6 @@
 #include "replay/purpose/purposes.hpp"
 
+#include "model/torch_names.hpp"
 #include "replay/event_order.hpp"
 #include "replay/purpose/rules.hpp"
 
@@ -98,6 +99,16 @@ purposes::purposes(replayed_pool const& replayed)
   classify_like_later_blocks(found);
   find_inputs(found, *this);
   list_phases(found, *this);
+}
+
+std::string_view optimizer_of(model::trace const& trace) {
+  for (auto const& span : trace.spans) {
+    auto name = trace.names.strings[span.name];
+    if (!name.starts_with(model::optimizer_step_prefix)) continue;
+    name.remove_prefix(model::optimizer_step_prefix.size());
+    return name.substr(0, name.find('.'));
+  }
+  return {};
 }
 
 }  // namespace memprof::replay

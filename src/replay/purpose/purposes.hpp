@@ -43,4 +43,7 @@ bool may_tell_purposes(model::trace const& trace, model::pool const& pool);
 /// What `purposes` needs of a replay, if it may tell anything of these pools.
 engine::query purpose_query(selected_trace const& selected);
 
+/// The class of the first optimizer whose step is annotated, such as `AdamW`; else empty.
+std::string_view optimizer_of(model::trace const& trace);
+
 }  // namespace memprof::replay

@@ -27,6 +27,15 @@ std::vector<purpose_note> notes_on(purpose_split const& split, purposes const& k
 
 }  // namespace
 
+std::vector<category_row> rows_of_categories(category_bytes const& bytes) {
+  std::vector<category_row> rows;
+  for (std::size_t i = 0; i < bytes.size(); ++i) {
+    if (bytes[i] != 0) rows.push_back({static_cast<category>(i), bytes[i]});
+  }
+  std::ranges::stable_sort(rows, std::greater{}, &category_row::bytes);
+  return rows;
+}
+
 purpose_split split_at(replayed_pool const& replayed, engine::position at) {
   auto const& known = replayed.purpose();
   purpose_split split{known.phase_at(at)};
@@ -43,10 +52,7 @@ purpose_split split_at(replayed_pool const& replayed, engine::position at) {
   if (!replayed.table().has_addresses)
     bytes[static_cast<std::size_t>(category::unknown)] =
         replayed.bytes(at < 0 ? 0 : replayed.answer.levels[static_cast<std::size_t>(at)]);
-  for (std::size_t i = 0; i < bytes.size(); ++i) {
-    if (bytes[i] != 0) split.categories.push_back({static_cast<category>(i), bytes[i]});
-  }
-  std::ranges::stable_sort(split.categories, std::greater{}, &category_row::bytes);
+  split.categories = rows_of_categories(bytes);
 
   constexpr std::size_t most_groups = 8;
   for (auto const& [key, blocks] : older) split.older.push_back({key.second, key.first, blocks});

@@ -6,6 +6,9 @@
 
 namespace memprof::replay {
 
+/// Largest first, without the empty ones.
+std::vector<category_row> rows_of_categories(category_bytes const& bytes);
+
 /// What the bytes that are live just after the event `at` are for.
 purpose_split split_at(replayed_pool const& replayed, engine::position at);
 

@@ -15,7 +15,8 @@ struct stage {
   std::uint32_t caller = 0;
   work does = work::other;
   phase during = phase::unknown;
-  bool has_failed = false;  ///< An allocation failed, so it may have been cut short.
+  bool feeds_backward = false;  ///< The next backward pass frees what it keeps.
+  bool has_failed = false;      ///< An allocation failed, so it may have been cut short.
 
   bool is_call() const { return does == work::forward; }
   /// Whether it ends the forward part of a step.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "model/export_marks.hpp"
 #include "replay/sites/frame_cues.hpp"
 
 namespace memprof::replay {
@@ -93,6 +94,7 @@ std::vector<site_cues> find_cues(model::symbols const& names) {
     auto& cues = sites[id] = stack.cues;
     cues.suggests = std::max(cues.suggests, stack.innermost);
     add_operator(cues, names.strings[site.outer_op]);
+    if (names.strings[site.scope] == model::recomputation_scope) cues.in_module = true;
     // Autograd's threads enter Python in the middle, for a hook or a recomputation.
     if (stack.starts == thread_start::in_torch ||
         (stack.starts == thread_start::elsewhere && model_on_main)) {

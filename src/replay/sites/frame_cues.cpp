@@ -37,6 +37,11 @@ frame_cues native_cues(std::string_view name, bool is_span) {
   }
   if (name == "CompiledFunction" || name.starts_with("Torch-Compiled Region"))
     return {call_kind::model_code};
+  // A profiler trace has no Python on autograd's threads.
+  if (is_span &&
+      has_any(name, {"FSDP::all_gather", "FSDP::post_backward_reduce",
+                     "FullyShardedDataParallel._pre_", "FullyShardedDataParallel._post_backward"}))
+    return {.if_innermost = hint::communication};
   if (name.starts_with("enumerate(DataLoader)")) return {.suggests = hint::loading};
   // Only the function's own name counts, not the types that it takes.
   if (name.starts_with("at::cuda::") && has_any(name.substr(0, name.find('(')), {"Workspace"}))
@@ -62,7 +67,8 @@ class python_frame {
   }
   bool in_torch(words parts) const { return _is_torch && has_any(_path, parts); }
   bool in_an_optimizer() const {
-    return in_torch({"/optim/"}) || has_any(file_name(), {"optimizer"});
+    return (in_torch({"/optim/"}) && file_name() != "swa_utils.py") ||
+           has_any(file_name(), {"optimizer"});
   }
 
   call_kind call() const {
@@ -90,7 +96,8 @@ class python_frame {
   }
 
   hint suggestion(bool file_has_forward) const {
-    if (in_torch({"nn/init.py"}) || _function == "caching_allocator_warmup") return hint::scratch;
+    if (in_torch({"nn/init.py"}) || is_any(_function, {"caching_allocator_warmup", "_make_grads"}))
+      return hint::scratch;
     if (in_an_optimizer() && is_any(_function, {"__init__", "_init_group", "load_state_dict"}))
       return hint::optimizer;
     if (in_torch({"nn/modules/"}) && is_any(_function, {"_apply", "__init__"}))
@@ -113,8 +120,9 @@ class python_frame {
         (_is_torch && has_any(_function, {"alloc_storage", "all_gather"}))) {
       return hint::communication;
     }
-    bool const keeps_a_cache = is_any(file_name(), {"cache_utils.py", "kv_cache.py"}) &&
-                               !is_any(_function, {"forward", "<module>", "main"});
+    bool const keeps_a_cache =
+        (file_name().starts_with("cache_utils") || file_name() == "kv_cache.py") &&
+        !is_any(_function, {"forward", "<module>", "main"});
     bool const makes_a_cache = has_any(_function, {"kv_cache"}) &&
                                has_any(_function, {"alloc", "init", "update", "create"});
     return keeps_a_cache || makes_a_cache ? hint::kv_cache : hint::none;

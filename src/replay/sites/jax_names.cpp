@@ -37,6 +37,8 @@ category argument_purpose(std::string_view path) {
   auto const has = [&](std::initializer_list<std::string_view> some) {
     return std::ranges::find_first_of(words, some) != words.end();
   };
+  if (!words.empty() && (words.front() == "batch" || words.front() == "data") && !has({"stats"}))
+    return category::inputs;
   if (has({"opt", "optimizer", "mu", "nu", "momentum"})) return category::optimizer;
   if (has({"params", "param", "parameters", "weights", "weight", "kernel", "bias", "stats"}))
     return category::parameters;

@@ -19,12 +19,12 @@ std::string movement(std::int64_t before, std::int64_t after) {
 }
 
 /// Sentences, each after a space.
-std::string describe_purposes(pool_change const& pool) {
+std::string describe_purposes(pool_change const& pool, bool rows_are_categories) {
   std::string text;
   auto const most = std::ranges::find_if(pool.categories, [&](category_change const& each) {
     return (each.delta_bytes() > 0) == (pool.peak_delta_bytes() > 0);
   });
-  if (most != pool.categories.end() && most->what != category::unknown &&
+  if (!rows_are_categories && most != pool.categories.end() && most->what != category::unknown &&
       pool.peak_delta_bytes() != 0) {
     text = fmt::format(" By category, the most is {} ({}).", noun_of(most->what),
                        format_change(most->delta_bytes()));
@@ -59,7 +59,8 @@ std::string describe_change(diff_result const& answer, pool_namer const& name) {
     subject += ", against " + top.old_pool->name + ",";
   }
   return fmt::format("{} of {} {}{}.{}{}", lead, subject,
-                     movement(top.old_peak_bytes, top.new_peak_bytes), gaps, describe_purposes(top),
+                     movement(top.old_peak_bytes, top.new_peak_bytes), gaps,
+                     describe_purposes(top, is_by(answer.new_input, "category")),
                      main_cause(top.sites, top.peak_delta_bytes()));
 }
 

@@ -6,7 +6,7 @@ namespace memprof::questions {
 
 namespace {
 
-void print_categories(std::ostream& out, std::span<category_change const> changes) {
+void print_category_changes(std::ostream& out, std::span<category_change const> changes) {
   text_table table{{"change", "old", "new", "<category"}};
   for (auto const& row : changes) {
     table.add({format_change(row.delta_bytes()), format_bytes(row.old_bytes),
@@ -61,7 +61,7 @@ void write(std::ostream& out, diff_result const& answer, output_format format) {
     }
     print_changes(out, changed->sites);
     if (!changed->categories.empty() && !is_by(answer.new_input, "category"))
-      print_categories(out, changed->categories);
+      print_category_changes(out, changed->categories);
   }
   print_caveats(out, answer.caveats, "old", "new");
 }

@@ -1,0 +1,41 @@
+#include <filesystem>
+
+#include "questions/oom/failures.hpp"
+
+namespace memprof::questions {
+
+void add_remedies(result<pool_ooms>& answer, job input) {
+  auto const failures = all_failures(answer);
+  if (failures.empty()) return;
+  auto const [trace, pool, failure] = leading_failure(failures);
+  bool const lacks_room =
+      failure->verdict == oom_verdict::full || failure->verdict == oom_verdict::fragmented;
+  std::error_code absent;
+  bool const can_be_reread = input.in_memory.contains(trace->path) ||
+                             std::filesystem::is_regular_file(trace->path, absent);
+  if (!lacks_room || !failure->ended_run || !can_be_reread || !failure->purpose ||
+      failure->purpose->during == phase::unknown || failure->purpose->during == phase::set_up)
+    return;
+
+  // Only now is it known which of a job's files is worth the search.
+  job const one{.paths = {trace->path},
+                .pools = {pool->name},
+                .framework_paths = input.framework_paths,
+                .backend = backend_choice::cpu,
+                .threads = input.threads,
+                .memory_limit = input.memory_limit,
+                .temp_dir = input.temp_dir,
+                .in_memory = std::move(input.in_memory),
+                .stop = input.stop};
+  std::vector<remedy> found;
+  try {
+    found = memprof::advise(one).remedies;
+  } catch (usage_error const&) {
+    return;  // The file does not say how much room there was.
+  }
+  std::erase_if(found, [](remedy const& each) { return each.fits != true; });
+  auto& own = answer.traces[static_cast<std::size_t>(trace - answer.traces.data())];
+  own.pools[static_cast<std::size_t>(pool - own.pools.data())].remedies = std::move(found);
+}
+
+}  // namespace memprof::questions

@@ -1,0 +1,135 @@
+#include "questions/predict/changes.hpp"
+
+#include "replay/purpose/rules.hpp"
+
+namespace memprof::questions::predict {
+namespace {
+
+/// A node frees what it saved before its gradients are added to the earlier ones.
+constexpr tick added_after = 4 * ticks_per_event;
+
+/// Some activations have half a parameter's size by chance, but not for most sizes.
+bool has_half_sizes(std::span<tensor const> forward, size_counts const& parameters) {
+  size_counts made;
+  for (auto const& each : forward) made.add(each.size.best);
+  auto const halved = std::ranges::count_if(
+      parameters, [&](auto each) { return 2 * made[each.first / 2] > each.second; });
+  return halved >= 2 && 5 * halved >= 3 * std::ranges::distance(parameters);
+}
+
+/// A tensor of a parameter's size is most likely a gradient or a copy of it, as long as there are
+/// parameters left for it to be of.
+class role_finder {
+ public:
+  role_finder(bool has_copies, size_counts const& parameters)
+      : _has_copies{has_copies}, _parameters{parameters} {}
+
+  void in_forward(std::span<tensor> born) {
+    _activations = {};
+    auto left = _parameters;
+    for (auto& each : born) {
+      if (each.role != batch_role::grows) continue;
+      each.is_weight_copy = _has_copies && left.take(2 * each.size.best);
+      if (!each.is_weight_copy && is_like_a_weight(each.size.best))
+        _activations.add(each.size.best);
+    }
+    for (auto& each : born) {
+      if (each.is_weight_copy)
+        each.role =
+            _activations[each.size.best] > 0 ? batch_role::probably_fixed : batch_role::fixed;
+    }
+  }
+
+  void in_backward(std::span<tensor> born) const {
+    auto left = _parameters;
+    for (auto const& each : born) {
+      if (each.purpose == category::gradients) left.take(each.size.best);
+    }
+    for (auto& each : born) {
+      auto const size = each.size.best;
+      if (each.role != batch_role::grows || !is_like_a_weight(size)) continue;
+      if (_activations[size] == 0) {
+        each.role = batch_role::fixed;
+      } else {
+        each.role = left.take(size) ? batch_role::probably_fixed : batch_role::probably_grows;
+      }
+    }
+  }
+
+ private:
+  bool is_like_a_weight(std::int64_t size) const {
+    return _parameters[size] > 0 || (_has_copies && _parameters[2 * size] > 0);
+  }
+
+  bool _has_copies;
+  size_counts const& _parameters;
+  size_counts _activations;  ///< Of the last forward pass, if they have such a size.
+};
+
+}  // namespace
+
+void find_batch_roles(run& recorded) {
+  auto const parameters = recorded.parameter_sizes();
+  auto const first = std::ranges::find(recorded.passes, phase::forward, &pass::during);
+  if (first != recorded.passes.end() && has_half_sizes(recorded.born_in(*first), parameters))
+    recorded.uses_autocast = true;
+  for (auto& each : recorded.tensors) {
+    bool const is_of_a_step = each.purpose == category::activations ||
+                              each.purpose == category::inputs ||
+                              each.purpose == category::kv_cache ||
+                              (each.purpose == category::temporaries &&
+                               each.born_in != phase::optimizer && each.born_in != phase::set_up &&
+                               !(each.end == after_all && is_workspace_size(each.size.best)));
+    if (is_of_a_step) each.role = batch_role::grows;
+  }
+  role_finder finder{recorded.uses_autocast, parameters};
+  for (auto const& each : recorded.passes) {
+    if (each.during == phase::forward || each.during == phase::evaluation)
+      finder.in_forward(recorded.born_in(each));
+    if (each.during == phase::backward) finder.in_backward(recorded.born_in(each));
+  }
+}
+
+void scale_batch(run& changed, double factor) {
+  auto const [least, most] = std::minmax({1.0, factor});
+  for (auto& each : changed.tensors) {
+    switch (each.role) {
+      case batch_role::fixed: break;
+      case batch_role::probably_fixed: each.size = each.size.times(least, 1, most); break;
+      case batch_role::probably_grows: each.size = each.size.times(least, factor, most); break;
+      // Masks and positions are the same for the whole batch.
+      case batch_role::grows:
+        each.size = each.size.times(factor - (most - 1) / 32, factor, factor + (1 - least) / 64);
+        break;
+    }
+  }
+  changed.margin += 0.005;
+}
+
+void accumulate(run& changed, std::int64_t micro_batches) {
+  if (!changed.has(phase::backward))
+    throw usage_error{"--accumulate needs a run with a backward pass"};
+  scale_batch(changed, 1.0 / static_cast<double>(micro_batches));
+  std::vector<tensor> held;
+  tick forward = before_all;
+  tick last_freed = before_all;
+  for (auto const& each : changed.passes) {
+    if (each.during == phase::forward) forward = each.begin;
+    if (each.during != phase::backward) continue;
+    // Those of the step before are held until `zero_grad`, wherever that is.
+    auto const begin = last_freed < each.begin ? std::max(forward, last_freed) : forward;
+    for (auto& gradient : changed.born_in(each)) {
+      if (gradient.purpose != category::gradients) continue;
+      auto& sum = held.emplace_back(gradient);
+      sum.begin = begin;
+      if (gradient.end != after_all) last_freed = std::max(last_freed, gradient.end);
+      gradient.purpose = category::temporaries;
+      gradient.end = std::min(gradient.end, gradient.begin + added_after);
+    }
+  }
+  changed.add(held);
+  changed.margin += 0.01;
+  changed.reserved_margin += 0.04;
+}
+
+}  // namespace memprof::questions::predict
