@@ -85,7 +85,7 @@ struct pool_ooms {
   std::optional<std::int64_t> peak_reserved_bytes;  ///< Set if nothing failed.
   std::vector<failed_allocation> failures;          ///< Earliest first.
   std::optional<memory_state> at_peak;              ///< Set if nothing failed.
-  /// Of the pool whose failure leads, if it trains: what would make it fit, if anything is sure to.
+  /// Of the pool whose failure leads, if it trains: what `advise` finds.
   std::optional<std::vector<remedy>> remedies{};
 };
 

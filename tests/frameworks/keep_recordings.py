@@ -46,6 +46,10 @@ with tempfile.TemporaryDirectory() as scratch:
     run(python, "healthy.py", folder, capacity=CAPACITY)
     for job in "varying_lengths", "unfreezing", "serving", "one_generation", "one_forward_pass":
         keep(folder / job / "snapshot_0.pickle", job)
+    died = {"model": "encoder", "path": str(folder / "dump.pickle"), "batch": 16, "limit": 1064 << 20}
+    command = [python, HERE / "jobs/changes.py"]
+    subprocess.run(command, input=json.dumps(died).encode(), env=os.environ | on_the_stand_in(4 << 30), check=True)
+    keep(folder / "dump.pickle", "died_in_second_step")
     record(folder / "one", [python, HERE / "jobs/unchanged.py", "leak"], 4 << 30, RANK="3", WORLD_SIZE="4")
     keep(next(folder.glob("one/*/*.pickle")), "recorded_by_run")
     record(folder / "four", [python, "-m", "torch.distributed.run", "--nproc-per-node=4", HERE / "jobs/train.py"], 24 << 30)

@@ -2,6 +2,7 @@
 
 import functools
 import json
+import math
 import os
 import statistics
 import subprocess
@@ -59,7 +60,8 @@ def test_the_truth_lies_in_the_range_and_the_median_error_is_small(train, ask, c
         for model in MODELS:
             paths = [train(model, True, **options)["path"] for options in recorded]
             (pool,), truth = ask("predict", *paths, *question.split())["pools"], train(model, **real)
-            error, of_reserved = pool["peak_bytes"] / truth["peak"] - 1, pool["peak_reserved_bytes"] / truth["reserved"] - 1
+            error = pool["peak_bytes"] / truth["peak"] - 1
+            of_reserved = (pool["peak_reserved_bytes"] or math.nan) / truth["reserved"] - 1
             low, high = (pool[key] / truth["peak"] for key in ("low_bytes", "high_bytes"))
             print(f"{question:55} {model:16} {error:+7.2%}, range {low:.3f} to {high:.3f}, reserved {of_reserved:+7.2%}")
             errors.append(abs(error))
@@ -118,4 +120,5 @@ def test_a_run_that_died_is_promised_only_what_fits(train, ask, model, share):
     assert answer["pools"][0]["low_bytes"] <= need <= (answer["pools"][0]["high_bytes"] or need)
     for each in promised:
         assert train(model, batch=16, limit=limit, **options_of(each))["fits"], each
-    assert bool(promised) == (ask("oom", died["path"])["advice"][0]["kind"] in ("make_it_fit", "use_setting")) or not promised
+    kinds = [each["kind"] for each in ask("oom", died["path"])["advice"]]
+    assert "hold_less" not in kinds if promised else "make_it_fit" not in kinds

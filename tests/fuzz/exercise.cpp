@@ -95,6 +95,13 @@ constexpr auto questions = std::to_array<void (*)(job const&)>({
     [](job const& input) { show(oom(input)); },
     [](job const& input) { show(growth(input)); },
     [](job const& input) { show(whatif(input)); },
+    [](job const& input) { show(live(input, {.rows = {"layer", 0, category::activations}})); },
+    [](job const& input) { show(sites(input, {.rows = {"phase"}, .reserved = true})); },
+    [](job const& input) {
+      auto limited = input;
+      limited.capacity_bytes = 1 << 28;
+      show(advise(limited));
+    },
     [](job const& input) { show(modules(input)); },
     [](job const& input) { show(cost(input)); },
     [](job const& input) { show(plan(input)); },

@@ -100,14 +100,19 @@ std::vector<finding> advise_on_verdict(located_failure found) {
   }
 }
 
-/// The best few take the place of the general advice to hold less.
+/// The best few take the place of the advice to hold less, and of a setting that cannot be enough.
 void put_in_remedies(std::span<remedy const> remedies, std::vector<finding>& advice) {
   constexpr std::size_t most = 3;
-  auto const general = std::ranges::find(advice, "hold_less", &finding::kind);
-  if (general == advice.end() || remedies.empty()) return;
+  auto const setting = std::ranges::find(remedies, "allocator", &remedy::kind);
+  bool const setting_fails = setting != remedies.end() && setting->fits == false;
+  auto const is_replaced = [&](finding const& each) {
+    return each.kind == "hold_less" || (each.kind == "use_setting" && setting_fails);
+  };
+  bool const names_setting = std::ranges::count(advice, "use_setting", &finding::kind) > 0;
   std::vector<finding> best;
   for (auto const& each : remedies) {
-    if (best.size() == most || (each.kind == "allocator" && general != advice.begin())) continue;
+    if (each.fits != true || best.size() == most || (each.kind == "allocator" && names_setting))
+      continue;
     best.push_back({.kind = "make_it_fit",
                     .text = fmt::format("{} It would need {}, and fit.", each.text,
                                         format_bytes(each.peak_bytes)),
@@ -116,7 +121,8 @@ void put_in_remedies(std::span<remedy const> remedies, std::vector<finding>& adv
                                 {"high_bytes", each.high_bytes}},
                     .setting = each.setting});
   }
-  if (!best.empty()) advice.insert(advice.erase(general), best.begin(), best.end());
+  if (!best.empty() && std::erase_if(advice, is_replaced) > 0)
+    advice.insert(advice.end(), best.begin(), best.end());
 }
 
 void add_commands(located_failure found, std::vector<finding>& advice) {

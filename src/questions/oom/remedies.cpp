@@ -33,7 +33,7 @@ void add_remedies(result<pool_ooms>& answer, job input) {
   } catch (usage_error const&) {
     return;  // The file does not say how much room there was.
   }
-  std::erase_if(found, [](remedy const& each) { return each.fits != true; });
+
   auto& own = answer.traces[static_cast<std::size_t>(trace - answer.traces.data())];
   own.pools[static_cast<std::size_t>(pool - own.pools.data())].remedies = std::move(found);
 }

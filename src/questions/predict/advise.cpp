@@ -48,7 +48,7 @@ advise_result advise(job const& input, advise_options const& options) {
                       " does not say how much memory the device has; give --capacity"};
   answer.pools.push_back(describe(*recorded, {}, given));
   if (answer.pools.front().fits == true) return answer;
-  shorten(*recorded);
+  shorten(*recorded, true);
   answer.remedies = find_remedies(*recorded, input.capacity_bytes, options);
   return answer;
 }

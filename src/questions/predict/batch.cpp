@@ -8,6 +8,17 @@ namespace {
 /// A node frees what it saved before its gradients are added to the earlier ones.
 constexpr tick added_after = 4 * ticks_per_event;
 
+/// Of the first of `rest`. Older PyTorch keeps cuBLAS's workspace. Newer takes one for each call,
+/// and perhaps one for cuBLASLt, and frees them before it allocates anything else.
+bool is_workspace(std::span<tensor const> rest) {
+  auto const& own = rest.front();
+  if (own.purpose != category::temporaries || !is_workspace_size(own.size.best)) return false;
+  if (own.end == after_all || rest.size() < 3) return own.end == after_all;
+  bool const has_second = rest[1].size.best != own.size.best &&
+                          is_workspace_size(rest[1].size.best) && rest[1].end < rest[2].begin;
+  return own.end < rest[has_second ? 2 : 1].begin;
+}
+
 /// Some activations have half a parameter's size by chance, but not for most sizes.
 bool has_half_sizes(std::span<tensor const> forward, size_counts const& parameters) {
   size_counts made;
@@ -26,6 +37,10 @@ class role_finder {
 
   void in_forward(std::span<tensor> born) {
     _activations = {};
+    _kept = {};
+    for (auto const& each : born) {
+      if (each.purpose == category::activations) _kept.add(each.size.best);
+    }
     auto left = _parameters;
     for (auto& each : born) {
       if (each.role != batch_role::grows) continue;
@@ -56,6 +71,16 @@ class role_finder {
     }
   }
 
+  /// A kernel's scratch space may be for one sample at a time. It has a size that nothing saved
+  /// has.
+  void doubt_scratch(std::span<tensor> born) const {
+    for (auto& each : born) {
+      if (each.role == batch_role::grows && each.purpose == category::temporaries &&
+          _kept[each.size.best] == 0)
+        each.role = batch_role::probably_grows;
+    }
+  }
+
  private:
   bool is_like_a_weight(std::int64_t size) const {
     return _parameters[size] > 0 || (_has_copies && _parameters[2 * size] > 0);
@@ -64,6 +89,7 @@ class role_finder {
   bool _has_copies;
   size_counts const& _parameters;
   size_counts _activations;  ///< Of the last forward pass, if they have such a size.
+  size_counts _kept;         ///< By that pass, of any size.
 };
 
 }  // namespace
@@ -74,12 +100,13 @@ void find_batch_roles(run& recorded) {
   if (first != recorded.passes.end() && has_half_sizes(recorded.born_in(*first), parameters))
     recorded.uses_autocast = true;
   for (auto& each : recorded.tensors) {
-    bool const is_of_a_step = each.purpose == category::activations ||
-                              each.purpose == category::inputs ||
-                              each.purpose == category::kv_cache ||
-                              (each.purpose == category::temporaries &&
-                               each.born_in != phase::optimizer && each.born_in != phase::set_up &&
-                               !(each.end == after_all && is_workspace_size(each.size.best)));
+    each.is_workspace = is_workspace(std::span{recorded.tensors}.subspan(
+        static_cast<std::size_t>(&each - recorded.tensors.data())));
+    bool const is_of_a_step =
+        each.purpose == category::activations || each.purpose == category::inputs ||
+        each.purpose == category::kv_cache ||
+        (each.purpose == category::temporaries && each.born_in != phase::optimizer &&
+         each.born_in != phase::set_up && !each.is_workspace);
     if (is_of_a_step) each.role = batch_role::grows;
   }
   role_finder finder{recorded.uses_autocast, parameters};
@@ -87,6 +114,8 @@ void find_batch_roles(run& recorded) {
     if (each.during == phase::forward || each.during == phase::evaluation)
       finder.in_forward(recorded.born_in(each));
     if (each.during == phase::backward) finder.in_backward(recorded.born_in(each));
+    if (each.during == phase::forward || each.during == phase::backward)
+      finder.doubt_scratch(recorded.born_in(each));
   }
 }
 

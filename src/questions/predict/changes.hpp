@@ -14,8 +14,9 @@ void find_batch_roles(run& recorded);
 /// bound.
 void complete_last_step(run& recorded);
 
-/// Drops most steps of a long run, but for the first, the last and that of the peak.
-void shorten(run& recorded);
+/// Drops most steps of a long run, but for the first, the last and that of the peak. Unless it
+/// `may_lose_some`, it does so only if they are all alike.
+void shorten(run& recorded, bool may_lose_some);
 
 void scale_batch(run& changed, double factor);
 

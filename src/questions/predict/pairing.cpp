@@ -3,7 +3,17 @@
 namespace memprof::questions::predict {
 namespace {
 
+using tensor_list = std::vector<tensor const*>;
 using partners = std::vector<std::pair<std::size_t, std::size_t>>;
+
+/// There may be one for each sample, and they never change their size.
+tensor_list without_workspaces(std::span<tensor const> some) {
+  tensor_list kept;
+  for (auto const& each : some) {
+    if (!each.is_workspace) kept.push_back(&each);
+  }
+  return kept;
+}
 
 struct tally {
   struct bytes {
@@ -13,8 +23,8 @@ struct tally {
     double paired = 0;
   };
 
-  void add(std::span<tensor const> some) {
-    for (auto const& each : some) count(each, &bytes::all);
+  void add(tensor_list const& some) {
+    for (auto const* each : some) count(*each, &bytes::all);
   }
   void add_paired(tensor const& each) { count(each, &bytes::paired); }
   void count(tensor const& each, double bytes::* sum) {
@@ -27,10 +37,10 @@ struct tally {
   bytes activations;
 };
 
-std::uint64_t digest_of(std::span<tensor const> some) {
+std::uint64_t digest_of(tensor_list const& some) {
   std::uint64_t digest = some.size();
-  for (auto const& each : some) {
-    std::array const words{static_cast<std::uint64_t>(each.size.best), std::uint64_t{each.code}};
+  for (auto const* each : some) {
+    std::array const words{static_cast<std::uint64_t>(each->size.best), std::uint64_t{each->code}};
     digest = XXH3_64bits_withSeed(words.data(), sizeof words, digest);
   }
   return digest;
@@ -46,11 +56,12 @@ int gain_of(tensor const& mine, tensor const& theirs, double ratio) {
 }
 
 /// The best alignment within a band around the diagonal, so that its cost is linear.
-partners align(std::span<tensor const> own, std::span<tensor const> theirs, double ratio) {
+partners align(tensor_list const& own, tensor_list const& theirs, double ratio) {
   partners found;
   auto const rows = std::ssize(own);
   auto const columns = std::ssize(theirs);
-  if (std::ranges::equal(own, theirs, [&](auto& a, auto& b) { return gain_of(a, b, ratio) > 0; })) {
+  if (std::ranges::equal(own, theirs,
+                         [&](auto* a, auto* b) { return gain_of(*a, *b, ratio) > 0; })) {
     for (std::size_t i = 0; i < own.size(); ++i) found.emplace_back(i, i);
     return found;
   }
@@ -69,7 +80,8 @@ partners align(std::span<tensor const> own, std::span<tensor const> theirs, doub
     auto diagonal = best[first - 1];
     for (auto column = first;
          std::cmp_less_equal(column, std::min(columns, first_of(row) + width - 1)); ++column) {
-      auto const gain = gain_of(own[static_cast<std::size_t>(row - 1)], theirs[column - 1], ratio);
+      auto const gain =
+          gain_of(*own[static_cast<std::size_t>(row - 1)], *theirs[column - 1], ratio);
       auto const top = std::max({std::pair{best[column], move::up},
                                  {best[column - 1], move::left},
                                  {gain > 0 ? diagonal + gain : -1, move::pair}});
@@ -106,21 +118,21 @@ run_pairing pair_runs(run const& base, run const& other, double ratio) {
   tally of_base;
   tally of_other;
   for (auto const& each : base.passes) {
-    auto const own = base.born_in(each);
+    auto const own = without_workspaces(base.born_in(each));
     of_base.add(own);
     // The last pass of a shorter run stands for those that it lacks.
     auto const& alike = others[each.during];
     auto const place = seen[each.during]++;
     if (alike.empty()) continue;
-    auto const theirs = other.born_in(alike[std::min(place, alike.size() - 1)]);
+    auto const theirs = without_workspaces(other.born_in(alike[std::min(place, alike.size() - 1)]));
     of_other.add(theirs);
     auto const [entry, is_new] = known.try_emplace({digest_of(own), digest_of(theirs)});
     if (is_new) entry->second = align(own, theirs, ratio);
     for (auto const& [mine, their] : entry->second) {
-      paired.sizes[static_cast<std::size_t>(&own[mine] - base.tensors.data())] =
-          theirs[their].size.best;
-      of_base.add_paired(own[mine]);
-      of_other.add_paired(theirs[their]);
+      paired.sizes[static_cast<std::size_t>(own[mine] - base.tensors.data())] =
+          theirs[their]->size.best;
+      of_base.add_paired(*own[mine]);
+      of_other.add_paired(*theirs[their]);
     }
   }
   paired.share = std::min(of_base.all.share(), of_other.all.share());

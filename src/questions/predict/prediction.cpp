@@ -44,7 +44,7 @@ estimated_need need_of(run const& changed, timeline const& events,
   estimated_need need{peak.best, peak.low, peak.high, std::nullopt, std::nullopt};
   if (changed.is_lower_bound) {
     need.high_bytes.reset();
-  } else if (changed.is_cached()) {
+  } else if (changed.is_cached() && changed.tells_reserved) {
     need.peak_reserved_bytes = events.reserved();
   }
   if (limit) need.fits = judge(changed, events, peak, *limit);

@@ -257,6 +257,7 @@ std::optional<run> read_run(job input, std::string const& path, bool needs_layer
   }
   find_batch_roles(made);
   complete_last_step(made);
+  shorten(made, false);
   return made;
 }
 

@@ -45,15 +45,17 @@ class remedy_search {
         {recompute, fully_shard},      {accumulate, recompute, fully_shard}};
     for (auto const& levers : several) {
       auto const has_a_part_that_fits = [&](trial const& known) {
-        return known.found.fits == true && std::ranges::includes(levers, known.levers);
+        auto const helps =
+            _run.is_lower_bound ? known.found.fits != false : known.found.fits == true;
+        return helps && std::ranges::includes(levers, known.levers);
       };
       if (std::ranges::none_of(_trials, has_a_part_that_fits)) try_together(levers);
     }
     std::ranges::stable_sort(_trials, {}, [](trial const& each) {
-      bool const is_sure = each.found.fits == true;
+      bool const fails = each.found.fits == false;
       return std::tuple{
-          !is_sure, each.found.fits == false,
-          is_sure ? static_cast<std::int64_t>(each.levers.back()) : each.found.peak_bytes};
+          each.found.fits != true, fails,
+          fails ? each.found.low_bytes : static_cast<std::int64_t>(each.levers.back())};
     });
     std::vector<remedy> all;
     all.reserve(_trials.size());

@@ -50,6 +50,7 @@ struct tensor {
   phase born_in = phase::unknown;
   batch_role role = batch_role::fixed;
   operator_width width = operator_width::unknown;
+  bool is_workspace = false;
   bool is_weight_copy = false;  ///< Autocast's, in 16 bits.
   whatif::arena_id arena = 0;
   std::uint32_t code = 0;  ///< A hash of what made it, which is the same in other runs.
@@ -89,6 +90,7 @@ struct run {
   std::optional<tick> failed_at;  ///< If that ended the run. Its request is the last tensor.
   bool is_lower_bound = false;
   bool keeps_growing = false;
+  bool tells_reserved = true;
   double margin = 0;  ///< A share of the peak, for what the ranges of the tensors leave out.
   double reserved_margin = 0;  ///< Of the limit, if the order of allocations is not the real one.
   std::vector<std::string> caveats;

@@ -120,6 +120,7 @@ void shard(run& changed, layer_choice const& chosen, std::int64_t ranks) {
   }
   changed.add(made.tensors);
   changed.communicates = true;
+  changed.tells_reserved = false;  // Its streams leave holes that this does not model.
   changed.margin += 0.05;
   changed.reserved_margin += 0.1;
   changed.caveats.emplace_back(

@@ -151,11 +151,17 @@ void complete_last_step(run& recorded) {
   recorded.caveats.push_back(describe_missing_part(recorded, !steps.empty()));
 }
 
-void shorten(run& recorded) {
+void shorten(run& recorded, bool may_lose_some) {
   constexpr std::size_t long_run = 30'000;
   auto const steps = whole_steps(recorded);
   if (recorded.tensors.size() < long_run || steps.size() < 6) return;
-  auto const peak = timeline{recorded}.peak_at();
+  auto const differ = [&](pass const& a, pass const& b) {
+    auto const size = [](tensor const& each) { return each.size.best; };
+    return !std::ranges::equal(recorded.born_in(a), recorded.born_in(b), {}, size, size);
+  };
+  bool const are_alike = std::adjacent_find(steps.begin() + 2, steps.end(), differ) == steps.end();
+  if (!are_alike && !may_lose_some) return;
+  auto const peak = are_alike ? before_all : timeline{recorded}.peak_at();
   auto const of_peak = std::clamp<std::size_t>(
       static_cast<std::size_t>(std::ranges::upper_bound(steps, peak, {}, &pass::end) -
                                steps.begin()),
@@ -168,7 +174,7 @@ void shorten(run& recorded) {
     std::erase_if(recorded.tensors, is_inside);
     std::erase_if(recorded.passes, is_inside);
   }
-  recorded.reserved_margin += 0.02;
+  if (!are_alike) recorded.reserved_margin += 0.02;
 }
 
 }  // namespace memprof::questions::predict

@@ -109,7 +109,7 @@ void write(std::ostream& out, advise_result const& answer, output_format format)
   auto const sure = std::ranges::count(answer.remedies, true, &remedy::fits);
   if (!answer.remedies.empty())
     out << (sure > 0 ? "\nWhat would fit, least intrusive first:\n"
-                     : "\nNo change is sure to fit. The nearest:\n");
+                     : "\nNo change is sure to fit. The most promising:\n");
   auto const shown = std::span{answer.remedies}.first(
       std::min<std::size_t>(answer.remedies.size(), sure > 0 ? static_cast<std::size_t>(sure) : 3));
   for (int number = 0; auto const& each : shown) {
