@@ -1,6 +1,7 @@
 #include "job/options/selection.hpp"
 #include "questions/compare/diff/changes.hpp"
 #include "questions/compare/sides.hpp"
+#include "questions/oom/failures.hpp"
 #include "questions/saved/summaries.hpp"
 #include "report/cards.hpp"
 #include "report/data/page.hpp"

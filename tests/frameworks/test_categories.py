@@ -59,8 +59,8 @@ def test_a_first_step_that_fails_names_its_phase_and_its_state(recordings, ask, 
     rows = dict.fromkeys(STATE, 0) | {row["category"]: row["bytes"] for row in failure["purpose"]["categories"]}
     assert failure["purpose"]["phase"] == phase
     assert (rows["parameters"], rows["optimizer"]) == pytest.approx((truth["parameters"], truth["optimizer"]), rel=0.001)
-    # A gradient that is computed but not yet assigned is one too.
-    assert truth["gradients"] <= rows["gradients"] <= truth["gradients"] + 0.25 * truth["parameters"]
+    # A gradient that is computed but not yet assigned is one too. The GAN calls its judge twice, so there many wait.
+    assert truth["gradients"] <= rows["gradients"] <= truth["gradients"] + 0.4 * truth["parameters"]
     assert (rows.get("activations", 0) > 1 << 20) == (phase != "optimizer")
 
 

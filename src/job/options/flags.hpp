@@ -96,9 +96,10 @@ class flag_list {
   }
   std::vector<flag> const& all() const { return _flags; }
 
- private:
+  /// @throws usage_error
   static std::size_t parse_count(std::string_view text, int least);
 
+ private:
   std::vector<flag> _flags;
   std::string _group = "Options";
 };

@@ -35,7 +35,10 @@ outcome summary_command::present(request const& call, result<pool_summary> answe
   auto const kept = std::make_shared<summaries>(std::move(answer));
   auto const write_any = [kept, top = _top.value_or(0), each = _each](std::ostream& out,
                                                                       output_format format) {
-    if (format != output_format::text) return write(out, *kept, format);
+    if (format != output_format::text) {
+      write(out, *kept, format);
+      return;
+    }
     auto shown = *kept;
     fold_layers(shown, true);
     write(out, with_top_rows(std::move(shown), top), format, each);

@@ -19,13 +19,40 @@ bool is_workspace(std::span<tensor const> rest) {
   return own.end < rest[has_second ? 2 : 1].begin;
 }
 
+/// Of the first of `rest`. A large reduction takes a buffer, and then a few bytes to count in.
+bool is_scratch(std::span<tensor const> rest) {
+  return rest.size() >= 3 && rest[0].purpose == category::temporaries &&
+         rest[0].size.best > caching::least_block &&
+         rest[1].size.best <= 2 * caching::least_block &&
+         std::max(rest[0].end, rest[1].end) < rest[2].begin;
+}
+
+/// A validation may have a batch of its own. So may what a step runs before it saves anything.
+void doubt_passes_without_gradients(run& recorded) {
+  if (!recorded.has(phase::backward)) return;
+  for (auto const& each : recorded.passes) {
+    auto born = recorded.born_in(each);
+    if (each.during == phase::forward) {
+      auto const saved = std::ranges::find_if(born, [&](tensor const& one) {
+        return one.purpose == category::activations && one.end >= each.end;
+      });
+      if (saved - born.begin() < 16) continue;
+      born = {born.begin(), saved};
+    } else if (each.during != phase::evaluation) {
+      continue;
+    }
+    for (auto& one : born) one.role = std::min(one.role, batch_role::probably_fixed);
+  }
+}
+
 /// Some activations have half a parameter's size by chance, but not for most sizes.
 bool has_half_sizes(std::span<tensor const> forward, size_counts const& parameters) {
   size_counts made;
-  for (auto const& each : forward) made.add(each.size.best);
+  for (auto const& each : forward) made.add(each.size.best, each.may_be_a_cast ? 1 : 0);
+  auto matrices = parameters | std::views::filter([](auto each) { return each.first >= 64 << 10; });
   auto const halved = std::ranges::count_if(
-      parameters, [&](auto each) { return 2 * made[each.first / 2] > each.second; });
-  return halved >= 2 && 5 * halved >= 3 * std::ranges::distance(parameters);
+      matrices, [&](auto each) { return 2 * made[each.first / 2] >= each.second; });
+  return halved > 0 && 5 * halved >= 3 * std::ranges::distance(matrices);
 }
 
 /// A tensor of a parameter's size is most likely a gradient or a copy of it, as long as there are
@@ -44,7 +71,7 @@ class role_finder {
     auto left = _parameters;
     for (auto& each : born) {
       if (each.role != batch_role::grows) continue;
-      each.is_weight_copy = _has_copies && left.take(2 * each.size.best);
+      each.is_weight_copy = _has_copies && each.may_be_a_cast && left.take(2 * each.size.best);
       if (!each.is_weight_copy && is_like_a_weight(each.size.best))
         _activations.add(each.size.best);
     }
@@ -100,14 +127,16 @@ void find_batch_roles(run& recorded) {
   if (first != recorded.passes.end() && has_half_sizes(recorded.born_in(*first), parameters))
     recorded.uses_autocast = true;
   for (auto& each : recorded.tensors) {
-    each.is_workspace = is_workspace(std::span{recorded.tensors}.subspan(
-        static_cast<std::size_t>(&each - recorded.tensors.data())));
+    auto const rest = std::span{recorded.tensors}.subspan(
+        static_cast<std::size_t>(&each - recorded.tensors.data()));
+    each.is_scratch = is_scratch(rest);
+    each.is_workspace = is_workspace(rest);
     bool const is_of_a_step =
         each.purpose == category::activations || each.purpose == category::inputs ||
         each.purpose == category::kv_cache ||
         (each.purpose == category::temporaries && each.born_in != phase::optimizer &&
          each.born_in != phase::set_up && !each.is_workspace);
-    if (is_of_a_step) each.role = batch_role::grows;
+    if (is_of_a_step) each.role = each.is_scratch ? batch_role::probably_grows : batch_role::grows;
   }
   role_finder finder{recorded.uses_autocast, parameters};
   for (auto const& each : recorded.passes) {
@@ -117,6 +146,7 @@ void find_batch_roles(run& recorded) {
     if (each.during == phase::forward || each.during == phase::backward)
       finder.doubt_scratch(recorded.born_in(each));
   }
+  doubt_passes_without_gradients(recorded);
 }
 
 void scale_batch(run& changed, double factor) {

@@ -25,6 +25,9 @@ void accumulate(run& changed, std::int64_t micro_batches);
 
 void use_optimizer(run& changed, optimizer_kind kind);
 
+/// The same, with so many tensors of state for each gradient, whatever the run had.
+void rebuild_optimizer(run& changed, optimizer_kind kind, int copies);
+
 void use_autocast(run& changed);
 
 /// Of the calls of each forward pass, only the first `most`, unless that is 0.

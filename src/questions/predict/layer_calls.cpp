@@ -33,7 +33,9 @@ class layer_tree {
     std::vector<totals> own(recorded.layers->size());
     for (auto const& each : recorded.tensors) {
       auto& sum = own[static_cast<std::size_t>(each.layer)];
+      if (each.purpose != category::activations) continue;
       sum.bytes += static_cast<double>(each.size.best);
+      sum.codes.insert(each.code);
       ++sum.tensors;
     }
     _passes = std::ranges::count(recorded.passes, phase::forward, &pass::during);
@@ -42,6 +44,7 @@ class layer_tree {
         auto& group = _groups[group_of(prefix)];
         group.bytes += own[id].bytes;
         group.tensors += own[id].tensors;
+        group.codes.insert(own[id].codes.begin(), own[id].codes.end());
         group.members.insert(prefix);
         _bytes[prefix] += own[id].bytes;
       }
@@ -61,6 +64,7 @@ class layer_tree {
   struct totals {
     double bytes = 0;
     std::int64_t tensors = 0;
+    std::set<std::uint32_t> codes;
     std::set<std::string_view> members;
   };
 
@@ -72,7 +76,7 @@ class layer_tree {
   /// A single operator has nothing inside it to recompute.
   bool is_of_blocks(totals const& group) const {
     return group.members.size() > 1 &&
-           group.tensors >= 4 * std::ssize(group.members) * std::max<std::int64_t>(1, _passes - 1);
+           (group.codes.size() > 1 || group.tensors >= 4 * std::ssize(group.members) * _passes);
   }
 
   std::int64_t _passes = 0;

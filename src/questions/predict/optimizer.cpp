@@ -24,6 +24,22 @@ std::vector<estimate> trained_sizes(run const& changed) {
 }  // namespace
 
 void use_optimizer(run& changed, optimizer_kind kind) {
+  bool const has_adams_state =
+      (changed.optimizer_name == "Adam" || changed.optimizer_name == "AdamW") &&
+      !changed.failed_at &&
+      std::ranges::count(changed.tensors, category::optimizer, &tensor::purpose) > 0;
+  if (kind != optimizer_kind::adamw_fused || !has_adams_state) {
+    rebuild_optimizer(changed, kind, std::to_array({0, 1, 2, 2})[static_cast<std::size_t>(kind)]);
+    return;
+  }
+  std::erase_if(changed.tensors, [](tensor const& each) {
+    return each.purpose == category::temporaries && each.born_in == phase::optimizer;
+  });
+  changed.margin += 0.005;
+  changed.reserved_margin += 0.02;
+}
+
+void rebuild_optimizer(run& changed, optimizer_kind kind, int copies) {
   auto const first = std::ranges::find(changed.passes, phase::optimizer, &pass::during);
   if (first == changed.passes.end())
     throw usage_error{"--optimizer needs a run with a step of an optimizer"};
@@ -39,7 +55,7 @@ void use_optimizer(run& changed, optimizer_kind kind) {
   auto const add = [&](tick begin, tick end, estimate size, category purpose) {
     made.push_back({begin, end, size, purpose, phase::optimizer});
   };
-  auto const copies = std::to_array({0, 1, 2, 2})[static_cast<std::size_t>(kind)];
+
   for (auto const size : trained) {
     for (int copy = 0; copy < copies; ++copy)
       add(has_older_state ? before_all : first->begin, after_all, size, category::optimizer);

@@ -23,14 +23,28 @@ estimate with_margin(run const& changed, estimate peak) {
           peak.high + estimate::bytes(static_cast<double>(peak.high) * changed.margin)};
 }
 
-/// Yes only if the highest sizes fit, with room for an order that is not quite the real one.
+/// A lower limit makes the allocator give back its cache at other moments, which may help or harm.
+/// So several stand for an order that is not quite the real one.
+bool always_runs_within(run const& changed, timeline const& events, std::int64_t limit) {
+  auto const share = estimate::bytes(static_cast<double>(limit) * changed.reserved_margin);
+  // Memory comes in segments, so in a small run a few of them are the greater doubt.
+  auto const held_back =
+      share == 0 ? 0 : std::min(limit, std::max(share, 4 * caching::large_segment));
+  auto const tries = held_back == 0 ? 0 : 4;
+  for (auto each = tries; each >= 0; --each) {
+    auto const lower = limit - held_back * each / std::max(tries, 1);
+    if (!events.runs_within(lower, &estimate::high) || !events.runs_within(lower, &estimate::best))
+      return false;
+  }
+  return true;
+}
+
+/// Yes only if the highest sizes fit.
 std::optional<bool> judge(run const& changed, timeline const& events, estimate peak,
                           std::int64_t limit) {
   if (peak.low > limit) return false;
   if (changed.is_lower_bound || changed.keeps_growing) return std::nullopt;
-  auto const safe = limit - estimate::bytes(static_cast<double>(limit) * changed.reserved_margin);
-  if (peak.high <= limit && (!changed.is_cached() || (events.runs_within(safe, &estimate::high) &&
-                                                      events.runs_within(safe, &estimate::best))))
+  if (peak.high <= limit && (!changed.is_cached() || always_runs_within(changed, events, limit)))
     return true;
   if (changed.is_cached() && changed.reserved_margin == 0 &&
       !events.runs_within(limit, &estimate::best) && !events.runs_within(limit, &estimate::low))
@@ -116,9 +130,14 @@ run with_changes(run changed, run_changes const& changes) {
   // hides.
   if (changes.shards > 1)
     shard(changed, layers_for(changed, "all", "--fully-shard"), changes.shards);
-  if (!changes.recompute.empty())
-    recompute(changed, layers_for(changed, changes.recompute, "--recompute"),
-              changes.recomputed_layers);
+  if (changes.recompute.empty()) return changed;
+  auto const chosen = layers_for(changed, changes.recompute, "--recompute");
+  if (changes.recomputed_layers > chosen.count)
+    throw usage_error{fmt::format("--layers: there are only {}", chosen.count)};
+  recompute(changed, chosen, changes.recomputed_layers);
+  changed.caveats.push_back(fmt::format("It found {} to recompute, named like {}.",
+                                        format_count(chosen.count, "layer"),
+                                        for_terminal(chosen.name)));
   return changed;
 }
 
@@ -136,6 +155,9 @@ prediction describe(run const& changed, run_changes const& changes, room const& 
   prediction made;
   static_cast<estimated_need&>(made) = need_of(changed, events, given.limit);
   made.pool = changed.origin;
+  if (in_words(changes).empty() && changed.is_as_recorded && given.limit &&
+      given.limit <= changed.limit_at_failure)
+    made.fits = false;
   made.changes = in_words(changes);
   made.recorded_peak_bytes = changed.recorded_peak;
   made.purpose = split_at(changed, events.peak_at());

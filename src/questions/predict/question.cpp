@@ -13,6 +13,12 @@ using namespace predict;
 
 constexpr std::int64_t largest_value = std::int64_t{1} << 24;
 
+void add_count(flag_list& flags, std::string name, std::int64_t& target, std::string help) {
+  flags.add(std::move(name), "N", std::move(help), [&target](std::string const& text) {
+    target = static_cast<std::int64_t>(flag_list::parse_count(text, 1));
+  });
+}
+
 void expect_sense(job const& input, predict_options const& options) {
   refuse_window(input, "predict");
   auto const runs = input.paths.size();
@@ -27,6 +33,10 @@ void expect_sense(job const& input, predict_options const& options) {
   if (std::ranges::any_of(values, is_absurd) || is_absurd(options.to.value_or(1))) {
     throw usage_error{fmt::format("a value must be from 1 to {}", largest_value)};
   }
+  if (options.to && options.vary->what == varied_value::quantity::batch &&
+      options.changes.micro_batches > options.to) {
+    throw usage_error{"--accumulate splits the batch into more parts than it has"};
+  }
   if (options.changes.recomputed_layers > 0 && options.changes.recompute.empty())
     throw usage_error{"--layers needs --recompute"};
 }
@@ -36,7 +46,8 @@ std::int64_t largest_that(std::int64_t guess, auto is_fine) {
   std::int64_t low = 0;
   auto high = guess;
   for (; is_fine(high); high = std::min(2 * high, largest_value)) {
-    if ((low = high) == largest_value) return low;
+    low = high;
+    if (low == largest_value) return low;
   }
   while (high - low > 1) {
     auto const middle = (low + high) / 2;
@@ -58,7 +69,8 @@ prediction predict_varied(std::vector<run> runs, job const& input, predict_optio
     if (!limit)
       throw usage_error{"--vary needs --to, or --capacity to find the largest value that fits"};
     if (!recorded.is_lower_bound && !recorded.keeps_growing)
-      largest = largest_that(top, [&](auto value) { return fits(at(value), *limit) == true; });
+      largest =
+          largest_that(top, [&](auto value) { return fits(at(value), *limit).value_or(false); });
   }
   auto const value = options.to.value_or(std::max<std::int64_t>(1, largest.value_or(top)));
   auto const changed = at(value);
@@ -89,15 +101,15 @@ struct predict_command final : command_with<predict_options, predict_result> {
     flags.count("--to", options.to, 1, "The value to predict; default: the largest that fits");
     flags.text("--recompute", "GLOB|all", changes.recompute,
                "Checkpoint these layers; all means those that repeat");
-    flags.count("--layers", changes.recomputed_layers, 1, "Only the first N of them");
+    add_count(flags, "--layers", changes.recomputed_layers, "Only the first N of them");
     flags.choice(
         "--optimizer", {"sgd", "sgd-momentum", "adamw", "adamw-fused"}, "In place of the run's own",
         [&changes](std::size_t index) { changes.optimizer = static_cast<optimizer_kind>(index); });
-    flags.count("--fully-shard", changes.shards, 1, "With FSDP2 over N ranks");
+    add_count(flags, "--fully-shard", changes.shards, "With FSDP2 over N ranks");
     flags.choice("--autocast", {"bf16", "fp16"}, "With mixed precision",
                  [&changes](std::size_t /*index*/) { changes.autocast = true; });
-    flags.count("--accumulate", changes.micro_batches, 1,
-                "Split each batch into N, and add up the gradients");
+    add_count(flags, "--accumulate", changes.micro_batches,
+              "Split each batch into N, and add up the gradients");
     flags.text("--allocator", "CONF", changes.allocator, "A value of PYTORCH_CUDA_ALLOC_CONF");
     flags.size("--headroom", options.headroom_bytes, "Of the capacity, for the context and NCCL");
   }
@@ -145,6 +157,11 @@ predict_result predict(job const& input, predict_options const& options) {
       runs.push_back(std::move(*read));
   }
   if (runs.size() < input.paths.size()) return answer;
+  auto const formats = [&](auto const& trace) {
+    return trace.format != answer.input.traces.front().format;
+  };
+  if (runs.size() > 1 && std::ranges::any_of(answer.input.traces, formats))
+    throw usage_error{"a snapshot cannot be paired with a profiler trace; record the runs alike"};
   if (options.vary) {
     answer.pools.push_back(predict_varied(std::move(runs), input, options));
     return answer;

@@ -7,6 +7,7 @@
 #include "replay/doubt/doubts.hpp"
 #include "replay/event_order.hpp"
 #include "replay/purpose/layers.hpp"
+#include "replay/purpose/rules.hpp"
 #include "replay/segments/layout_replay.hpp"
 
 namespace memprof::questions::predict {
@@ -129,10 +130,18 @@ class run_reader {
         _run.tensors.push_back(
             {.size = estimate::exactly(_known.unlisted[i]), .purpose = static_cast<category>(i)});
     }
+    std::size_t last = 0;
+    auto last_site = engine::older_site;
     auto const add = [&](block_life const& life) {
       if (life.begin >= _end) return;
       auto const& site = _sites[life.site];
       _run.uses_autocast = _run.uses_autocast || site.casts;
+      // A cast and the result of its operator come from one line.
+      if (!life.is_older() && !(is_workspace_size(life.size) && life.end <= life.begin + 3)) {
+        if (life.site == last_site) _run.tensors[last].may_be_a_cast = true;
+        last = _run.tensors.size();
+        last_site = life.site;
+      }
       _run.communicates = _run.communicates || life.purpose == category::communication;
       _run.tensors.push_back({.begin = tick_of(life.begin),
                               .end = life.end >= _end ? after_all : tick_of(life.end),
@@ -140,6 +149,7 @@ class run_reader {
                               .purpose = life.purpose,
                               .born_in = life.born_in,
                               .width = site.width,
+                              .may_be_a_cast = site.casts,
                               .arena = arena_of(life),
                               .code = site.code * 16 + static_cast<std::uint32_t>(life.purpose),
                               .layer = _layers && life.born_in == phase::forward

@@ -42,6 +42,8 @@ void recompute(run& changed, layer_choice const& chosen, std::int64_t most) {
     // A tensor really goes after its last use, but nothing shows when that is.
     auto const returns = call.born.back().begin + ticks_per_event / 2;
     for (auto& each : call.born) {
+      // Libraries turn the cache off when they recompute.
+      if (each.purpose == category::kv_cache) each.size.low = 0;
       if (!is_saved(each, call)) continue;
       // Autocast keeps its copies of the weights until the forward pass is over.
       each.end = std::min(each.end, each.is_weight_copy ? call.forward.end - 1 : returns);

@@ -146,8 +146,8 @@ class remedy_search {
       if (is_sure) ease(changes, each);
     }
     _trials.push_back({levers, remedy_of(changes, levers)});
-  } catch (
-      usage_error const&) {  // NOLINT(bugprone-empty-catch): this run does not allow that change
+  } catch (usage_error const&) {
+    return;  // This run does not allow that change.
   }
 
   /// Whatever it settles on has been seen to fit, though fitting is not quite monotonic.

@@ -51,6 +51,8 @@ struct tensor {
   batch_role role = batch_role::fixed;
   operator_width width = operator_width::unknown;
   bool is_workspace = false;
+  bool is_scratch = false;      ///< Of a reduction, which takes it only at some sizes.
+  bool may_be_a_cast = false;   ///< Its site also makes the next tensor, or is one that casts.
   bool is_weight_copy = false;  ///< Autocast's, in 16 bits.
   whatif::arena_id arena = 0;
   std::uint32_t code = 0;  ///< A hash of what made it, which is the same in other runs.
@@ -88,6 +90,7 @@ struct run {
 
   // How far to trust it.
   std::optional<tick> failed_at;  ///< If that ended the run. Its request is the last tensor.
+  bool is_as_recorded = true;     ///< In its sizes.
   bool is_lower_bound = false;
   bool keeps_growing = false;
   bool tells_reserved = true;

@@ -11,8 +11,8 @@ struct point {
   double size = 0;
 };
 
-void expect_one_program(run const& base, run const& other, run_pairing const& paired,
-                        double ratio) {
+void expect_one_program(run const& base, run const& other, run_pairing const& paired, double ratio,
+                        bool is_batch) {
   auto const refuse = [&](std::string const& why) {
     throw usage_error{fmt::format("{} and {} differ in more than what --vary names: {}",
                                   other.origin.path, base.origin.path, why)};
@@ -21,24 +21,36 @@ void expect_one_program(run const& base, run const& other, run_pairing const& pa
       std::minmax({base.parameter_sizes().bytes(), other.parameter_sizes().bytes()});
   if (more - fewer > more / 10)
     refuse(fmt::format("their parameters take {} and {}", format_bytes(fewer), format_bytes(more)));
-  if (paired.share < 0.8)
+  if (paired.share < 0.5)
     refuse(fmt::format("only {:.0f}% of their allocated bytes pair up", 100 * paired.share));
 
   if (paired.share_of_activations < 0.8)
     refuse(fmt::format("only {:.0f}% of their activations pair up",
                        100 * paired.share_of_activations));
 
-  double own = 0;
-  double theirs = 0;
+  // With the batch a size grows in proportion, or with its square. A length may have a constant
+  // added.
+  double plain = 0;
+  double odd = 0;
+  double same = 0;
   for (std::size_t i = 0; i < paired.sizes.size(); ++i) {
-    if (paired.sizes[i] < 0 || base.tensors[i].role != batch_role::grows) continue;
-    own += static_cast<double>(base.tensors[i].size.best);
-    theirs += static_cast<double>(paired.sizes[i]);
+    auto const& own = base.tensors[i];
+    if (paired.sizes[i] <= 0 || own.role != batch_role::grows) continue;
+    auto const size = static_cast<double>(own.size.best);
+    auto const exponent = std::log(size / static_cast<double>(paired.sizes[i])) / std::log(ratio);
+    bool const is_plain =
+        is_batch ? std::abs(exponent - std::round(exponent)) < 0.2 : exponent > 0.6;
+    if (exponent < 0.2) {
+      same += size;
+    } else {
+      (is_plain ? plain : odd) += size;
+    }
   }
-  if (own - theirs < theirs * (ratio - 1) / 8)
+  if (plain < same / 8)
     refuse(
         "the larger value's tensors are hardly larger, so are the values in the order of the "
         "files?");
+  if (odd > plain) refuse("their tensors do not grow as the values do");
 }
 
 /// For a size that is no whole power, such as one with a constant added, or a padded one.
@@ -86,7 +98,7 @@ scaled_runs::scaled_runs(std::vector<run> runs, varied_value const& varied) : _w
     if (other == largest) break;
     auto const ratio = static_cast<double>(top) / static_cast<double>(value);
     auto paired = pair_runs(*largest, *other, ratio);
-    expect_one_program(*largest, *other, paired, ratio);
+    expect_one_program(*largest, *other, paired, ratio, _what == varied_value::quantity::batch);
     _share = std::min(_share.value_or(1), paired.share);
     _partners.push_back(std::move(paired.sizes));
   }
@@ -100,13 +112,15 @@ double scaled_runs::beyond_data(std::int64_t value) const {
 
 run scaled_runs::at(std::int64_t value) const {
   auto made = _base;
+  made.is_as_recorded = static_cast<double>(value) == _values.back();
+  // A kernel may take scratch space only at another size.
+  made.margin += 0.003 * std::abs(std::log2(beyond_data(value)));
   if (_partners.empty()) {
     scale_batch(made, static_cast<double>(value) / _values.back());
     return made;
   }
   for (std::size_t i = 0; i < made.tensors.size(); ++i)
     made.tensors[i].size = size_at(i, static_cast<double>(value));
-  // A kernel may take a workspace only at another size.
   made.margin += 0.005;
   return made;
 }
@@ -131,6 +145,12 @@ estimate scaled_runs::size_at(std::size_t index, double value) const {
     if (own.role < batch_role::probably_grows) return own.size;
     auto const steepest = _what == varied_value::quantity::length ? factor * factor : factor;
     return own.size.times(std::min(1.0, steepest), factor, std::max(1.0, steepest));
+  }
+  if (own.is_scratch) {  // It grows only up to some size.
+    auto const fitted =
+        fit(std::span{points}.first(known), {top, static_cast<double>(own.size.best)}, value);
+    return {std::min(fitted.low, factor < 1 ? 0 : own.size.best), fitted.best,
+            std::max(fitted.high, own.size.best)};
   }
   if (is_power)
     return own.size.times(std::array{1.0, factor, factor * factor,

@@ -25,7 +25,21 @@ bool fails_in_first_adam_step(run const& recorded) {
   return recorded.passes.back().during == phase::optimizer && recorded.has(phase::forward) &&
          std::ranges::count(recorded.passes, phase::optimizer, &pass::during) == 1 &&
          (recorded.optimizer_name == "Adam" || recorded.optimizer_name == "AdamW") &&
-         recorded.live_sizes(category::gradients, *recorded.failed_at).bytes() > 0;
+         recorded.live_sizes(category::gradients, *recorded.failed_at).bytes() > 0 &&
+         std::ranges::count(recorded.born_in(recorded.passes.back()), category::optimizer,
+                            &tensor::purpose) > 3;
+}
+
+/// As AMSGrad does. Adam makes the state of one parameter after that of another.
+bool keeps_a_third_copy(run const& recorded) {
+  std::vector<std::int64_t> sizes;
+  for (auto const& each : recorded.born_in(recorded.passes.back())) {
+    if (each.purpose == category::optimizer && each.size.best > 8) sizes.push_back(each.size.best);
+  }
+  for (std::size_t i = 1; i < sizes.size(); i += 2) {
+    if (sizes[i] != sizes[i - 1]) return true;
+  }
+  return false;
 }
 
 bool keeps_growing(run const& recorded, std::span<pass const> steps) {
@@ -56,6 +70,24 @@ bool ends_like(run const& recorded, pass const& step) {
   return unlike <= recorded.recorded_peak / 100;
 }
 
+/// For one that nothing was seen to free. `zero_grad` may come before the next forward pass or
+/// after it, or keep the tensor, to which its copy, the last of `copies`, is then added.
+void hold_gradient(tensor& gradient, std::vector<tensor>& copies, tick forward, tick backward,
+                   tick seen_until) {
+  auto added = copies.back();
+  added.end = added.begin + 4 * ticks_per_event;
+  added.purpose = category::temporaries;
+  if (seen_until > backward) {
+    gradient.end = after_all;
+    copies.back() = added;
+    return;
+  }
+  gradient.end = seen_until > forward ? backward : forward;
+  added.size = {0, 0, std::exchange(copies.back().size.high, 0)};
+  copies.push_back(added);
+  copies.push_back({gradient.end, after_all, added.size, category::gradients});
+}
+
 /// Puts a copy of `step` in the place of all that follows it.
 void repeat(run& recorded, pass const& step) {
   auto const period = step.end - step.begin;
@@ -81,12 +113,8 @@ void repeat(run& recorded, pass const& step) {
     copy.end = each.end < step.end ? each.end + period : after_all;
     if (each.end != after_all) continue;
     each.end = copy.begin + 1;
-    if (each.purpose != category::gradients) continue;
-    each.end = backward;
-    if (recorded.failed_at && *recorded.failed_at > step.end) continue;
-    // Nothing shows whether `zero_grad` comes before the forward pass.
-    each.end = step.end;
-    copies.push_back({step.end, backward, {0, 0, each.size.high}, category::gradients});
+    if (each.purpose == category::gradients)
+      hold_gradient(each, copies, step.end, backward, recorded.failed_at.value_or(before_all));
   }
   recorded.add(copies);
   recorded.failed_at.reset();
@@ -115,8 +143,7 @@ std::string describe_missing_part(run const& recorded, bool has_whole_step) {
 void complete_last_step(run& recorded) {
   if (recorded.failed_at && fails_in_first_adam_step(recorded)) {
     recorded.failed_at.reset();
-    use_optimizer(recorded, recorded.origin.kind.is_gpu() ? optimizer_kind::adamw
-                                                          : optimizer_kind::adamw_fused);
+    rebuild_optimizer(recorded, optimizer_kind::adamw, keeps_a_third_copy(recorded) ? 3 : 2);
     recorded.caveats.emplace_back(
         "The run died in its first step of Adam, whose state is worked out from the gradients.");
   }

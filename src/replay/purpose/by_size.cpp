@@ -155,7 +155,8 @@ class size_rules {
       return sum;
     };
     bool const state_is_older =
-        !_last_step || count_live(category::optimizer, _last_step->end - 1).bytes() == 0 ||
+        _last_step == nullptr ||
+        count_live(category::optimizer, _last_step->end - 1).bytes() == 0 ||
         std::ranges::any_of(_lasting,
                             [&](auto* life) { return _found.ends_in(*life, work::optimizer); }) ||
         count_live(category::optimizer, _first->end).bytes() > 0;

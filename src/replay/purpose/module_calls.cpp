@@ -17,7 +17,7 @@ module_calls::module_calls(replayed_pool const& replayed)
   for (auto const& life : replayed.purpose().lives.born) {
     auto const& site = cues[life.site];
     if (site.does == work::forward && site.suggests != hint::communication) {
-      _calls.push_back(enter(levels_of(life.site)));
+      _calls.push_back(enter(life.site));
       continue;
     }
     if (site.does != work::aside && site.does != work::forward) _open.clear();
@@ -49,7 +49,7 @@ std::vector<module_calls::level> const& module_calls::levels_of(model::site_id s
 
       entry->second.push_back({_names.intern(fmt::format(
                                    "{}{}{}", from, from.empty() || kind.empty() ? "" : " ", kind)),
-                               frame.line});
+                               frame.line, owner == frame_owner::framework});
       is_entering = false;
       from.clear();
     }
@@ -59,20 +59,30 @@ std::vector<module_calls::level> const& module_calls::levels_of(model::site_id s
   return entry->second;
 }
 
-std::uint32_t module_calls::enter(std::span<level const> levels) {
+std::size_t module_calls::calls_that_go_on(model::site_id site, std::span<level const> levels) {
+  std::optional<std::size_t> of_one_line;
   std::size_t depth = 0;
   for (; depth < std::min(levels.size(), _open.size()); ++depth) {
     auto& open = _open[depth];
-    auto const [name, line] = levels[depth];
-    if (_records[open.id].name != name || (line == open.first_line && line < open.line)) break;
+    auto const [name, line, is_built_in] = levels[depth];
+    if (_records[open.id].name != name) break;
+    if (line == open.first_line && line < open.line) return depth;
+    if (depth > 0 && !is_built_in && site == open.first_site && open.has_moved_on)
+      of_one_line = depth;
+    open.has_moved_on = open.has_moved_on || site != open.first_site;
     open.line = line;
   }
-  _open.resize(depth);
-  for (auto const [name, line] : levels.subspan(depth)) {
+  return of_one_line.value_or(depth);
+}
+
+std::uint32_t module_calls::enter(model::site_id site) {
+  std::span const levels{levels_of(site)};
+  _open.resize(calls_that_go_on(site, levels));
+  for (auto const [name, line, is_built_in] : levels.subspan(_open.size())) {
     call_record record{.name = name};
     if (!_open.empty()) record = {_open.back().id, name, _open.back().made[name]++};
     if (record.number == 1) _repeated.emplace(record.parent, name);
-    _open.push_back({_records.intern(record), line, line});
+    _open.push_back({_records.intern(record), line, line, site});
   }
   return _open.empty() ? 0 : _open.back().id;
 }

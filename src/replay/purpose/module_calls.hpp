@@ -7,7 +7,8 @@
 namespace memprof::replay {
 
 /// A snapshot names no module. So a call is named after the line that makes it, and the next one
-/// from there begins when the line in its `forward` jumps back to the first.
+/// from there begins when the line in its `forward` jumps back to the first. If that has
+/// only one line, it begins when the first site comes again.
 class module_calls {
  public:
   explicit module_calls(replayed_pool const& replayed);
@@ -25,6 +26,7 @@ class module_calls {
   struct level {
     model::string_id name{};
     std::uint32_t line = 0;  ///< In its `forward`.
+    bool is_built_in = false;
   };
 
   struct call_record {
@@ -37,11 +39,14 @@ class module_calls {
     std::uint32_t id = 0;
     std::uint32_t first_line = 0;
     std::uint32_t line = 0;
+    model::site_id first_site = 0;
+    bool has_moved_on = false;                                   ///< To another site.
     std::unordered_map<model::string_id, std::uint32_t> made{};  ///< Calls so far, by name.
   };
 
   std::vector<level> const& levels_of(model::site_id site);
-  std::uint32_t enter(std::span<level const> levels);
+  std::size_t calls_that_go_on(model::site_id site, std::span<level const> levels);
+  std::uint32_t enter(model::site_id site);
 
   site_namer const& _namer;
   block_life const* _first;

@@ -162,7 +162,8 @@ class phase_finder {
       is_part_of_a_step = seen != _cycles_with.end() &&
                           seen->second > std::max<std::int64_t>(1, _training_cycles / 2);
     } else {
-      is_part_of_a_step = call.has_failed && !call_before && !frees_what_a_graph_keeps(call) &&
+      is_part_of_a_step = call.has_failed && call_before == nullptr &&
+                          !frees_what_a_graph_keeps(call) &&
                           (is_brief || _training_callers.contains(call.caller));
     }
     return is_part_of_a_step ? phase::forward : phase::evaluation;

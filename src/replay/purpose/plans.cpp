@@ -21,64 +21,89 @@ std::size_t turning_point(std::span<block_life const> born) {
   return best;
 }
 
+class plan_rules {
+ public:
+  plan_rules(replayed_pool const& replayed, purposes& known) : _replayed{replayed}, _known{known} {}
+
+  void apply() && {
+    // Arguments, outputs and constants come first, and are held throughout.
+    std::span const all{_known.lives.born};
+    auto const temporaries =
+        std::ranges::find(all, "temporary", [this](auto const& life) { return region_of(life); });
+    name_held({all.begin(), temporaries});
+    name_temporaries({temporaries, all.end()});
+    if (_known.has_evidence) return;
+    for (auto& life : all) life = {life.begin, life.end, life.size, life.site};
+  }
+
+ private:
+  std::string_view region_of(block_life const& life) const {
+    auto const& names = _replayed.trace->names;
+    return names.strings[names.tensors[_replayed.table().tensor[_replayed.row(life.begin)]].region];
+  }
+  std::string_view name_of(block_life const& life) const {
+    return _replayed.namer->name(_replayed.trace->names.sites[life.site].op);
+  }
+
+  void name_held(std::span<block_life> held) {
+    for (auto& life : held) {
+      life.born_in = phase::set_up;
+      life.purpose =
+          region_of(life) == "argument" ? argument_purpose(name_of(life)) : category::temporaries;
+      if (life.purpose == category::parameters) _parameter_sizes.insert(life.size);
+      if (life.purpose < category::temporaries) _known.has_evidence = true;
+    }
+    if (_parameter_sizes.empty()) return;
+    for (auto& life : held) {
+      // Beside a model that is named, an argument of another size is what it works on.
+      if (life.purpose == category::unknown && !_parameter_sizes.contains(life.size))
+        life.purpose = category::inputs;
+    }
+  }
+
+  /// Returns where the backward pass begins.
+  engine::position find_phases(std::span<block_life const> temporaries) {
+    auto const last =
+        std::ranges::find(temporaries | std::views::reverse, phase::backward, &block_life::born_in)
+            .base();
+    if (last == temporaries.begin()) return never;
+    _known.has_evidence = true;
+    _known.phases.push_back({0, phase::forward});
+    auto const turn = turning_point(temporaries);
+    if (turn == temporaries.size()) return never;
+    auto const backward = temporaries[turn].begin;
+    _known.phases.push_back({backward, phase::backward});
+    if (last != temporaries.end() && last->begin > backward)
+      _known.phases.push_back({last->begin, phase::optimizer});
+    return backward;
+  }
+
+  void name_temporaries(std::span<block_life> temporaries) {
+    for (auto& life : temporaries) life.born_in = operator_phase(name_of(life));
+    auto const backward = find_phases(temporaries);
+    for (auto& life : temporaries) {
+      life.purpose = category::temporaries;
+      // The compiler's own copies, and a loop's stacked values, have no transformation in their
+      // name.
+      if (life.born_in == phase::unknown) life.born_in = _known.phase_at(life.begin);
+      if (life.born_in == phase::forward && life.end > backward)
+        life.purpose = category::activations;
+      if (life.born_in == phase::backward && _parameter_sizes.contains(life.size))
+        life.purpose = category::gradients;
+      if (name_of(life).find("rematted_computation") != std::string_view::npos)
+        life.purpose = category::activations;
+    }
+  }
+
+  replayed_pool const& _replayed;
+  purposes& _known;
+  std::set<std::int64_t> _parameter_sizes;
+};
+
 }  // namespace
 
 void classify_plan(replayed_pool const& replayed, purposes& known) {
-  auto const& names = replayed.trace->names;
-  auto const& namer = *replayed.namer;
-  auto const region_of = [&](block_life const& life) {
-    return names.strings[names.tensors[replayed.table().tensor[replayed.row(life.begin)]].region];
-  };
-  auto const name_of = [&](block_life const& life) {
-    return namer.name(names.sites[life.site].op);
-  };
-  std::span const all{known.lives.born};
-  // Arguments, outputs and constants come first, and are held throughout.
-  auto const held =
-      static_cast<std::size_t>(std::ranges::find(all, "temporary", region_of) - all.begin());
-  auto const temporaries = all.subspan(held);
-
-  std::set<std::int64_t> parameter_sizes;
-  for (auto& life : all.first(held)) {
-    life.born_in = phase::set_up;
-    life.purpose =
-        region_of(life) == "argument" ? argument_purpose(name_of(life)) : category::temporaries;
-    if (life.purpose == category::parameters) parameter_sizes.insert(life.size);
-    known.has_evidence = known.has_evidence || (life.purpose != category::unknown &&
-                                                life.purpose != category::temporaries);
-  }
-  for (auto& life : all.first(held)) {
-    // Beside a model that is named, a small argument that is not is what it works on.
-    if (life.purpose == category::unknown && !parameter_sizes.empty() &&
-        !parameter_sizes.contains(life.size))
-      life.purpose = category::inputs;
-  }
-  for (auto& life : temporaries) life.born_in = operator_phase(name_of(life));
-
-  auto const turn = turning_point(temporaries);
-  auto const last_backward =
-      std::ranges::find(temporaries | std::views::reverse, phase::backward, &block_life::born_in)
-          .base();
-  bool const trains = last_backward != temporaries.begin();
-  auto const backward = trains && turn < temporaries.size() ? temporaries[turn].begin : never;
-  auto const update = trains && last_backward != temporaries.end() ? last_backward->begin : never;
-  known.has_evidence = known.has_evidence || trains;
-  if (trains) known.phases.push_back({0, phase::forward});
-  if (backward != never) known.phases.push_back({backward, phase::backward});
-  if (update != never && update > backward) known.phases.push_back({update, phase::optimizer});
-
-  for (auto& life : temporaries) {
-    life.purpose = category::temporaries;
-    // The compiler's own copies, and a loop's stacked values, have no transformation in their name.
-    if (life.born_in == phase::unknown) life.born_in = known.phase_at(life.begin);
-    if (life.born_in == phase::forward && life.end > backward) life.purpose = category::activations;
-    if (life.born_in == phase::backward && parameter_sizes.contains(life.size))
-      life.purpose = category::gradients;
-    if (name_of(life).find("rematted_computation") != std::string_view::npos)
-      life.purpose = category::activations;
-  }
-  if (known.has_evidence) return;
-  for (auto& life : all) life = {life.begin, life.end, life.size, life.site};
+  plan_rules{replayed, known}.apply();
 }
 
 }  // namespace memprof::replay

@@ -171,8 +171,7 @@ std::vector<model::frame> site_namer::folded_frames(model::site_id id) const {
   return path_to(_names->sites[id], fold(_names->sites[id].stack));
 }
 
-std::vector<model::frame> site_namer::path_to(model::site site,
-                                              std::vector<model::frame> path) const {
+std::vector<model::frame> site_namer::path_to(model::site site, std::vector<model::frame> path) {
   auto const lacks = [&](string_id name) {
     return name != string_id::empty && std::ranges::count(path, name, &model::frame::name) == 0;
   };

@@ -83,7 +83,7 @@ class site_namer {
   bool is_activity(model::frame const& frame) const;
   blame find_blame(model::stack_id stack) const;
   std::vector<model::frame> fold(model::stack_id stack) const;
-  std::vector<model::frame> path_to(model::site site, std::vector<model::frame> path) const;
+  static std::vector<model::frame> path_to(model::site site, std::vector<model::frame> path);
 
   model::symbols const* _names;
   std::span<std::string const> _framework_paths;

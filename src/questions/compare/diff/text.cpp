@@ -6,7 +6,9 @@ namespace memprof::questions {
 
 namespace {
 
-void print_category_changes(std::ostream& out, std::span<category_change const> changes) {
+void print_category_changes(std::ostream& out, job_info const& asked,
+                            std::span<category_change const> changes) {
+  if (changes.empty() || is_by(asked, "category")) return;
   text_table table{{"change", "old", "new", "<category"}};
   for (auto const& row : changes) {
     table.add({format_change(row.delta_bytes()), format_bytes(row.old_bytes),
@@ -60,8 +62,7 @@ void write(std::ostream& out, diff_result const& answer, output_format format) {
       out << "At the peak of " << for_terminal(name(changed->origin())) << ":\n";
     }
     print_changes(out, changed->sites);
-    if (!changed->categories.empty() && !is_by(answer.new_input, "category"))
-      print_category_changes(out, changed->categories);
+    print_category_changes(out, answer.new_input, changed->categories);
   }
   print_caveats(out, answer.caveats, "old", "new");
 }
