@@ -19,12 +19,8 @@ void add_symbols(symbols& names, words word) {
   auto const inner = names.push(outer, {.name = word()});
   names.sites.intern({.stack = inner, .op = word(), .scope = word(), .outer_op = word()});
   names.sites.intern({.op = word()});
-  names.tensors.intern({.op = word(),
-                        .region = word(),
-                        .type = word(),
-                        .shape = word(),
-                        .instruction = word(),
-                        .layer = word()});
+  names.tensors.intern(
+      {.op = word(), .region = word(), .type = word(), .shape = word(), .instruction = word()});
 }
 
 void add_events(event_table& table, event_kind first, event_kind second, std::int64_t size) {
@@ -64,7 +60,6 @@ pool full_pool() {
   made.order = event_order::time_then_frees;
   made.tracks_awaiting_free = true;
   made.capacity = 1 << 20;
-  made.named_tensors = {{model::string_id{1}, model::named_tensor::kind::gradient, 4096, 512}};
   using status = final_block::status;
   made.final_segments = {
       {.address = 4096,

@@ -72,6 +72,11 @@ TEST(predict, one_run_gives_another_batch_and_each_change) {
               442'785'800, 0.001);
 }
 
+TEST(predict, the_layers_of_a_wrapped_model_are_its_blocks) {
+  EXPECT_THAT(predicted(runs({"training/ddp"}), {.changes = {.recompute = "all"}}).caveats,
+              Contains(HasSubstr("3 layers to recompute, named like record.py:56[*]")));
+}
+
 TEST(predict, what_cannot_be_told_is_refused_with_the_reason) {
   auto const refused = [](job const& input, predict_options const& options,
                           std::string const& why) {

@@ -15,6 +15,10 @@ module_calls::module_calls(replayed_pool const& replayed)
   if (!replayed.pool->tracks_awaiting_free) return;
   auto const cues = _namer.cues();
   for (auto const& life : replayed.purpose().lives.born) {
+    if (cues[life.site].does != work::forward || _levels.contains(life.site)) continue;
+    for (auto const& each : levels_of(life.site)) _lines[each.name].insert(each.line);
+  }
+  for (auto const& life : replayed.purpose().lives.born) {
     auto const& site = cues[life.site];
     if (site.does == work::forward && site.suggests != hint::communication) {
       _calls.push_back(enter(life.site));
@@ -67,7 +71,8 @@ std::size_t module_calls::calls_that_go_on(model::site_id site, std::span<level 
     auto const [name, line, is_built_in] = levels[depth];
     if (_records[open.id].name != name) break;
     if (line == open.first_line && line < open.line) return depth;
-    if (depth > 0 && !is_built_in && site == open.first_site && open.has_moved_on)
+    if (depth > 0 && !is_built_in && site == open.first_site && open.has_moved_on &&
+        _lines[name].size() == 1)
       of_one_line = depth;
     open.has_moved_on = open.has_moved_on || site != open.first_site;
     open.line = line;

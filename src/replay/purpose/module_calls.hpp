@@ -55,6 +55,8 @@ class module_calls {
   model::record_table<call_record, std::uint32_t> _records;
   std::set<std::pair<std::uint32_t, model::string_id>> _repeated;  ///< By parent and name.
   std::unordered_map<model::site_id, std::vector<level>> _levels;
+  std::unordered_map<model::string_id, std::set<std::uint32_t>>
+      _lines;  ///< Of each name's `forward`.
   std::vector<open_call> _open;
 };
 
