@@ -37,13 +37,15 @@ from ._queries import (
 from ._recording import Recording, record
 from ._report import Report
 from ._results import (
-    Advice, Analysis,
+    Advice,
+    Analysis,
     Check,
     Cost,
     Diff,
     Growth,
     Modules,
-    OomDiagnosis, Prediction,
+    OomDiagnosis,
+    Prediction,
     Ranks,
     Result,
     StaticPlan,

@@ -13,7 +13,13 @@ from torch.distributed.fsdp import fully_shard
 from torch.nn import functional
 from torch.testing._internal.distributed.fake_pg import FakeStore
 from torch.utils.checkpoint import checkpoint
-from transformers import GPT2Config, GPT2LMHeadModel, T5Config, T5ForConditionalGeneration, logging
+from transformers import (
+    GPT2Config,
+    GPT2LMHeadModel,
+    T5Config,
+    T5ForConditionalGeneration,
+    logging,
+)
 
 logging.set_verbosity_error()
 

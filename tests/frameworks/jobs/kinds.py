@@ -2,11 +2,17 @@
 
 import contextlib
 import functools
+import itertools
 
 import torch
 from torch import nn
 from torch.nn import functional
-from transformers import GPT2Config, GPT2LMHeadModel, T5Config, T5ForConditionalGeneration
+from transformers import (
+    GPT2Config,
+    GPT2LMHeadModel,
+    T5Config,
+    T5ForConditionalGeneration,
+)
 
 torch.backends.cudnn.enabled = False  # The stand-in has none.
 torch.backends.cuda.enable_mem_efficient_sdp(False)  # Nor its kernel for a bias.
@@ -122,7 +128,7 @@ def kept_gradients(batch=8):
 @kind
 def adversarial(batch=512):
     def network(*widths):
-        return nn.Sequential(*(part for pair in zip(widths, widths[1:], strict=False) for part in (nn.Linear(*pair), nn.ReLU())))
+        return nn.Sequential(*(part for pair in itertools.pairwise(widths) for part in (nn.Linear(*pair), nn.ReLU())))
 
     maker, judge = network(100, 900, 1800, 784).cuda(), network(784, 1200, 600, 1).cuda()
     for_maker, for_judge = (torch.optim.Adam(each.parameters()) for each in (maker, judge))

@@ -8,6 +8,7 @@ import json
 import os
 import pathlib
 import sys
+import traceback
 
 import torch
 import transformers
@@ -121,8 +122,8 @@ def in_a_child(way, builder, path):
     try:
         pathlib.Path(f"{path}.truth").write_text(json.dumps(way(builder, path)))
         os._exit(0)
-    except BaseException:
-        sys.excepthook(*sys.exc_info())
+    finally:
+        traceback.print_exc()
         os._exit(1)
 
 
