@@ -137,7 +137,8 @@ class run_reader {
       auto const& site = _sites[life.site];
       _run.uses_autocast = _run.uses_autocast || site.casts;
       // A cast and the result of its operator come from one line.
-      if (!life.is_older() && !(is_workspace_size(life.size) && life.end <= life.begin + 3)) {
+      bool const is_workspace = is_workspace_size(life.size) && life.end <= life.begin + 3;
+      if (!life.is_older() && !is_workspace) {
         if (life.site == last_site) _run.tensors[last].may_be_a_cast = true;
         last = _run.tensors.size();
         last_site = life.site;

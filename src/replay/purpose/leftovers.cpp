@@ -88,7 +88,7 @@ class input_finder {
   std::unordered_map<model::site_id, std::uint32_t> _makers;
   std::int64_t _parameter_bytes = 0;
   engine::position _last_parameter = engine::no_position;
-  model::large_vector<block_life*> _candidates;
+  std::vector<block_life*> _candidates;
 };
 
 }  // namespace
