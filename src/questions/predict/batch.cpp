@@ -5,9 +5,6 @@
 namespace memprof::questions::predict {
 namespace {
 
-/// A node frees what it saved before its gradients are added to the earlier ones.
-constexpr tick added_after = 4 * ticks_per_event;
-
 /// Of the first of `rest`. Older PyTorch keeps cuBLAS's workspace. Newer takes one for each call,
 /// and perhaps one for cuBLASLt, and frees them before it allocates anything else.
 bool is_workspace(std::span<tensor const> rest) {

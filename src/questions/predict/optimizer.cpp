@@ -25,16 +25,13 @@ std::vector<estimate> trained_sizes(run const& changed) {
 
 void use_optimizer(run& changed, optimizer_kind kind) {
   bool const has_adams_state =
-      (changed.optimizer_name == "Adam" || changed.optimizer_name == "AdamW") &&
-      !changed.failed_at &&
+      changed.uses_adam() && !changed.failed_at &&
       std::ranges::count(changed.tensors, category::optimizer, &tensor::purpose) > 0;
   if (kind != optimizer_kind::adamw_fused || !has_adams_state) {
     rebuild_optimizer(changed, kind, std::to_array({0, 1, 2, 2})[static_cast<std::size_t>(kind)]);
     return;
   }
-  std::erase_if(changed.tensors, [](tensor const& each) {
-    return each.purpose == category::temporaries && each.born_in == phase::optimizer;
-  });
+  std::erase_if(changed.tensors, [](tensor const& each) { return each.is_step_temporary(); });
   changed.margin += 0.005;
   changed.reserved_margin += 0.02;
 }
@@ -47,8 +44,7 @@ void rebuild_optimizer(run& changed, optimizer_kind kind, int copies) {
   bool const has_older_state =
       changed.live_sizes(category::optimizer, first->begin - 1).bytes() > 0;
   std::erase_if(changed.tensors, [](tensor const& each) {
-    return each.purpose == category::optimizer ||
-           (each.purpose == category::temporaries && each.born_in == phase::optimizer);
+    return each.purpose == category::optimizer || each.is_step_temporary();
   });
 
   std::vector<tensor> made;

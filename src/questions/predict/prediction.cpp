@@ -155,10 +155,11 @@ prediction describe(run const& changed, run_changes const& changes, room const& 
   prediction made;
   static_cast<estimated_need&>(made) = need_of(changed, events, given.limit);
   made.pool = changed.origin;
-  if (in_words(changes).empty() && changed.is_as_recorded && given.limit &&
+  made.changes = in_words(changes);
+  if (made.changes.empty() && changed.is_as_recorded && given.limit &&
       given.limit <= changed.limit_at_failure)
     made.fits = false;
-  made.changes = in_words(changes);
+
   made.recorded_peak_bytes = changed.recorded_peak;
   made.purpose = split_at(changed, events.peak_at());
   made.phases = events.phase_peaks();

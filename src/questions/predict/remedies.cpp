@@ -74,11 +74,11 @@ class remedy_search {
     auto const once_if = [](bool applies) {
       return applies ? std::vector<std::int64_t>{1} : std::vector<std::int64_t>{};
     };
-    bool const is_adam = _run.optimizer_name == "Adam" || _run.optimizer_name == "AdamW";
+
     std::vector<std::int64_t> all;
     switch (which) {
       case lever::allocator: return once_if(_run.is_cached() && !_run.allocator.expandable);
-      case lever::fused_optimizer: return once_if(is_adam && has_step_temporaries());
+      case lever::fused_optimizer: return once_if(_run.uses_adam() && has_step_temporaries());
       case lever::autocast: return once_if(true);
       case lever::optimizer: return once_if(_run.optimizer_name != "SGD");
       case lever::accumulate:
@@ -100,8 +100,7 @@ class remedy_search {
 
   bool has_step_temporaries() const {
     return std::ranges::any_of(_run.tensors, [](tensor const& each) {
-      return each.born_in == phase::optimizer && each.purpose == category::temporaries &&
-             each.size.best > caching::largest_small_block / 16;
+      return each.is_step_temporary() && each.size.best > caching::largest_small_block / 16;
     });
   }
 

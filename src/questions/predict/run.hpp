@@ -16,6 +16,9 @@ inline constexpr tick ticks_per_event = 1 << 20;
 inline constexpr tick before_all = -ticks_per_event;
 inline constexpr tick after_all = INT64_MAX;
 
+/// A node frees what it saved before its gradients are added to the earlier ones.
+inline constexpr tick added_after = 4 * ticks_per_event;
+
 /// A size that is only known to lie in a range.
 struct estimate {
   std::int64_t low = 0;
@@ -59,6 +62,9 @@ struct tensor {
   model::string_id layer{};
 
   bool is_live(tick at) const { return begin <= at && at < end; }
+  bool is_step_temporary() const {
+    return purpose == category::temporaries && born_in == phase::optimizer;
+  }
   bool is_state() const { return purpose <= category::optimizer; }
 };
 
@@ -99,6 +105,7 @@ struct run {
   std::vector<std::string> caveats;
 
   bool is_cached() const { return origin.kind.allocator == allocator_kind::pytorch_caching; }
+  bool uses_adam() const { return optimizer_name == "Adam" || optimizer_name == "AdamW"; }
   bool has(phase during) const { return std::ranges::count(passes, during, &pass::during) > 0; }
 
   std::span<tensor> born_in(pass const& some) { return born_in(std::span{tensors}, some); }

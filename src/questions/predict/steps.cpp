@@ -24,7 +24,7 @@ std::vector<pass> whole_steps(run const& recorded) {
 bool fails_in_first_adam_step(run const& recorded) {
   return recorded.passes.back().during == phase::optimizer && recorded.has(phase::forward) &&
          std::ranges::count(recorded.passes, phase::optimizer, &pass::during) == 1 &&
-         (recorded.optimizer_name == "Adam" || recorded.optimizer_name == "AdamW") &&
+         recorded.uses_adam() &&
          recorded.live_sizes(category::gradients, *recorded.failed_at).bytes() > 0 &&
          std::ranges::count(recorded.born_in(recorded.passes.back()), category::optimizer,
                             &tensor::purpose) > 3;
@@ -75,7 +75,7 @@ bool ends_like(run const& recorded, pass const& step) {
 void hold_gradient(tensor& gradient, std::vector<tensor>& copies, tick forward, tick backward,
                    tick seen_until) {
   auto added = copies.back();
-  added.end = added.begin + 4 * ticks_per_event;
+  added.end = added.begin + added_after;
   added.purpose = category::temporaries;
   if (seen_until > backward) {
     gradient.end = after_all;
