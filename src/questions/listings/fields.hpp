@@ -5,6 +5,7 @@
 #include "memprof/events.hpp"
 #include "memprof/listings.hpp"
 #include "render/data/rows.hpp"
+#include "replay/sites/site_namer.hpp"
 
 namespace memprof {
 
@@ -67,8 +68,6 @@ inline void add_rows(table_writer& out, result<pool_events> const& answer) {
   add_list_rows(out, answer, &pool_events::events);
 }
 
-inline constexpr std::string_view unlisted_label = "unknown (allocated before the trace)";
-
 /// Those that the file does not divide into blocks.
 inline std::int64_t unlisted_bytes(pool_live const& pool) {
   auto bytes = pool.live_bytes - pool.listed.value().omitted_bytes;
@@ -98,7 +97,10 @@ inline void add_rows(table_writer& out, result<pool_blocks> const& answer) {
 inline void add_block_rows(table_writer& out, result<pool_live> const& answer) {
   add_pool_rows<block>(out, answer, [](pool_live const& pool, auto add) {
     add_blocks(pool.listed.value(), add);
-    if (auto const bytes = unlisted_bytes(pool); bytes > 0) add(stand_in(unlisted_label, bytes));
+    auto const origin = std::ranges::find(pool.sites, row_kind::unknown_origin, &site_row::kind);
+    auto const label =
+        origin == pool.sites.end() ? replay::older_label : std::string_view{origin->site};
+    if (auto const bytes = unlisted_bytes(pool); bytes > 0) add(stand_in(label, bytes));
   });
 }
 
