@@ -124,8 +124,9 @@ std::vector<engine::site_total> cuda_stages::live_totals(engine::probes after) {
   return find_live_totals(_chunk, sites(), after);
 }
 
-std::vector<engine::site_total> cuda_stages::flow_totals(engine::edges ranges, engine::flow which) {
-  return find_flow_totals(_chunk, sites(), ranges, which);
+engine::flows cuda_stages::flow_totals(engine::edges ranges) {
+  return {find_flow_totals(_chunk, sites(), ranges, engine::flow::begun),
+          find_flow_totals(_chunk, sites(), ranges, engine::flow::ended)};
 }
 
 void cuda_stages::read_partners(std::span<position> partners) {

@@ -26,7 +26,7 @@ class cuda_stages final : public engine::stages {
   std::vector<engine::box> boxes(engine::edges ranges, engine::tie winner) override;
   std::vector<engine::live_block> live_blocks(engine::probes after) override;
   std::vector<engine::site_total> live_totals(engine::probes after) override;
-  std::vector<engine::site_total> flow_totals(engine::edges ranges, engine::flow which) override;
+  engine::flows flow_totals(engine::edges ranges) override;
   void read_partners(std::span<position> partners) override;
   void read_levels(std::span<std::int64_t> levels) override;
 

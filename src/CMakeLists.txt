@@ -1,7 +1,7 @@
 # One library for each layer, linked only to the layers that it may include.
 
 memprof_add_library(memprof_model STATIC FOLDERS model)
-target_link_libraries(memprof_model PUBLIC memprof_options xxhash)
+target_link_libraries(memprof_model PUBLIC memprof_options xxhash PRIVATE TBB::tbb)
 
 memprof_add_library(memprof_io STATIC FOLDERS io)
 target_link_libraries(memprof_io PUBLIC memprof_model TBB::tbb PRIVATE Iconv::Iconv isal libarchive zstd)

@@ -34,6 +34,10 @@ struct event_columns {
   std::span<std::int64_t const> counter;  ///< May be empty.
 
   std::size_t rows() const { return kind.size(); }
+  event_columns part(std::size_t first, std::size_t count) const {
+    return {kind.subspan(first, count), address.subspan(first, count), size.subspan(first, count),
+            site.subspan(first, count), counter.empty() ? counter : counter.subspan(first, count)};
+  }
 };
 
 /// A whole series in file order, and the times by which to sort it. Never empty.
@@ -61,6 +65,14 @@ using edges = std::span<std::uint32_t const>;
 /// Positions of events, not decreasing. They may lie in earlier chunks of the same series.
 using probes = std::span<position const>;
 
+/// The blocks that begin in some ranges, and those that end there.
+struct flows {
+  std::vector<site_total> begun;
+  std::vector<site_total> ended;
+
+  std::vector<site_total>& operator[](flow which) { return which == flow::begun ? begun : ended; }
+};
+
 /// The stages, on one chunk at a time. Call `load`, `sort_by_address`, `pair` and `sum_levels` in
 /// that order, then any of the questions. Open blocks and the addresses seen so far carry over to a
 /// continuing chunk; the driver in replay.hpp carries everything else.
@@ -68,6 +80,8 @@ class stages {
  public:
   virtual ~stages() = default;
 
+  /// The most keys that `order` wants in one run.
+  virtual std::size_t longest_run() const { return max_events_at_once; }
   /// Sorts each run stably by key. `order` receives, run after run, indices within the run.
   virtual void order(std::span<std::span<std::int64_t const> const> runs,
                      std::span<std::uint32_t> order) = 0;
@@ -92,11 +106,11 @@ class stages {
   /// The blocks live just after each probe, in any order. A block is reported by the chunk in which
   /// it ends, or by the last chunk if it never does; so a peak needs no second pass.
   virtual std::vector<live_block> live_blocks(probes after) = 0;
-  /// The same blocks, totalled by (probe, site), in any order.
+  /// The same blocks, totalled by (probe, site), in any order. A total may come in parts.
   virtual std::vector<site_total> live_totals(probes after) = 0;
 
-  /// The blocks that begin or end in each range, totalled by (range, site), in any order.
-  virtual std::vector<site_total> flow_totals(edges ranges, flow which) = 0;
+  /// The blocks that begin or end in each range, totalled likewise by (range, site).
+  virtual flows flow_totals(edges ranges) = 0;
 
   /// For each event, where the block that it ends began: a position, `before_trace` or
   /// `no_position`.

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "engine/chunking.hpp"
+#include "model/stage_clock.hpp"
 
 namespace memprof::engine {
 
@@ -118,8 +119,9 @@ void chunk_runner::find_live_sets() {
 void chunk_runner::find_flows() {
   if (!_wanted.flow_cuts) return;
   auto const ranges = tile([](answer_builder const& s) -> cuts const& { return s.flow_edges(); });
+  auto found = _device.flow_totals(ranges.edges);
   for (auto const which : {flow::begun, flow::ended}) {
-    for (auto total : _device.flow_totals(ranges.edges, which)) {
+    for (auto total : found[which]) {
       auto const [part, interval] = ranges.owners[total.group];
       total.group = static_cast<std::uint32_t>(interval);
       builder(*part).flows(which).add(total);
@@ -154,10 +156,12 @@ void chunk_runner::read_columns() {
   };
   auto const deliver = [&](std::span<std::int64_t const> read, piece const& part,
                            std::span<std::int64_t> column, auto convert) {
-    _host.for_each_slice(part.length, events_per_slice, [&](std::size_t begin, std::size_t end) {
-      std::ranges::transform(read.subspan(part.offset + begin, end - begin),
-                             &column[static_cast<std::size_t>(part.begin) + begin], convert);
-    });
+    model::timed_stage const shared;
+    _host.for_each_slice(
+        part.length, model::rows_per_slice, [&](std::size_t begin, std::size_t end) {
+          std::ranges::transform(read.subspan(part.offset + begin, end - begin),
+                                 &column[static_cast<std::size_t>(part.begin) + begin], convert);
+        });
   };
   if (_wanted.partners) {
     auto const read = destination(&answer_builder::partners);

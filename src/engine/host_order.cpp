@@ -1,12 +1,8 @@
 #include "engine/host_order.hpp"
 
-#include <tbb/task_arena.h>
-#include <tbb/task_group.h>
-
-#include <optional>
-
 #include "engine/chunking.hpp"
 #include "engine/cuts.hpp"
+#include "model/stage_clock.hpp"
 
 namespace memprof::engine {
 namespace {
@@ -17,22 +13,54 @@ void sort_runs(stages& device, std::span<series_sorter> sorters, std::size_t lim
   auto const length_of = [&](std::size_t series) { return sorters[series].unsorted_keys().size(); };
   for_each_chunk(sorters.size(), limit, length_of, [&](std::span<piece const> pieces) {
     throw_if_requested(host.stop);
-    std::vector<std::span<std::int64_t const>> runs;
-    for (auto const& run : pieces) {
-      auto const keys = sorters[run.series].unsorted_keys();
-      runs.push_back(keys.subspan(static_cast<std::size_t>(run.begin), run.length));
+    std::vector<piece> runs;
+    std::vector<std::span<std::int64_t const>> keys;
+    auto const longest = static_cast<std::uint32_t>(device.longest_run());
+    for (auto const& part : pieces) {
+      for (std::uint32_t at = 0; at < part.length; at += longest) {
+        auto const& run = runs.emplace_back(piece{
+            part.series, part.begin + at, std::min(longest, part.length - at), part.offset + at});
+        keys.push_back(sorters[run.series].next_run(run.length));
+      }
     }
     order.resize(events_in(pieces));
-    device.order(runs, order);
-    for (auto const& run : pieces) {
-      sorters[run.series].add_run(std::span{order}.subspan(run.offset, run.length));
-    }
+    device.order(keys, order);
+    model::timed_stage const shared;
+    host.in_parallel(runs.size(), [&](std::size_t i) {
+      sorters[runs[i].series].set_run(static_cast<std::size_t>(runs[i].begin),
+                                      std::span{order}.subspan(runs[i].offset, runs[i].length));
+    });
   });
 }
 
 struct gathered_columns {
   explicit gathered_columns(model::column_store& store)
       : kind{store}, address{store}, size{store}, site{store}, counter{store} {}
+
+  void resize(std::size_t rows) {
+    [rows](auto&... columns) { (columns.resize(rows), ...); }(kind, address, size, site, counter);
+  }
+
+  /// All columns in one loop, so that their misses of the cache overlap.
+  void gather(event_columns const from, std::span<std::int64_t const> rows, std::size_t at) {
+    auto const copy = [rows]<typename... T>(std::pair<std::span<T const>, T*>... columns) {
+      for (std::size_t i = 0; i < rows.size(); ++i) {
+        auto const row = static_cast<std::size_t>(rows[i]);
+        ((columns.second[i] = columns.first[row]), ...);
+      }
+    };
+    auto const copy_with = [&](auto... more) {
+      copy(std::pair{from.kind, &kind[at]}, std::pair{from.address, &address[at]},
+           std::pair{from.size, &size[at]}, std::pair{from.site, &site[at]}, more...);
+    };
+    if (from.counter.empty()) {
+      copy_with();
+    } else {
+      copy_with(std::pair{from.counter, &counter[at]});
+    }
+  }
+
+  event_columns all() const { return {kind, address, size, site, counter}; }
 
   model::column<event_kind> kind;
   model::column<std::uint64_t> address;
@@ -78,22 +106,7 @@ class host_order final : public ordered_series {
 
   void with_chunk(std::span<piece const> pieces, std::function<void()> const& use) override {
     load(pieces);
-    auto const& part = pieces.back();
-    auto const left = events(part.series) - part.end();
-    if (is_in_file_order(part.series) || left == 0) {
-      use();
-      return;
-    }
-    // The chunks of a series take turns, so another core can only help by gathering the next one.
-    piece const next{part.series, part.end(),
-                     static_cast<std::uint32_t>(std::min<position>(part.length, left))};
-    tbb::this_task_arena::isolate([&] {
-      tbb::task_group helper;
-      helper.run([&] { _next_columns = columns_of(next, _gathered_next, next.length); });
-      use();
-      helper.wait();
-    });
-    std::swap(_gathered, _gathered_next);
+    use();
   }
 
   std::vector<model::column<std::int64_t>> take_rows() override {
@@ -107,9 +120,7 @@ class host_order final : public ordered_series {
   void load(std::span<piece const> pieces) {
     _segments.clear();
     for (auto const& part : pieces) {
-      auto const ready = std::exchange(_next_columns, std::nullopt);
-      _segments.push_back(
-          {ready ? *ready : columns_of(part, _gathered, events_in(pieces)), part.counter_before});
+      _segments.push_back({columns_of(part, events_in(pieces)), part.counter_before});
     }
     _device.lap(stage::order);
     _device.load({.segments = _segments,
@@ -120,26 +131,20 @@ class host_order final : public ordered_series {
   }
 
   /// In replay order. `chunk_events` is the length of the chunk that the piece is in.
-  event_columns columns_of(piece const& part, gathered_columns& into,
-                           std::size_t chunk_events) const {
-    auto const& rows = _orders[part.series].rows;
+  event_columns columns_of(piece const& part, std::size_t chunk_events) {
+    auto const& from = _series[part.series]->events;
     auto const first = static_cast<std::size_t>(part.begin);
-    auto const in_order = [&]<typename T>(std::span<T const> source, model::column<T>& buffer) {
-      if (source.empty()) return source;
-      if (rows.empty()) return source.subspan(first, part.length);
-      buffer.resize(chunk_events);
-      auto const target = std::span{buffer}.subspan(part.offset, part.length);
-      _host.for_each_slice(part.length, events_per_slice, [&](std::size_t begin, std::size_t end) {
-        std::ranges::transform(
-            std::span{rows}.subspan(first + begin, end - begin), &target[begin],
-            [source](auto row) { return source[static_cast<std::size_t>(row)]; });
-      });
-      return std::span<T const>{target};
-    };
-    auto const& source = _series[part.series]->events;
-    return {in_order(source.kind, into.kind), in_order(source.address, into.address),
-            in_order(source.size, into.size), in_order(source.site, into.site),
-            in_order(source.counter, into.counter)};
+    if (is_in_file_order(part.series)) return from.part(first, part.length);
+    _gathered.resize(chunk_events);
+    auto const rows = std::span{_orders[part.series].rows}.subspan(first, part.length);
+    model::timed_stage const shared;
+    _host.for_each_slice(
+        part.length, model::rows_per_slice, [&](std::size_t begin, std::size_t end) {
+          _gathered.gather(from, rows.subspan(begin, end - begin), part.offset + begin);
+        });
+    auto found = _gathered.all().part(part.offset, part.length);
+    if (from.counter.empty()) found.counter = {};
+    return found;
   }
 
   stages& _device;
@@ -149,8 +154,6 @@ class host_order final : public ordered_series {
   std::vector<ordering> _orders;
   std::vector<segment> _segments;
   gathered_columns _gathered{*_host.store};
-  gathered_columns _gathered_next{*_host.store};
-  std::optional<event_columns> _next_columns;  ///< Set if the next piece is gathered already.
 };
 
 }  // namespace

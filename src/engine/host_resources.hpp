@@ -7,6 +7,7 @@
 
 #include "memprof/stop.hpp"
 #include "model/column_store.hpp"
+#include "model/parallel.hpp"
 
 namespace memprof::engine {
 
@@ -15,13 +16,10 @@ namespace memprof::engine {
 using parallel_loop =
     std::function<void(std::size_t count, std::function<void(std::size_t)> const& task)>;
 
-/// The `parallel_loop` on TBB's threads.
-void on_free_threads(std::size_t count, std::function<void(std::size_t)> const& task);
-
 /// What a replay may use on the host.
 struct host_resources {
   model::column_store* store = &model::memory_store();  ///< For memory that grows with the input.
-  parallel_loop in_parallel = on_free_threads;
+  parallel_loop in_parallel = model::on_free_threads;
   std::stop_token stop{};  ///< Ends this replay alone; the store ends a whole job.
 
   /// Call it between the steps of long work.
@@ -41,8 +39,5 @@ struct host_resources {
                 [&](std::size_t i) { visit(i * slice, std::min(count, (i + 1) * slice)); });
   }
 };
-
-/// Enough events to repay another thread. The CPU's chunks are no longer, and so stay in one cache.
-inline constexpr std::size_t events_per_slice = std::size_t{1} << 16;
 
 }  // namespace memprof::engine

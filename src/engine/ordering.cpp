@@ -11,10 +11,11 @@ namespace {
 
 bool is_sorted(std::span<std::int64_t const> keys, host_resources const& host) {
   std::atomic<bool> sorted = true;
-  host.for_each_slice(keys.size(), 4 * events_per_slice, [&](std::size_t begin, std::size_t end) {
-    auto const with_next = keys.first(std::min(end + 1, keys.size())).subspan(begin);
-    if (sorted && !std::ranges::is_sorted(with_next)) sorted = false;
-  });
+  host.for_each_slice(
+      keys.size(), 4 * model::rows_per_slice, [&](std::size_t begin, std::size_t end) {
+        auto const with_next = keys.first(std::min(end + 1, keys.size())).subspan(begin);
+        if (sorted && !std::ranges::is_sorted(with_next)) sorted = false;
+      });
   return sorted;
 }
 
@@ -76,12 +77,15 @@ series_sorter::series_sorter(series_view const& series, std::size_t index, rules
   if (!is_sorted(keys, host)) _unsorted = keys;
 }
 
-void series_sorter::add_run(std::span<std::uint32_t const> order) {
+std::span<std::int64_t const> series_sorter::next_run(std::size_t length) {
   _order.resize(_events);
-  auto const first = _run_ends.back();
+  _run_ends.push_back(_run_ends.back() + length);
+  return _unsorted.subspan(_run_ends.back() - length, length);
+}
+
+void series_sorter::set_run(std::size_t first, std::span<std::uint32_t const> order) {
   std::ranges::transform(order, _order.begin() + first,
                          [first](std::uint32_t i) { return static_cast<std::int64_t>(first + i); });
-  _run_ends.push_back(first + order.size());
 }
 
 ordering series_sorter::finish() {

@@ -21,8 +21,10 @@ class series_sorter {
   /// True if those are just the times of all rows.
   bool sorts_by_clock() const { return _built_keys.empty(); }
 
-  /// Takes what `stages::order` made of the next run of `unsorted_keys`.
-  void add_run(std::span<std::uint32_t const> order);
+  /// The next `length` of `unsorted_keys`.
+  std::span<std::int64_t const> next_run(std::size_t length);
+  /// Takes what `stages::order` made of the run that starts at `first`. Any thread may call it.
+  void set_run(std::size_t first, std::span<std::uint32_t const> order);
 
   /// Leaves the sorter empty.
   ordering finish();

@@ -6,8 +6,16 @@ namespace memprof::test {
 
 INSTANTIATE_TEST_SUITE_P(cpu, engine_properties, ::testing::Values(&engine::cpu_backend));
 
+/// Shards and slices, even of the shortest series.
+engine::backend const& divided_cpu() {
+  static auto const device = engine::make_cpu_backend({.slice = 7, .parts = 3});
+  return *device;
+}
+
+INSTANTIATE_TEST_SUITE_P(divided_cpu, engine_properties, ::testing::Values(&divided_cpu));
+
 TEST(ordering, one_late_event_is_found_at_the_edge_of_any_threads_slice) {
-  constexpr std::size_t slice = engine::events_per_slice;
+  constexpr std::size_t slice = model::rows_per_slice;
   engine::workload const generated{{.events = 9 * slice, .late_per_thousand = 0}};
   for (auto late = slice; late < 9 * slice; late += slice) {
     auto series = generated.view();

@@ -55,9 +55,7 @@ class generating_stages final : public stages {
   std::vector<box> boxes(edges ranges, tie winner) override { return _real->boxes(ranges, winner); }
   std::vector<live_block> live_blocks(probes after) override { return _real->live_blocks(after); }
   std::vector<site_total> live_totals(probes after) override { return _real->live_totals(after); }
-  std::vector<site_total> flow_totals(edges ranges, flow which) override {
-    return _real->flow_totals(ranges, which);
-  }
+  flows flow_totals(edges ranges) override { return _real->flow_totals(ranges); }
   void read_partners(std::span<position> partners) override { _real->read_partners(partners); }
   void read_levels(std::span<std::int64_t> levels) override { _real->read_levels(levels); }
 

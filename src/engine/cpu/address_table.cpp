@@ -2,54 +2,61 @@
 
 #include <algorithm>
 #include <bit>
-#include <utility>
-#include <vector>
+#include <new>
 
 namespace memprof::engine::cpu {
-namespace {
-constexpr std::size_t least_slots = 64;
-}  // namespace
 
-void address_table::resize(unsigned bits) {
-  auto const had = _slots.size();
-  _slots.resize(std::size_t{1} << bits);
-  std::fill(_slots.begin() + had, _slots.end(), slot{});
-  _mask = _slots.size() - 1;
-  _shift = 64 - bits;
+address_table::address_table(model::column_store& store) : _entries{store}, _buckets{store} {
+  _entries.push_back({});
+  make_index(4);
 }
 
-void address_table::clear() {
-  _slots = model::column<slot>{_slots.store()};
-  _used = 0;
-  resize(std::countr_zero(least_slots));
+inline std::uint32_t address_table::bucket::count(std::uint32_t mask, std::uint32_t value) const {
+  quad counts{};
+  for (auto const slots : quads) counts += (slots & mask) == value ? 1 : quad{};
+  return counts[0] + counts[1] + counts[2] + counts[3];
 }
 
-void address_table::grow() {
-  // In place, since fresh pages are dear. Homes are the hash's top bits and so double: from the top
-  // down, nearly every entry moves up, among those that have moved already.
-  auto const old_size = _slots.size();
-  resize(64 - _shift + 1);
-  std::vector<slot> postponed;
-  auto const move_up = [&](std::size_t from) {
-    auto const entry = std::exchange(_slots[from], {});
-    auto to = home(entry.address);
-    to += _slots[to].state != vacant ? 1U : 0U;
-    while (to > from && to < _slots.size() && _slots[to].state != vacant) ++to;
-    if (to > from && to < _slots.size()) {
-      _slots[to] = entry;
-    } else {
-      postponed.push_back(entry);
+address_table::entry& address_table::search(std::uint64_t address) {
+  if (address == 0) return _entries[0];
+  auto const hash = _hash(address);
+  // An address that is new, or another with its tag, are nearly all that comes here.
+  for (auto at = hash >> _shift;; at = (at + 1) & (_buckets.size() - 1)) {
+    auto const& slots = _buckets[at];
+    auto const compared = slots.count(~_id_mask, tag_of(hash)) > 0 ? bucket_slots : 0;
+    for (std::size_t i = 0; i < compared; ++i) {
+      if ((slots[i] & ~_id_mask) != tag_of(hash)) continue;
+      if (auto& known = _entries[slots[i] & _id_mask]; known.address == address) return known;
     }
-  };
-  // Through a mask, since whether a slot is vacant cannot be predicted.
-  for (auto end = old_size; end > 0; end -= least_slots) {
-    std::uint64_t in_use = 0;
-    for (auto at = end - least_slots; at < end; ++at)
-      in_use = 2 * in_use + (_slots[at].state != vacant ? 1U : 0U);
-    for (; in_use != 0; in_use &= in_use - 1)
-      move_up(end - 1 - static_cast<std::size_t>(std::countr_zero(in_use)));
+    if (!slots.is_full()) break;
   }
-  for (auto const& entry : postponed) find(home(entry.address), entry.address) = entry;
+  auto const id = static_cast<std::uint32_t>(_entries.size());
+  if (4 * _entries.size() >= 3 * bucket_slots * _buckets.size()) {
+    make_index((fits_in_cache() ? 4 : 2) * _buckets.size());
+  }
+  add_to_index(hash, id);
+  return _entries.append_unset() = {
+             .begin = 0, .size = 0, .site = 0, .state = unused, .address = address};
+}
+
+inline void address_table::add_to_index(std::uint64_t hash, std::uint32_t id) {
+  auto at = hash >> _shift;
+  while (_buckets[at].is_full()) at = (at + 1) & (_buckets.size() - 1);
+  auto const used = bucket_slots - _buckets[at].count(UINT32_MAX, 0);
+  _buckets[at].quads[used / 4][used % 4] = tag_of(hash) | id;
+}
+
+void address_table::make_index(std::size_t buckets) {
+  if (buckets * bucket_slots - 1 > UINT32_MAX) throw std::bad_alloc{};  // Beyond 100 GB of entries.
+  _buckets.resize(buckets);
+  std::ranges::fill(_buckets, bucket{});
+  _id_mask = static_cast<std::uint32_t>(buckets * bucket_slots - 1);
+  _shift = 64 - std::countr_zero(buckets);
+  constexpr std::size_t lead = 24;
+  for (std::uint32_t id = 1; id < _entries.size(); ++id) {
+    prefetch_bucket(_hash(_entries[std::min(id + lead, _entries.size() - 1)].address));
+    add_to_index(_hash(_entries[id].address), id);
+  }
 }
 
 }  // namespace memprof::engine::cpu

@@ -9,79 +9,82 @@
 
 namespace memprof::engine::cpu {
 
-/// Every address seen so far, with the newest block open there. Open addressing, linear probing.
+/// Every address seen so far, with the newest block open there.
+///
+/// Entries lie back to back, in the order in which they came. The index to them is a fifth of their
+/// size, so it mostly stays in the cache, and a search reads one line of it without a branch.
 class address_table {
  public:
-  /// Half a cache line, so that an event costs one miss.
-  struct alignas(32) slot {
-    std::uint64_t address;
+  struct alignas(32) entry {
     position begin;
     std::int64_t size;
     site_id site;
-    std::uint32_t state;  ///< `vacant`, or `seen` plus the number of open blocks.
+    std::uint32_t state;  ///< `unused`, or `seen` plus the number of open blocks.
+    std::uint64_t address;
   };
-  static constexpr std::uint32_t vacant = 0;
+  static constexpr std::uint32_t unused = 0;
   static constexpr std::uint32_t seen = 1;
 
-  explicit address_table(model::column_store& store) : _slots{store} { clear(); }
+  explicit address_table(model::column_store& store);
 
-  void clear();
-
-  /// Makes room for `count` more addresses. Slots stay in place until the next call.
-  void reserve(std::size_t count) {
-    while (8 * (_used + count) > 5 * _slots.size()) grow();
-  }
+  std::uint64_t hash(std::uint64_t address) const { return _hash(address); }
 
   /// Then prefetching costs more than it saves. A caching allocator reuses few addresses.
-  bool fits_in_cache() const { return _slots.size() * sizeof(slot) <= std::size_t{512} << 10; }
+  bool fits_in_cache() const { return _entries.size() * sizeof(entry) <= std::size_t{256} << 10; }
 
-  /// Where a search starts: the first of the two slots in a cache line.
-  std::size_t home(std::uint64_t address) const {
-    return _hash(address) >> _shift & ~std::size_t{1};
+  /// Some entry's id: nearly always that of the hash's address, if it has one. Ids never change.
+  std::uint32_t guess(std::uint64_t hash) const {
+    quad ids{};
+    for (auto const slots : _buckets[hash >> _shift].quads) {
+      auto const untagged = slots ^ tag_of(hash);
+      ids |= (untagged & ~_id_mask) == 0 ? untagged : 0;
+    }
+    ids |= __builtin_shufflevector(ids, ids, 2, 3, 0, 1);
+    auto const id = ids[0] | ids[1];
+    return id < _entries.size() ? id : 0;
+  }
+
+  /// The address's entry, which is added if there is none. Valid until the next call.
+  entry& find(std::uint64_t address, std::uint32_t guessed) {
+    auto& likely = _entries[guessed];
+    return likely.address == address ? likely : search(address);
   }
 
   // GCC drops calls to a function that only prefetches, unless it is inlined first.
-  [[gnu::always_inline]] void prefetch(std::size_t home) const {
-    __builtin_prefetch(&_slots[home], 1);
+  [[gnu::always_inline]] void prefetch_bucket(std::uint64_t hash) const {
+    __builtin_prefetch(&_buckets[hash >> _shift]);
+  }
+  [[gnu::always_inline]] void prefetch_entry(std::uint32_t id) const {
+    __builtin_prefetch(&_entries[id], 1);
   }
 
-  /// Once the home line has arrived: fetches the next one too if the search will go on there.
-  [[gnu::always_inline]] void prefetch_overflow(std::size_t home, std::uint64_t address) const {
-    prefetch((home + 2 * (is_taken(home, address) & is_taken(home + 1, address))) & _mask);
-  }
-
-  /// The address's slot, or the `vacant` one that it would get.
-  slot& find(std::size_t home, std::uint64_t address) {
-    auto at = home + is_taken(home, address);  // The likely collision costs no branch.
-    while (is_taken(at, address) != 0) at = (at + 1) & _mask;
-    return _slots[at];
-  }
-
-  /// The same. If that is `vacant`, the caller must give it another state.
-  slot& find_or_claim(std::size_t home, std::uint64_t address) {
-    auto& found = find(home, address);
-    _used += found.state == vacant ? 1 : 0;
-    found.address = address;
-    return found;
-  }
-
-  std::span<slot const> slots() const { return _slots; }
+  std::span<entry const> entries() const { return _entries; }
 
  private:
-  /// 1 if another address has the slot, else 0.
-  std::size_t is_taken(std::size_t at, std::uint64_t address) const {
-    return static_cast<std::size_t>(_slots[at].address != address) &
-           static_cast<std::size_t>(_slots[at].state != vacant);
+  static constexpr std::size_t bucket_slots = 16;
+  using quad [[gnu::vector_size(16)]] = std::uint32_t;
+  /// A slot has an id in its low bits and a part of the hash in the rest. They fill from the front,
+  /// and 0 is vacant. So entry 0, which is for address 0, is in none.
+  struct alignas(64) bucket {
+    quad quads[bucket_slots / 4];  // NOLINT(*-avoid-c-arrays): a template would drop its attribute
+
+    std::uint32_t operator[](std::size_t slot) const { return quads[slot / 4][slot % 4]; }
+    bool is_full() const { return (*this)[bucket_slots - 1] != 0; }
+    std::uint32_t count(std::uint32_t mask, std::uint32_t value) const;
+  };
+
+  std::uint32_t tag_of(std::uint64_t hash) const {
+    return static_cast<std::uint32_t>(hash) & ~_id_mask;
   }
+  entry& search(std::uint64_t address);
+  void add_to_index(std::uint64_t hash, std::uint32_t id);
+  void make_index(std::size_t buckets);
 
-  void resize(unsigned bits);
-  void grow();
-
-  model::column<slot> _slots;
+  model::column<entry> _entries;
+  model::column<bucket> _buckets;
   model::number_hash _hash;
-  std::size_t _mask = 0;
-  unsigned _shift = 0;
-  std::size_t _used = 0;
+  std::uint32_t _id_mask = 0;
+  int _shift = 0;
 };
 
 }  // namespace memprof::engine::cpu

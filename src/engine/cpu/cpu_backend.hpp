@@ -1,10 +1,19 @@
 #pragma once
 
 #include "engine/backend.hpp"
+#include "model/parallel.hpp"
 
 namespace memprof::engine {
 
-/// Pairs in one pass through a hash table, with a thread for each series.
+/// How the CPU divides one long series among threads.
+struct cpu_division {
+  std::size_t slice =
+      model::rows_per_slice;  ///< Small enough to stay in cache from stage to stage.
+  std::size_t parts = 0;  ///< Slices of a chunk, and shards of addresses; 0 to suit the threads.
+};
+
+/// Pairs in one pass through hash tables. Series are replayed side by side.
+std::unique_ptr<backend> make_cpu_backend(cpu_division division);
 backend const& cpu_backend();
 
 }  // namespace memprof::engine

@@ -8,59 +8,76 @@ namespace {
 
 constexpr auto seen = address_table::seen;
 
-/// Events between checks of the table's load.
-constexpr std::size_t batch = 1024;
 /// Far enough ahead to hide a miss to main memory.
-constexpr std::size_t lead = 32;
+constexpr std::size_t lead = 24;
 
-void put(address_table::slot& slot, block own) {
-  slot.begin = own.begin;
-  slot.size = own.size;
-  slot.site = own.site;
+void put(address_table::entry& entry, block own) {
+  entry.begin = own.begin;
+  entry.size = own.size;
+  entry.site = own.site;
 }
 
 }  // namespace
 
-void hash_pairing::restart() {
-  _table.clear();
-  _buried.clear();
+/// The shard's events among some consecutive ones.
+struct hash_pairing::batch {
+  static constexpr std::size_t most = 2048;
+
+  std::size_t count = 0;
+  // With room for looking ahead.
+  std::array<std::uint32_t, most + 2 * lead> indices{};
+  std::array<std::uint64_t, most + 2 * lead> hashes{};
+  std::array<std::uint32_t, most + 2 * lead> guesses{};
+};
+
+void hash_pairing::choose(std::span<std::uint64_t const> addresses, std::size_t begin,
+                          batch& own) const {
+  auto const [index, shards] = _own;
+  std::size_t count = 0;
+  for (auto i = begin; i < std::min(begin + batch::most, addresses.size()); ++i) {
+    auto const hash = _table.hash(addresses[i]);
+    own.indices[count] = static_cast<std::uint32_t>(i);
+    own.hashes[count] = hash;
+    count += (hash & 0xFFFF) * shards >> 16 == index ? 1 : 0;
+  }
+  own.count = count;
 }
 
-void hash_pairing::stack(address_table::slot& slot, block own) {
-  _buried[slot.address].push_back({slot.begin, slot.size, slot.site});
-  put(slot, own);
-  ++slot.state;
+void hash_pairing::stack(address_table::entry& entry, block own) {
+  _buried[entry.address].push_back({entry.begin, entry.size, entry.site});
+  put(entry, own);
+  ++entry.state;
 }
 
-void hash_pairing::unstack(address_table::slot& slot) {
-  auto& beneath = _buried[slot.address];
-  put(slot, beneath.back());
+void hash_pairing::unstack(address_table::entry& entry) {
+  auto& beneath = _buried[entry.address];
+  put(entry, beneath.back());
   beneath.pop_back();
-  --slot.state;
+  --entry.state;
 }
 
 template <pairing Pairs>
-outcome hash_pairing::apply(address_table::slot& slot, bool opens, block own) {
+outcome hash_pairing::apply(address_table::entry& entry, bool opens, block own) {
   if constexpr (Pairs == pairing::first_wins) {
-    if (opens && slot.state > seen) return outcome::ignored;
+    if (opens && entry.state > seen) return outcome::ignored;
   } else if constexpr (Pairs == pairing::lifo) {
-    if (opens && slot.state > seen) {
-      stack(slot, own);
+    if (opens && entry.state > seen) {
+      stack(entry, own);
       return outcome::opened;
     }
-    if (!opens && slot.state > seen + 1) {
-      unstack(slot);
+    if (!opens && entry.state > seen + 1) {
+      unstack(entry);
       return outcome::closed;
     }
   }
   // No branch on the kind: whether the next event is a free cannot be predicted.
-  static constexpr std::array outcomes{outcome::closed_older, outcome::opened,  // vacant
+  static constexpr std::array outcomes{outcome::closed_older, outcome::opened,  // unused
                                        outcome::stray,        outcome::opened,  // seen
                                        outcome::closed,       outcome::reopened};
   auto const opening = static_cast<std::uint32_t>(opens);
-  auto const what = outcomes[2 * slot.state + opening];
-  put(slot, own);
-  slot.state = seen + opening;
+  auto const what = outcomes[2 * entry.state + opening];
+  put(entry, own);
+  entry.state = seen + opening;
   return what;
 }
 
@@ -71,38 +88,31 @@ void hash_pairing::pair_by(event_columns const& events, position first,
   auto const address = events.address;
   auto const size = events.size;
   auto const site = events.site;
-  auto const count = events.rows();
-  auto const pair_one = [&](std::size_t i, address_table::slot& slot) {
-    out[i].begin = slot.begin;
-    out[i].size = slot.size;
-    out[i].site = slot.site;
-    out[i].what = apply<Pairs>(slot, opens_block(kind[i]),
+  batch own;
+  auto const guess = [&](std::size_t k) { return own.guesses[k] = _table.guess(own.hashes[k]); };
+  auto const pair_one = [&](std::size_t k) {
+    std::size_t const i = own.indices[k];
+    auto& entry = _table.find(address[i], own.guesses[k]);
+    out[i].begin = entry.begin;
+    out[i].size = entry.size;
+    out[i].site = entry.site;
+    out[i].what = apply<Pairs>(entry, opens_block(kind[i]),
                                {first + static_cast<position>(i), size[i], site[i]});
   };
-  std::array<std::size_t, batch + 2 * lead> homes;
-  std::array<address_table::slot*, batch> places;
-  for (std::size_t begin = 0; begin < count; begin += batch) {
-    auto const length = std::min(count - begin, batch);
-    _table.reserve(length);
+  for (std::size_t begin = 0; begin < events.rows(); begin += batch::most) {
+    choose(address, begin, own);
+    auto const count = own.count;
     if (_table.fits_in_cache()) {
-      // Searches that no store to the table comes between can overlap.
-      for (std::size_t k = 0; k < length; ++k)
-        places[k] = &_table.find(_table.home(address[begin + k]), address[begin + k]);
-      for (std::size_t k = 0, i = begin; k < length; ++k, ++i) {
-        if (places[k]->address != address[i] || places[k]->state == address_table::vacant)
-            [[unlikely]] {
-          places[k] = &_table.find_or_claim(_table.home(address[i]), address[i]);
-        }
-        pair_one(i, *places[k]);
-      }
+      for (std::size_t k = 0; k < count; ++k) guess(k);
+      for (std::size_t k = 0; k < count; ++k) pair_one(k);
       continue;
     }
-    auto const address_at = [&](std::size_t k) { return address[std::min(begin + k, count - 1)]; };
-    for (std::size_t k = 0; k < length + 2 * lead; ++k) homes[k] = _table.home(address_at(k));
-    for (std::size_t k = 0; k < length; ++k) {
-      _table.prefetch(homes[k + 2 * lead]);
-      _table.prefetch_overflow(homes[k + lead], address_at(k + lead));
-      pair_one(begin + k, _table.find_or_claim(homes[k], address[begin + k]));
+    for (std::size_t k = 0; k < 2 * lead; ++k) _table.prefetch_bucket(own.hashes[k]);
+    for (std::size_t k = 0; k < lead; ++k) _table.prefetch_entry(guess(k));
+    for (std::size_t k = 0; k < count; ++k) {
+      _table.prefetch_bucket(own.hashes[k + 2 * lead]);
+      _table.prefetch_entry(guess(k + lead));
+      pair_one(k);
     }
   }
 }
@@ -115,19 +125,12 @@ void hash_pairing::pair(event_columns const& events, position first, pairing pai
     case pairing::first_wins: pair_by<pairing::first_wins>(events, first, out); break;
     case pairing::lifo: pair_by<pairing::lifo>(events, first, out); break;
     case pairing::none:
-      for (std::size_t i = 0; i < out.size(); ++i) {
+      for (auto i = out.size() * _own.index / _own.count;
+           i < out.size() * (_own.index + 1) / _own.count; ++i) {
         out[i] = {no_position, events.size[i], events.site[i],
                   opens_block(events.kind[i]) ? outcome::opened : outcome::closed};
       }
   }
-}
-
-void hash_pairing::list_open(model::column<block>& open) const {
-  for (auto const& slot : _table.slots()) {  // Without a branch, which could not be predicted.
-    open.append_unset() = {slot.begin, slot.size, slot.site};
-    open.resize(open.size() - (slot.state > seen ? 0 : 1));
-  }
-  for (auto const& [address, beneath] : _buried) open.append(beneath);
 }
 
 }  // namespace memprof::engine::cpu

@@ -24,29 +24,43 @@ struct paired_event {
   outcome what;
 };
 
-/// Pairs one series, piece by piece.
-class hash_pairing {
+/// One of `count` parts into which their hashes divide the addresses.
+struct shard {
+  std::uint32_t index = 0;
+  std::uint32_t count = 1;
+};
+
+/// Pairs the events of one series at the addresses of one shard, piece by piece. Shards share
+/// nothing, so each can have a thread.
+class alignas(64) hash_pairing {
  public:
-  explicit hash_pairing(model::column_store& store) : _table{store} {}
+  hash_pairing(model::column_store& store, shard own) : _table{store}, _own{own} {}
 
-  /// Forgets the series before.
-  void restart();
-
+  /// Sets its own events in `out`.
   void pair(event_columns const& events, position first, pairing pairs,
             std::span<paired_event> out);
 
-  /// Appends the blocks that are open now, in no order.
-  void list_open(model::column<block>& open) const;
+  /// Visits the blocks that are open now, in no order.
+  void for_each_open(auto visit) const {
+    for (auto const& each : _table.entries()) {
+      if (each.state > address_table::seen) visit(block{each.begin, each.size, each.site});
+    }
+    for (auto const& [address, beneath] : _buried) std::ranges::for_each(beneath, visit);
+  }
 
  private:
+  struct batch;
+
+  void choose(std::span<std::uint64_t const> addresses, std::size_t begin, batch& own) const;
   template <pairing Pairs>
   void pair_by(event_columns const& events, position first, std::span<paired_event> out);
   template <pairing Pairs>
-  outcome apply(address_table::slot& slot, bool opens, block own);
-  void stack(address_table::slot& slot, block own);
-  void unstack(address_table::slot& slot);
+  outcome apply(address_table::entry& entry, bool opens, block own);
+  void stack(address_table::entry& entry, block own);
+  void unstack(address_table::entry& entry);
 
   address_table _table;
+  shard _own;
   /// Under `pairing::lifo`, the blocks beneath the newest at each address.
   std::unordered_map<std::uint64_t, std::vector<block>, model::number_hash> _buried;
 };

@@ -215,7 +215,7 @@ void gpu_farm::run_loop(std::size_t count, std::function<void(std::size_t)> cons
   _loops.push_back(&loop);
   _changed.notify_all();
   lock.unlock();
-  engine::on_free_threads(count, [&](std::size_t /*turn*/) { loop.drain(); });
+  model::on_free_threads(count, [&](std::size_t /*turn*/) { loop.drain(); });
   lock.lock();
   std::erase(_loops, &loop);
   _changed.wait(lock, [&] { return loop.guests == 0; });

@@ -30,14 +30,14 @@ struct measurement {
 
 /// The fastest of several runs.
 measurement measure(engine::backend const& device, std::span<engine::series_view const> series,
-                    job const& input, std::size_t runs) {
+                    job const& input, std::size_t runs, bool by_stage = true) {
   measurement best;
   for (std::size_t run = 0; run == 0 || run < runs; ++run) {
     measurement next;
     auto const start = clock::now();
-    next.answers =
-        engine::replay(device, series, {}, engine::every_stage(),
-                       {.limits = {input.chunk_events, input.chunk_events}, .times = &next.stages});
+    next.answers = engine::replay(device, series, {}, engine::every_stage(),
+                                  {.limits = {input.chunk_events, input.chunk_events},
+                                   .times = by_stage ? &next.stages : nullptr});
     next.seconds = seconds_since(start);
     if (run == 0 || next.seconds < best.seconds) best = std::move(next);
   }
@@ -83,6 +83,9 @@ void compare_backends(std::span<engine::series_view const> series, job const& in
   result.stages.push_back({"all stages", cpu.seconds, on_gpu([](auto const& m) {
                              return m.seconds - m.stages.seconds(stage::transfer);
                            })});
+  result.stages.push_back({"on all threads",
+                           measure(engine::cpu_backend(), series, input, runs, false).seconds,
+                           std::nullopt});
   add(stage::transfer);
   result.stages.push_back({"start-up", std::nullopt, gpu ? start_up : std::nullopt});
 }
