@@ -95,19 +95,19 @@ ordering series_sorter::finish() {
   auto const keys = std::exchange(_unsorted, {});
   if (keys.empty()) return {events, std::move(kept_rows)};
 
-  model::column<std::int64_t> scratch{_order.store()};
   auto const merge = [&](std::size_t begin, std::size_t middle, std::size_t end) {
-    model::merge_halves(std::span{_order}.subspan(begin, end - begin), middle - begin, scratch,
-                        [keys](std::int64_t a, std::int64_t b) {
+    model::merge_halves(std::span{_order}.subspan(begin, end - begin), middle - begin,
+                        _order.store(), [keys](std::int64_t a, std::int64_t b) {
                           return keys[static_cast<std::size_t>(a)] <
                                  keys[static_cast<std::size_t>(b)];
                         });
   };
   auto const runs = _run_ends.size() - 1;
   for (std::size_t width = 1; width < runs; width *= 2) {
-    for (std::size_t run = 0; run + width < runs; run += 2 * width) {
-      merge(_run_ends[run], _run_ends[run + width], _run_ends[std::min(run + 2 * width, runs)]);
-    }
+    auto const merge_runs = [&](std::size_t first, std::size_t last) {
+      if (last - first > width) merge(_run_ends[first], _run_ends[first + width], _run_ends[last]);
+    };
+    model::for_each_slice(runs, merge_runs, 2 * width);
   }
   if (!kept_rows.empty()) {
     for (auto& index : _order) index = kept_rows[static_cast<std::size_t>(index)];

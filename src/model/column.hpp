@@ -31,6 +31,7 @@ class column {
 
   column_store& store() const { return *_store; }
   std::size_t size() const { return _size; }
+  std::size_t capacity() const { return _capacity; }
   bool empty() const { return _size == 0; }
   T* data() { return _data; }
   T const* data() const { return _data; }
@@ -41,8 +42,12 @@ class column {
   T& operator[](std::size_t row) { return _data[row]; }
   T const& operator[](std::size_t row) const { return _data[row]; }
 
-  void resize(std::size_t size) {
+  void reserve(std::size_t size) {
     if (size > _capacity) grow(size);
+  }
+
+  void resize(std::size_t size) {
+    reserve(size);
     _size = size;
   }
 
@@ -74,7 +79,10 @@ class column {
 
  private:
   [[gnu::noinline]] void grow(std::size_t at_least) {
-    auto const capacity = std::max({at_least, 2 * _capacity, std::size_t{16}});
+    // Small pages cost ten times as much to fault in, so the last steps to a huge one are longer.
+    auto const bytes = _capacity * sizeof(T);
+    std::size_t const factor = huge_page / 16 <= bytes && bytes < huge_page / 2 ? 4 : 2;
+    auto const capacity = std::max({at_least, factor * _capacity, std::size_t{16}});
     _data = static_cast<T*>(_store->resize(_data, _capacity * sizeof(T), capacity * sizeof(T)));
     _capacity = capacity;
   }
@@ -117,6 +125,9 @@ class optional_column {
 
   /// The leading rows that are stored; all later ones are absent.
   std::span<T const> stored() const { return _values; }
+  /// For setting many rows at once.
+  column<T>& storage() { return _values; }
+  T absent() const { return _absent; }
 
  private:
   [[gnu::noinline]] void pad_to(std::size_t rows) {

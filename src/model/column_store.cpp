@@ -51,6 +51,12 @@ class main_memory final : public column_store {
 
 }  // namespace
 
+void fault_in([[maybe_unused]] void* address) {
+#ifdef MADV_POPULATE_WRITE
+  madvise(address, 1, MADV_POPULATE_WRITE);  // If it fails, the first write does it.
+#endif
+}
+
 column_store& memory_store() {
   static main_memory store;
   return store;

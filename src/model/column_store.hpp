@@ -20,6 +20,9 @@ class column_store {
   virtual void pace() {}
 };
 
+/// Faults in the page at `address` for writing, without changing it.
+void fault_in(void* address);
+
 /// The store in main memory.
 column_store& memory_store();
 

@@ -36,10 +36,7 @@ class event_table {
   /// Appends to the columns that every format has, and returns the row.
   /// @throws input_error if the sizes add up beyond `magnitude_limit`
   std::size_t append(event const& e) {
-    if (e.size > _size_budget) [[unlikely]] {
-      fail_too_large();
-    }
-    _size_budget -= e.size;
+    count_bytes(e.size);
     auto const row = rows();
     kind.push_back(e.kind);
     time.push_back(e.time);
@@ -49,6 +46,15 @@ class event_table {
     position.push_back(e.position);
     thread.set(row, e.thread);
     return row;
+  }
+
+  /// For rows that are added in another way.
+  /// @throws input_error likewise
+  void count_bytes(std::int64_t bytes) {
+    if (bytes > _size_budget) [[unlikely]] {
+      fail_too_large();
+    }
+    _size_budget -= bytes;
   }
 
   // Hot: all that the engine reads.

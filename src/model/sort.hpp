@@ -5,6 +5,7 @@
 #include <span>
 
 #include "model/column.hpp"
+#include "model/parallel.hpp"
 
 // The standard library's stable algorithms take scratch space from the heap, beyond any budget.
 
@@ -12,13 +13,13 @@ namespace memprof::model {
 
 /// Stably merges the sorted parts of `values` before and from `middle`, neither of them empty.
 template <typename T, typename Less>
-void merge_halves(std::span<T> values, std::size_t middle, column<T>& scratch, Less less) {
-  scratch.store().pace();  // The binary search reads scattered rows.
+void merge_halves(std::span<T> values, std::size_t middle, column_store& store, Less less) {
+  store.pace();  // The binary search reads scattered rows.
   auto* right = values.data() + middle;
   auto* const end = values.data() + values.size();
   // Parts of a nearly ordered trace overlap only at their ends, and only the overlap moves.
   auto* out = std::upper_bound(values.data(), right, *right, less);
-  scratch.resize(0);
+  column<T> scratch{store};
   scratch.append({out, right});
   for (auto const& left : scratch) {
     while (right != end && less(*right, left)) *out++ = *right++;
@@ -42,27 +43,26 @@ bool sort_nearly_ordered(T* begin, T* end, Less less) {
   return true;
 }
 
+/// On all threads, which may call `less` and `key` at the same time.
 template <typename T, typename Less = std::ranges::less, typename Key = std::identity>
 void stable_sort(column<T>& values, Less less = {}, Key key = {}) {
   auto const before = [&](T const& a, T const& b) {
     return less(std::invoke(key, a), std::invoke(key, b));
   };
-  if (std::is_sorted(values.begin(), values.end(), before)) return;
-  auto const part = [&](std::size_t first, std::size_t length) {
-    return std::span{values}.subspan(first, std::min(length, values.size() - first));
-  };
-  constexpr std::size_t run = std::size_t{1} << 15;
-  for (std::size_t first = 0; first < values.size(); first += run) {
+  constexpr std::size_t run = std::size_t{1} << 14;
+  auto const sort_run = [&](std::size_t first, std::size_t last) {
     values.store().pace();
     auto* const begin = values.begin() + first;
-    auto* const end = begin + part(first, run).size();
+    auto* const end = values.begin() + last;
     if (!sort_nearly_ordered(begin, end, before)) std::stable_sort(begin, end, before);
-  }
-  column<T> scratch{values.store()};
+  };
+  for_each_slice(values.size(), sort_run, run);
   for (auto width = run; width < values.size(); width *= 2) {
-    for (std::size_t first = 0; first + width < values.size(); first += 2 * width) {
-      merge_halves(part(first, 2 * width), width, scratch, before);
-    }
+    auto const merge_runs = [&](std::size_t first, std::size_t last) {
+      if (last - first > width)
+        merge_halves(std::span{values}.subspan(first, last - first), width, values.store(), before);
+    };
+    for_each_slice(values.size(), merge_runs, 2 * width);
   }
 }
 

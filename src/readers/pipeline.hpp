@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <tuple>
 
 #include "model/stage_clock.hpp"
 
@@ -16,32 +17,50 @@ inline std::size_t pieces_in_flight() {
   return static_cast<std::size_t>(std::min(2 * tbb::this_task_arena::max_concurrency(), 24));
 }
 
-/// Takes a file through three stages. `cut` fills the next piece, or returns false at the end; any
-/// thread calls `decode`; and `commit` gets the pieces in order. They leave in the order in which
-/// they enter, so `ring` is reused safely.
-void run_pipeline(auto& ring, auto const& cut, auto const& decode, auto const& commit) {
+/// Two stages of a pipeline: any thread calls `shared`, and then `in_order` gets the pieces in
+/// order.
+template <typename Piece>
+auto two_stages(std::string_view shared_name, auto const& shared, std::string_view ordered_name,
+                auto const& in_order) {
   using enum tbb::filter_mode;
   using enum model::runs_on;
+  auto const first = [shared_name, &shared](Piece next) {
+    model::timed_stage const timed{shared_name, all_threads};
+    shared(*next);
+    return next;
+  };
+  auto const second = [ordered_name, &in_order](Piece next) {
+    model::timed_stage const timed{ordered_name, one_thread};
+    in_order(*next);
+    return next;
+  };
+  return tbb::make_filter<Piece, Piece>(parallel, first) &
+         tbb::make_filter<Piece, Piece>(serial_in_order, second);
+}
+
+/// Takes a file through its stages. `cut` fills the next piece, or returns false at the end; any
+/// thread calls `decode`; and `commit` gets the pieces in order. Two more stages may follow in the
+/// same way: see shared_trace.hpp. Pieces leave in the order in which they enter, so `ring` is
+/// reused safely.
+void run_pipeline(auto& ring, auto const& cut, auto const& decode, auto const& commit,
+                  auto const&... fill_and_name) {
+  using enum tbb::filter_mode;
   using piece = decltype(&ring.front());
   std::size_t started = 0;
   auto const first = [&](tbb::flow_control& control) {
-    model::timed_stage const timed{"cut", one_thread};
+    model::timed_stage const timed{"cut", model::runs_on::one_thread};
     auto& next = ring[started++ % ring.size()];
     if (!cut(next)) control.stop();
     return &next;
   };
-  auto const second = [&](piece next) {
-    model::timed_stage const timed{"decode", all_threads};
-    decode(*next);
-    return next;
-  };
-  auto const third = [&](piece next) {
-    model::timed_stage const timed{"commit", one_thread};
-    commit(*next);
-  };
-  tbb::parallel_pipeline(ring.size(), tbb::make_filter<void, piece>(serial_in_order, first) &
-                                          tbb::make_filter<piece, piece>(parallel, second) &
-                                          tbb::make_filter<piece, void>(serial_in_order, third));
+  auto stages = tbb::make_filter<void, piece>(serial_in_order, first) &
+                two_stages<piece>("decode", decode, "commit", commit);
+  if constexpr (sizeof...(fill_and_name) > 0) {
+    auto const& [fill, name] = std::tie(fill_and_name...);
+    stages = stages & two_stages<piece>("fill columns", fill, "add new names", name);
+  }
+  tbb::parallel_pipeline(ring.size(),
+                         stages & tbb::make_filter<piece, void>(serial_in_order, [](piece) {}));
 }
 
 }  // namespace memprof::readers

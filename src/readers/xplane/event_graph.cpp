@@ -7,8 +7,10 @@
 #include <functional>
 #include <numeric>
 #include <span>
+#include <unordered_set>
 
 #include "model/limits.hpp"
+#include "model/number_hash.hpp"
 #include "model/sort.hpp"
 
 namespace memprof::readers::xplane {
@@ -23,6 +25,19 @@ void for_each_run(std::span<T> items, Key key, Visit visit) {
     visit(std::span<T>{begin, end});
     begin = end;
   }
+}
+
+bool is_only_a_link(link_details const& links) {
+  return links.role == event_role::other && links.root_level <= 0;
+}
+
+bool names_an_iteration(link_details const& links, event_role role) {
+  return links.role == role && links.stats.has(stat_role::run_id) &&
+         links.stats.has(stat_role::iteration);
+}
+
+bool names_an_input_run(link_details const& links) {
+  return links.role == event_role::input_pipeline && links.stats.has(stat_role::run_id);
 }
 
 /// Of two that start together, the longer comes first.
@@ -73,32 +88,66 @@ class event_graph::adjacency {
   model::column<node_id> _neighbours;
 };
 
-node_id event_graph::add(model::span const& span, event_role role, link_details const& links,
-                         node_id parent, model::string_id function) {
-  model::limits::objects.enforce(_parents.size() + 1);
-  _budget.allow_for(1);
-  auto const node = static_cast<node_id>(_parents.size());
-  _parents.push_back(parent);
-  _is_kept.push_back(role != event_role::other || links.root_level > 0);
-  keep(parent);
-  _functions.set(node, function);
-  if (links.stats.produces()) _producers.append_unset() = {links.produced, node};
-  if (links.stats.consumes()) _consumers.append_unset() = {links.consumed, node};
-  if (links.stats.produces() && links.stats.consumes()) keep(node);
-  if (!_is_kept[node]) return node;
-
-  root const as_root{node,
-                     links.stats.has(stat_role::run_id),
-                     {links.run, links.iteration},
-                     links.root_level,
-                     span};
-  if (links.root_level > 0) _markers.push_back(as_root);
-  if (as_root.has_run && role == event_role::input_pipeline) _input_runs.insert(links.run);
-  if (as_root.has_run && links.stats.has(stat_role::iteration)) {
-    if (role == event_role::executor) _executors.push_back(as_root);
-    if (role == event_role::iterator) _iterators.push_back({as_root.key, node});
+event_graph::places event_graph::count(std::span<link_details const> links) {
+  places counts{.nodes = links.size()};
+  for (auto const& each : links) {
+    counts.producers += each.stats.produces() ? 1U : 0U;
+    counts.consumers += each.stats.consumes() ? 1U : 0U;
+    if (is_only_a_link(each)) continue;
+    counts.iterators += names_an_iteration(each, event_role::iterator) ? 1U : 0U;
+    counts.executors += names_an_iteration(each, event_role::executor) ? 1U : 0U;
+    counts.markers += each.root_level > 0 ? 1U : 0U;
+    counts.input_runs += names_an_input_run(each) ? 1U : 0U;
   }
-  return node;
+  return counts;
+}
+
+event_graph::places event_graph::make_room(places const& counts, bool has_functions,
+                                           shared_trace& shared) {
+  model::limits::objects.enforce(_parents.size() + counts.nodes);
+  _budget.allow_for(counts.nodes);
+  if (has_functions) shared.add_rows(_functions, _parents.size(), counts.nodes);
+  shared.add_rows(_is_kept, counts.nodes);
+  return {
+      shared.add_rows(_parents, counts.nodes),        shared.add_rows(_producers, counts.producers),
+      shared.add_rows(_consumers, counts.consumers),  shared.add_rows(_iterators, counts.iterators),
+      shared.add_rows(_executors, counts.executors),  shared.add_rows(_markers, counts.markers),
+      shared.add_rows(_input_runs, counts.input_runs)};
+}
+
+event_graph::writer::writer(event_graph& graph, places const& room, places const& counts,
+                            bool has_functions)
+    : _graph{graph}, _first{room.nodes}, _next{room}, _has_functions{has_functions} {
+  rows_to_fill(graph._parents, room.nodes, counts.nodes);
+  rows_to_fill(graph._producers, room.producers, counts.producers);
+  rows_to_fill(graph._consumers, room.consumers, counts.consumers);
+  rows_to_fill(graph._executors, room.executors, counts.executors);
+}
+
+void event_graph::writer::add(model::span const& span, link_details const& links, node_id parent,
+                              model::string_id function) {
+  auto const node = static_cast<node_id>(_next.nodes++);
+  auto const stats = links.stats;
+  _graph._parents[node] = parent;
+  _graph._is_kept[node] = !is_only_a_link(links) || (stats.produces() && stats.consumes());
+  keep(parent);
+  if (_has_functions) _graph._functions.storage()[node] = function;
+  if (stats.produces()) _graph._producers[_next.producers++] = {links.produced, node};
+  if (stats.consumes()) _graph._consumers[_next.consumers++] = {links.consumed, node};
+  if (is_only_a_link(links)) return;
+
+  root const as_root{
+      node, stats.has(stat_role::run_id), {links.run, links.iteration}, links.root_level, span};
+  if (links.root_level > 0) _graph._markers[_next.markers++] = as_root;
+  if (names_an_input_run(links)) _graph._input_runs[_next.input_runs++] = links.run;
+  if (names_an_iteration(links, event_role::executor))
+    _graph._executors[_next.executors++] = as_root;
+  if (names_an_iteration(links, event_role::iterator))
+    _graph._iterators[_next.iterators++] = {as_root.key, node};
+}
+
+bool event_graph::is_input_run(std::int64_t run) const {
+  return std::ranges::binary_search(_input_runs, run);
 }
 
 /// Thread pools give each task a context whose consumer leads nowhere. A Bloom filter of the
@@ -139,7 +188,7 @@ void event_graph::link_contexts() {
     std::span const consumers{first, next};
     if (producers.size() >= too_common && consumers.size() >= too_common) return;
     for (auto const& producer : producers) {
-      keep(producer.node);
+      _is_kept[producer.node] = true;
       for (auto const& consumer : consumers) _edges.push_back({producer.node, consumer.node});
     }
   });
@@ -163,7 +212,7 @@ std::vector<event_graph::root const*> event_graph::link_loop_iterations() {
   auto const run_of = [](root const& executor) { return executor.key.first; };
   for_each_run(std::span{_executors}, run_of, [&](auto run) {
     bool const loops = run.front().key.second != 0 || run.back().key.second != 0;
-    if (!loops || _input_runs.contains(run_of(run.front()))) return;
+    if (!loops || is_input_run(run_of(run.front()))) return;
     for_each_run(run, std::mem_fn(&root::key), [&](auto iteration) {
       auto const& first = *std::ranges::min_element(iteration, starts_before, &root::span);
       roots.push_back(&first);
@@ -179,7 +228,7 @@ std::vector<event_graph::root const*> event_graph::link_loop_iterations() {
 std::vector<event_graph::root const*> event_graph::marked_roots() const {
   std::vector<root const*> roots;
   for (auto const& marker : _markers) {
-    if (!marker.has_run || !_input_runs.contains(marker.key.first)) roots.push_back(&marker);
+    if (!marker.has_run || !is_input_run(marker.key.first)) roots.push_back(&marker);
   }
   std::ranges::stable_sort(roots, [](root const* a, root const* b) {
     return a->level != b->level ? a->level > b->level : starts_before(a->span, b->span);
@@ -220,6 +269,7 @@ inheritance event_graph::resolve(std::vector<model::thread> const& threads, bool
       each.span.end += threads[each.span.thread].origin;
     }
   }
+  model::stable_sort(_input_runs);
   tbb::parallel_invoke([this] { model::stable_sort(_executors, {}, &root::key); },
                        [this] {
                          drop_idle_contexts();

@@ -1,12 +1,12 @@
 #pragma once
 
 #include <cstdint>
-#include <unordered_set>
+#include <span>
 #include <vector>
 
 #include "model/limits.hpp"
-#include "model/number_hash.hpp"
 #include "model/trace.hpp"
+#include "readers/shared_trace.hpp"
 #include "readers/xplane/line_decoder.hpp"
 
 namespace memprof::readers::xplane {
@@ -32,14 +32,43 @@ class event_graph {
  public:
   explicit event_graph(model::column_store& store) : _store{store} {}
 
-  /// `function` is the jitted function that encloses the event on its own thread.
-  node_id add(model::span const& span, event_role role, link_details const& links, node_id parent,
-              model::string_id function);
+  /// A count, or a place, in each of the graph's lists.
+  struct places {
+    std::size_t nodes = 0;
+    std::size_t producers = 0;
+    std::size_t consumers = 0;
+    std::size_t iterators = 0;
+    std::size_t executors = 0;
+    std::size_t markers = 0;
+    std::size_t input_runs = 0;
+  };
 
-  /// Says that the node's inheritance is wanted. Most are leaves that nobody asks about.
-  void keep(node_id node) {
-    if (node != no_node) _is_kept[node] = true;
-  }
+  static places count(std::span<link_details const> links);
+
+  /// Makes room for the nodes of one piece, and returns where it starts.
+  places make_room(places const& counts, bool has_functions, shared_trace& shared);
+
+  /// Sets the nodes of one piece, in order, on any thread.
+  class writer {
+   public:
+    writer(event_graph& graph, places const& room, places const& counts, bool has_functions);
+
+    /// `function` is the jitted function that encloses the event on its own thread.
+    void add(model::span const& span, link_details const& links, node_id parent,
+             model::string_id function);
+
+    /// Says that the node's inheritance is wanted. Most are leaves that nobody asks about.
+    /// A piece must keep all of its nodes that a later one may ask about.
+    void keep(node_id node) {
+      if (node != no_node && node >= _first) _graph._is_kept[node] = true;
+    }
+
+   private:
+    event_graph& _graph;
+    std::size_t _first;
+    places _next;
+    bool _has_functions;
+  };
 
   inheritance resolve(std::vector<model::thread> const& threads, bool number_steps) &&;
 
@@ -62,6 +91,7 @@ class event_graph {
   };
   class adjacency;
 
+  bool is_input_run(std::int64_t run) const;
   void drop_idle_contexts();
   void link_contexts();
   void link_iterators();
@@ -81,7 +111,7 @@ class event_graph {
   model::column<keyed_node> _iterators{_store};  ///< By run and iteration.
   model::column<root> _executors{_store};
   model::column<root> _markers{_store};  ///< In the order of their nodes.
-  std::unordered_set<std::int64_t, model::number_hash> _input_runs;
+  model::column<std::int64_t> _input_runs{_store};
   model::rework_budget _budget;
 };
 

@@ -45,8 +45,9 @@ class event_decoder {
  private:
   text text_of(stat_role role) const {
     switch (_fields.type(role)) {
-      case key::stat_reference: return {{}, _words.stats[_fields.bits(role)].name};
-      case key::stat_string: return {_fields.written(role), {}};
+      case key::stat_reference: return {.referenced = _words.stats[_fields.bits(role)].name};
+      case key::stat_string:
+        return {_fields.written(role).data(), static_cast<std::uint32_t>(_fields.bits(role))};
       default: return {};
     }
   }
@@ -81,7 +82,10 @@ class event_decoder {
     details.data_type = _fields[stat_role::data_type];
     details.step = _fields[stat_role::step];
     details.device_index = _fields[stat_role::device_index];
-    details.allocator = text_of(stat_role::allocator_name);
+    details.event = _piece.events.size() - 1;
+    details.allocator = _fields.type(stat_role::allocator_name) == key::stat_reference
+                            ? _words.stats[_fields.bits(stat_role::allocator_name)].spelling
+                            : text_of(stat_role::allocator_name).written();
     details.op = text_of(stat_role::op);
     details.region = text_of(stat_role::region);
     details.shape = text_of(stat_role::shape);
@@ -114,7 +118,8 @@ class event_decoder {
         _fields[stat_role::run_id],
         _fields[stat_role::iteration],
         level,
-        stated};
+        stated,
+        event.role};
   }
 
   line_piece& _piece;

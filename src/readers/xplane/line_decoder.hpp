@@ -11,8 +11,12 @@ namespace memprof::readers::xplane {
 
 /// A string value: written out in old files, a reference to the stat table in new ones.
 struct text {
-  std::string_view written;
+  char const* data = nullptr;
+  std::uint32_t size = 0;
   model::string_id referenced{};
+
+  std::string_view written() const { return {data, size}; }
+  bool empty() const { return size == 0 && referenced == model::string_id::empty; }
 };
 
 /// Which stats an event has.
@@ -26,6 +30,7 @@ struct stat_set {
 
 /// A number that the event lacks is 0.
 struct memory_details {
+  std::size_t event = 0;  ///< In the piece.
   std::uint64_t address = 0;
   std::int64_t size = 0;
   std::int64_t requested = 0;
@@ -37,7 +42,7 @@ struct memory_details {
   std::int64_t data_type = 0;
   std::int64_t step = 0;
   std::int64_t device_index = 0;
-  text allocator;
+  std::string_view allocator;
   text op;
   text region;
   text shape;
@@ -62,6 +67,7 @@ struct link_details {
   std::int64_t iteration = 0;
   std::int64_t root_level = 0;
   stat_set stats;
+  event_role role = event_role::other;
 };
 
 /// Times are on the line's own clock.

@@ -3,10 +3,10 @@
 #include <functional>
 
 #include "memprof/errors.hpp"
-#include "model/fuzzing.hpp"
 #include "readers/gpu_work.hpp"
 #include "readers/pipeline.hpp"
 #include "readers/riegeli/record_reader.hpp"
+#include "readers/xplane/line_cutter.hpp"
 #include "readers/xplane/long_message.hpp"
 #include "readers/xplane/module_finder.hpp"
 #include "readers/xplane/schema.hpp"
@@ -16,48 +16,37 @@
 namespace memprof::readers::xplane {
 namespace {
 
-/// Small enough that a piece is still in cache when the next stage takes it.
-constexpr std::size_t piece_bytes = model::is_fuzzing ? 256 : std::size_t{128} << 10;
 constexpr std::size_t release_bytes = std::size_t{8} << 20;
 
-/// Cuts lines into pieces between events. Hopping over an event is far cheaper than decoding it.
-class line_cutter {
- public:
-  explicit line_cutter(std::vector<std::string_view> lines) : _lines{std::move(lines)} {}
-
-  bool cut(line_piece& piece) {
-    while (_line < _lines.size() && _lines[_line].empty()) ++_line;
-    if (_line == _lines.size()) return false;
-    auto& rest = _lines[_line];
-    long_message fields{rest};
-    while (rest.size() - fields.rest().size() < piece_bytes && fields.next()) {
-      // Each hop waits for the one before, and these bytes come from main memory.
-      constexpr std::size_t lead = 2048;
-      if (fields.rest().size() > lead + 64) {
-        __builtin_prefetch(&fields.rest()[lead]);
-        __builtin_prefetch(&fields.rest()[lead + 64]);
-      }
-    }
-    piece.line = _line;
-    piece.bytes = rest.substr(0, rest.size() - fields.rest().size());
-    rest = fields.rest();
-    return true;
-  }
-
- private:
-  std::vector<std::string_view> _lines;
-  std::uint32_t _line = 0;
-};
-
-/// Decodes on any thread, and calls `take` in order.
-void read_lines(plane const& host, model::symbols& names,
-                std::function<void(line_piece const&)> const& take) {
-  std::vector<line_piece> ring(pieces_in_flight());
-  line_cutter cutter{host.lines};
+/// Reads a plane's lines into `builder`, and calls `take` on each piece in order.
+void read_lines(plane const& host, model::symbols& names, trace_builder& builder,
+                std::function<void(trace_builder::piece const&)> const& take) {
+  std::vector<trace_builder::piece> ring(pieces_in_flight());
   vocabulary const words{host, names};
+  line_cutter cutter{host.lines};
+  auto const decode_and_survey = [&](trace_builder::piece& next) {
+    decode(next.line, words);
+    builder.survey(next);
+  };
+  auto const try_to_decode = [&](trace_builder::piece& next) {
+    try {
+      decode_and_survey(next);
+      next.is_decoded = true;
+    } catch (protozero::exception const&) {
+      next.is_decoded = false;  // It may only be cut in the wrong place.
+    }
+  };
+  auto const commit = [&](trace_builder::piece& next) {
+    if (!cutter.confirm(next.line, next.is_decoded)) decode_and_survey(next);
+    builder.make_room(next);
+  };
+  auto const finish = [&](trace_builder::piece& next) {
+    builder.add_names(next);
+    take(next);
+  };
   run_pipeline(
-      ring, [&](line_piece& piece) { return cutter.cut(piece); },
-      [&](line_piece& piece) { decode(piece, words); }, take);
+      ring, [&](trace_builder::piece& next) { return cutter.cut(next.line); }, try_to_decode,
+      commit, [&](trace_builder::piece& next) { builder.fill(next); }, finish);
 }
 
 void take_outer_levels(model::trace& trace, space const& contents, model::column_store& store) {
@@ -78,11 +67,11 @@ model::trace read_message(io::input_file& file, model::column_store& store) {
     return trace;
   }
 
-  trace_builder builder{trace, store};
+  trace_builder builder{trace, store, trace_builder::nests::at_once};
   module_finder modules{trace, store};
   char const* resident = nullptr;
-  read_lines(*contents.host, trace.names, [&](line_piece const& piece) {
-    builder.nest(piece, builder.add_rows(piece));
+  read_lines(*contents.host, trace.names, builder, [&](trace_builder::piece const& next) {
+    auto const& piece = next.line;
     modules.append(piece);
     if (!resident) resident = piece.bytes.data();
     if (std::string_view const done{resident, piece.bytes.data()}; done.size() >= release_bytes) {
@@ -126,8 +115,9 @@ record_totals take_records(io::input_file& file, model::column_store& store, mod
     totals.steps.add(contents.steps);
     totals.busy_devices += contents.busy_devices;
     if (!contents.host) continue;
-    read_lines(*contents.host, trace.names,
-               [&](line_piece const& piece) { threads.append(piece, builder.add_rows(piece)); });
+    read_lines(*contents.host, trace.names, builder, [&](trace_builder::piece const& next) {
+      threads.append(next.line, next.rows.places);
+    });
     threads.end_record(contents.start_ns);
   }
   if (auto const loss = records.damage().empty() ? file.damage() : records.damage();
@@ -140,7 +130,7 @@ record_totals take_records(io::input_file& file, model::column_store& store, mod
 
 model::trace read_records(io::input_file& file, model::column_store& store) {
   model::trace trace;
-  trace_builder builder{trace, store};
+  trace_builder builder{trace, store, trace_builder::nests::afterwards};
   thread_merger threads{store};
   auto const totals = take_records(file, store, trace, builder, threads);
   module_finder modules{trace, store};

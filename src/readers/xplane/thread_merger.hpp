@@ -9,7 +9,7 @@
 
 #include "model/column.hpp"
 #include "readers/xplane/line_decoder.hpp"
-#include "readers/xplane/trace_builder.hpp"
+#include "readers/xplane/row_writer.hpp"
 
 namespace memprof::readers::xplane {
 

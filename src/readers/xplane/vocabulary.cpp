@@ -106,7 +106,7 @@ vocabulary::vocabulary(plane const& source, model::symbols& names) {
                {names.frames.intern({.name = names.strings.intern(name)}), role_of_event(name)});
   }
   for (auto const& [id, name, metadata] : source.stat_names) {
-    stats.set(id, {names.strings.intern(name), look_up(stat_roles, name)});
+    stats.set(id, {names.strings.intern(name), look_up(stat_roles, name), name});
   }
 }
 

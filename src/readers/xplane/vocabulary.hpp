@@ -90,6 +90,7 @@ struct event_type {
 struct stat_type {
   model::string_id name{};  ///< Also the text of a value that refers to this entry.
   stat_role role = stat_role::other;
+  std::string_view spelling{};
 };
 
 /// What a plane's private ids mean, so that decoding compares no strings.
