@@ -1,14 +1,16 @@
 #include "readers/xplane/event_graph.hpp"
 
-#include <tbb/parallel_invoke.h>
-
 #include <algorithm>
+#include <atomic>
 #include <bit>
+#include <cstring>
 #include <functional>
 #include <numeric>
+#include <optional>
 #include <span>
 #include <unordered_set>
 
+#include "io/side_task.hpp"
 #include "model/limits.hpp"
 #include "model/number_hash.hpp"
 #include "model/sort.hpp"
@@ -25,6 +27,27 @@ void for_each_run(std::span<T> items, Key key, Visit visit) {
     visit(std::span<T>{begin, end});
     begin = end;
   }
+}
+
+/// On all threads.
+template <typename T>
+void keep_if(model::column<T>& items, auto is_wanted) {
+  std::vector<std::span<T>> kept(model::count_slices(items.size()));
+  model::for_each_slice(items.size(), [&](std::size_t begin, std::size_t end) {
+    auto count = begin;
+    for (auto i = begin; i < end; ++i) {  // Without a branch, which could not be predicted.
+      auto const item = items[i];
+      items[count] = item;
+      count += is_wanted(item) ? 1U : 0U;
+    }
+    kept[begin / model::rows_per_slice] = std::span{items}.first(count).subspan(begin);
+  });
+  std::size_t count = 0;
+  for (auto const part : kept) {
+    std::memmove(&items[count], part.data(), part.size_bytes());
+    count += part.size();
+  }
+  items.resize(count);
 }
 
 bool is_only_a_link(link_details const& links) {
@@ -84,7 +107,7 @@ class event_graph::adjacency {
   }
 
  private:
-  model::column<std::size_t> _starts;
+  model::column<std::uint32_t> _starts;
   model::column<node_id> _neighbours;
 };
 
@@ -153,33 +176,35 @@ bool event_graph::is_input_run(std::int64_t run) const {
 /// Thread pools give each task a context whose consumer leads nowhere. A Bloom filter of the
 /// others saves sorting those.
 void event_graph::drop_idle_contexts() {
-  auto const is_kept = [this](keyed_node const& each) { return _is_kept[each.node]; };
-  auto const wanted = static_cast<std::size_t>(std::ranges::count_if(_consumers, is_kept));
+  auto const kept = static_cast<std::size_t>(std::ranges::count(_is_kept, true));
   model::column<std::uint32_t> filter{_store};
-  filter.assign(std::bit_ceil(wanted), 0);
+  filter.assign(std::bit_ceil(std::min(kept, _consumers.size())), 0);
   auto const place_of = [&, hash = model::number_hash{}](context key) {
-    auto const mixed = hash(hash(key.first) + static_cast<std::uint64_t>(key.second));
-    return std::pair{&filter[mixed >> 24 & (filter.size() - 1)], 1U << (mixed >> 59)};
+    auto const mixed = hash(static_cast<std::uint64_t>(key.first) * 0x9E3779B97F4A7C15 +
+                            static_cast<std::uint64_t>(key.second));
+    return std::pair{&filter[mixed >> 20 & (filter.size() - 1)],
+                     1U << (mixed >> 59) | 1U << (mixed >> 54 & 31)};
   };
-  for (auto const& consumer : _consumers) {
-    if (!is_kept(consumer)) continue;
-    auto const [word, bit] = place_of(consumer.key);
-    *word |= bit;
-  }
-  auto const drop_from = [&](model::column<keyed_node>& nodes) {
-    auto const dropped = std::ranges::remove_if(nodes, [&](keyed_node const& each) {
-      auto const [word, bit] = place_of(each.key);
-      return (*word & bit) == 0;
+  model::for_each_slice(_consumers.size(), [&](std::size_t begin, std::size_t end) {
+    for (auto const& consumer : std::span{_consumers}.first(end).subspan(begin)) {
+      if (!_is_kept[consumer.node]) continue;
+      auto const [word, bits] = place_of(consumer.key);
+      std::atomic_ref{*word}.fetch_or(bits, std::memory_order_relaxed);
+    }
+  });
+  for (auto* const nodes : {&_producers, &_consumers}) {
+    keep_if(*nodes, [&](keyed_node const& each) {
+      auto const [word, bits] = place_of(each.key);
+      return (*word & bits) == bits;
     });
-    nodes.resize(nodes.size() - dropped.size());
-  };
-  tbb::parallel_invoke([&] { drop_from(_producers); }, [&] { drop_from(_consumers); });
+  }
 }
 
 void event_graph::link_contexts() {
   constexpr std::size_t too_common = 64;
   auto const sort = [](auto& nodes) { model::stable_sort(nodes, {}, &keyed_node::key); };
-  tbb::parallel_invoke([&] { sort(_producers); }, [&] { sort(_consumers); });
+  sort(_producers);
+  sort(_consumers);
   auto* next = _consumers.begin();
   for_each_run(std::span{_producers}, std::mem_fn(&keyed_node::key), [&](auto producers) {
     auto const key = producers.front().key;
@@ -270,11 +295,13 @@ inheritance event_graph::resolve(std::vector<model::thread> const& threads, bool
     }
   }
   model::stable_sort(_input_runs);
-  tbb::parallel_invoke([this] { model::stable_sort(_executors, {}, &root::key); },
-                       [this] {
-                         drop_idle_contexts();
-                         link_contexts();
-                       });
+  // Their order matters only to iterators and loops.
+  if (!_iterators.empty() ||
+      std::ranges::any_of(_executors, [](root const& each) { return each.key.second != 0; })) {
+    model::stable_sort(_executors, {}, &root::key);
+  }
+  drop_idle_contexts();
+  link_contexts();
   _producers = model::column<keyed_node>{_store};
   _consumers = model::column<keyed_node>{_store};
   link_iterators();
@@ -284,13 +311,19 @@ inheritance event_graph::resolve(std::vector<model::thread> const& threads, bool
   bool const by_markers = number_steps && roots.empty();
   if (by_markers) roots = marked_roots();
 
+  model::limits::objects.enforce(_edges.size());
+  std::optional<adjacency> parents;
+  io::side_task finding_parents;
+  if (by_markers)
+    finding_parents.start(
+        [&] { parents.emplace(_parents.size(), _edges, &edge::child, &edge::parent); });
   adjacency const children{_parents.size(), _edges, &edge::parent, &edge::child};
-  adjacency const parents{_parents.size(), _edges, &edge::child, &edge::parent};
   inheritance result{model::column<std::uint32_t>{_store}, spread_functions(children), {}};
   result.steps.assign(_parents.size(), inheritance::no_step);
+  finding_parents.wait();
   for (auto const* const start : roots) {
     bool const numbered = result.steps[start->node] != inheritance::no_step;
-    if (by_markers && (numbered || has_ancestor_of_its_level(*start, parents))) continue;
+    if (by_markers && (numbered || has_ancestor_of_its_level(*start, *parents))) continue;
     auto const step = static_cast<std::uint32_t>(result.step_roots.size());
     result.step_roots.emplace_back(start->span).step = step;
     if (numbered) continue;  // An inner loop's iteration uses up its number all the same.
