@@ -1,24 +1,35 @@
 #include "readers/time_base.hpp"
 
 #include <algorithm>
+#include <mutex>
 
 #include "model/limits.hpp"
+#include "model/parallel.hpp"
 
 namespace memprof::readers {
 
 void rebase_from_nanoseconds(model::trace& trace) {
-  auto const for_each_time = [&](auto visit) {
+  auto const for_all_times = [&](auto visit) {
     for (auto& pool : trace.pools) {
       for (auto* table : pool.tables()) {
-        std::ranges::for_each(table->time, visit);
+        model::for_each_slice(table->rows(), [&](std::size_t begin, std::size_t end) {
+          visit(std::span{table->time}.first(end).subspan(begin));
+        });
       }
     }
   };
   auto first = INT64_MAX;
   auto last = INT64_MIN;
-  for_each_time([&](std::int64_t time) {
-    first = std::min(first, time);
-    last = std::max(last, time);
+  std::mutex adding;
+  for_all_times([&](std::span<std::int64_t const> times) {
+    auto [earliest, latest] = std::pair{INT64_MAX, INT64_MIN};
+    for (auto const time : times) {
+      earliest = std::min(earliest, time);
+      latest = std::max(latest, time);
+    }
+    std::scoped_lock const lock{adding};
+    first = std::min(first, earliest);
+    last = std::max(last, latest);
   });
   if (first > last) first = last = 0;
   constexpr auto limit_ns = model::magnitude_limit / 1000;
@@ -28,7 +39,9 @@ void rebase_from_nanoseconds(model::trace& trace) {
   auto const convert = [first](std::int64_t& time) {
     time = (std::clamp(time, first - limit_ns, first + limit_ns) - first) * 1000;
   };
-  for_each_time(convert);
+  for_all_times([first](std::span<std::int64_t> times) {
+    for (auto& time : times) time = (time - first) * 1000;
+  });
   for (auto& span : trace.spans) {
     convert(span.begin);
     convert(span.end);

@@ -78,7 +78,7 @@ TEST(plain_events, are_found_once_their_keys_are_known) {
                          known(pickle::word::size, 3), pickle::value{}});
   events.find(block, words);
   ASSERT_EQ(events.all().size(), 1U);
-  EXPECT_EQ(events.all()[0].entry.size, 512);
+  EXPECT_EQ(events.entries_of(events.all())[0].size, 512);
   EXPECT_EQ(events.all()[0].end, block.size());
   events.find(block.substr(0, block.size() - 1), words);
   EXPECT_TRUE(events.all().empty());

@@ -29,10 +29,20 @@ class text_source {
 
   /// Puts up to `count` bytes after the first `had` of `text`, and says whether there were any.
   /// The rest of `text` is overwritten, which saves clearing it.
-  bool read_more(std::string& text, std::size_t had, std::size_t count) {
+  /// If an event starts in the last few, it may leave the others `lacking`, for any thread to
+  /// fetch.
+  bool read_more(std::string& text, std::size_t had, std::size_t count,
+                 io::input_file::claimed* lacking = nullptr) {
     do {
       text.resize(had + count);
-      std::string_view const fresh{&text[had], _file.read(std::span{text}.subspan(had))};
+      auto const part = _file.claim(std::span{text}.subspan(had));
+      auto front = part;
+      if (lacking && _zeros == 0 && part.bytes.size() == count && fetch_end(front)) {
+        *lacking = front;
+        return true;
+      }
+      _file.fetch(front);
+      std::string_view const fresh{part.bytes.data(), part.bytes.size()};
       auto const kept = io::without_final_zeros(fresh).size();
       text.resize(had + kept);
       if (fresh.empty()) return false;
@@ -42,7 +52,19 @@ class text_source {
     return true;
   }
 
+  void fetch(io::input_file::claimed const& lacking) const { _file.fetch(lacking); }
+
  private:
+  /// Takes the end off `part`. True if that is enough to cut a piece.
+  bool fetch_end(io::input_file::claimed& part) const {
+    if (!part.offset) return false;
+    auto const end = part.bytes.last(piece_bytes / 32);
+    part.bytes = part.bytes.first(part.bytes.size() - end.size());
+    _file.fetch({end, *part.offset + std::ssize(part.bytes)});
+    return end.back() != '\0' &&
+           last_event_start({end.data(), end.size()}) != std::string_view::npos;
+  }
+
   io::input_file& _file;
   std::int64_t _zeros = 0;
 };
@@ -76,7 +98,11 @@ class event_reader {
     std::deque<piece> ring;
     while (ring.size() < pieces_in_flight()) ring.emplace_back(make_batch(), arg_keys);
     run_pipeline(
-        ring, [this](piece& next) { return cut(next.text); }, [](piece& next) { next.parse(); },
+        ring, [this](piece& next) { return cut(next.text, next.lacking); },
+        [this](piece& next) {
+          _source.fetch(next.lacking);
+          next.parse();
+        },
         [this](piece& next) { commit(next); });
     if (!_unfinished.empty() && !_array_ended) {
       ring.front().text = std::exchange(_unfinished, {});
@@ -94,11 +120,15 @@ class event_reader {
         : events{std::move(empty)}, parser{arg_keys} {}
 
     std::string text;
+    io::input_file::claimed lacking;
     std::unique_ptr<batch> events;
     piece_parser parser;
     piece_result result;
 
-    void parse() { result = parser.parse(text, *events); }
+    void parse() {
+      result = parser.parse(text, *events);
+      events->prepare();
+    }
   };
 
   /// Reads up to the bracket that opens the events, and leaves a comma in its place.
@@ -124,11 +154,12 @@ class event_reader {
     _ahead.erase(0, bracket).front() = ',';
   }
 
-  bool cut(std::string& text) {
+  bool cut(std::string& text, io::input_file::claimed& lacking) {
+    lacking = {};
     text.resize(std::max(text.size(), _ahead.size()));
     auto const had = _ahead.copy(text.data(), std::string_view::npos);
     _ahead.clear();
-    if (!_source.read_more(text, had, piece_bytes)) return !text.empty();
+    if (!_source.read_more(text, had, piece_bytes, &lacking)) return !text.empty();
     if (auto const boundary = last_event_start(text); boundary != std::string_view::npos) {
       _ahead.assign(text, boundary);
       text.resize(boundary);

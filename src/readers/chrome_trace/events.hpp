@@ -54,6 +54,8 @@ class batch {
   virtual void clear() = 0;
   /// Called on any thread, while other batches are being filled or committed.
   virtual void add(event const& next) = 0;
+  /// Likewise, after the last `add`.
+  virtual void prepare() {}
   /// Called for one batch at a time, in file order.
   virtual void commit() = 0;
 };

@@ -1,159 +1,189 @@
 #include "readers/kineto/attribution.hpp"
 
 #include <algorithm>
+#include <unordered_map>
 
 #include "model/export_marks.hpp"
+#include "model/fuzzing.hpp"
 #include "model/torch_names.hpp"
-#include "readers/json/parser.hpp"
-#include "readers/profiler_step.hpp"
+#include "readers/pipeline.hpp"
 
 namespace memprof::readers::kineto {
 namespace {
 
-constexpr auto npos = std::string_view::npos;
-constexpr std::string_view node_prefix = "autograd::engine::evaluate_function: ";
+using model::string_id;
 
-/// `file(line): function`, or just a name.
-model::frame python_frame(std::string_view text, model::string_table& strings) {
-  auto const close = text.find("): ");
-  auto const open = close == npos ? npos : text.rfind('(', close);
-  auto const line =
-      open == npos ? std::nullopt : json::integer(text.substr(open + 1, close - open - 1));
-  if (!line) {
-    // `<built-in method add of Tensor object at 0x7f...>` would make each object a stack of its
-    // own.
-    auto const address = text.rfind(" at 0x");
-    return {.name = strings.intern(address == npos ? std::string{text}
-                                                   : std::string{text.substr(0, address)} + ">")};
+/// What the spans around an event say of it.
+struct surroundings {
+  model::site site{};
+  string_id input_sizes{};  ///< Of the innermost operator that takes a tensor.
+  string_id layer{};
+  bool in_node = false;
+};
+
+struct in_step {
+  std::int64_t number = model::no_step;
+};
+
+/// Where the sweeps stand at some time.
+struct sweeps {
+  std::unordered_map<std::uint32_t, span_sweep<span_type, surroundings>> of_threads;
+  span_sweep<std::int64_t, in_step> steps;
+
+  sweeps fork() const {
+    sweeps copy{.of_threads = {}, .steps = steps.fork()};
+    for (auto const& [thread, sweep] : of_threads) copy.of_threads.emplace(thread, sweep.fork());
+    return copy;
   }
-  return {strings.intern(text.substr(close + 3)), strings.intern(text.substr(0, open)),
-          static_cast<std::uint32_t>(std::clamp<std::int64_t>(*line, 0, UINT32_MAX))};
+};
+
+/// Drops the absent rows at its end.
+template <typename T>
+void trim(model::optional_column<T>& values) {
+  auto& stored = values.storage();
+  while (!stored.empty() && stored[stored.size() - 1] == values.absent())
+    stored.resize(stored.size() - 1);
 }
+
+/// Takes stretches of time through the stages of shared_trace.hpp.
+class attribution {
+ public:
+  attribution(span_index const& spans, model::trace& trace, model::event_table& table,
+              std::span<std::size_t const> by_time)
+      : _spans{spans}, _names{trace.names}, _table{table}, _unread{by_time} {}
+
+  void run() && {
+    if (_spans.tells_of_tensors()) _table.tensor.storage().resize(_table.rows());
+    if (!_spans.steps().empty()) _table.step.storage().resize(_table.rows());
+    std::vector<stretch> ring(pieces_in_flight());
+    auto const with_known_names = [this](stretch& next) {
+      auto const beside_others = _shared.lock_to_fill();
+      next.is_done = fill(next, known_names{_names});
+    };
+    auto const with_new_names = [this](stretch const& next) {
+      if (next.is_done) return;
+      auto const alone = _shared.lock_to_change();
+      fill(next, any_names{_names});
+    };
+    run_pipeline(
+        ring, [this](stretch& next) { return cut(next); }, with_known_names, with_new_names);
+    trim(_table.tensor);
+    trim(_table.step);
+  }
+
+ private:
+  struct stretch {
+    std::span<std::size_t const> rows;
+    sweeps start;  ///< Of the threads that it has.
+    bool is_done = false;
+  };
+
+  bool cut(stretch& next) {
+    if (_unread.empty()) return false;
+    // Each stretch folds the open spans anew, so deep ones need longer stretches.
+    constexpr std::size_t least_rows = model::is_fuzzing ? 4 : 4096;
+    next.rows = _unread.first(std::min(_unread.size(), std::max(least_rows, _depth)));
+    _unread = _unread.subspan(next.rows.size());
+    auto const time = _table.time[next.rows.front()];
+    _ahead.steps.move_to(time);
+    next.start = {.of_threads = {}, .steps = _ahead.steps.fork()};
+    _depth = _ahead.steps.depth();
+    std::optional<std::uint32_t> latest;
+    for (auto const row : next.rows.first(_table.thread.empty() ? 1 : next.rows.size())) {
+      auto const thread = _table.thread[row];
+      if (std::exchange(latest, thread) == thread || next.start.of_threads.contains(thread))
+        continue;
+      auto& sweep = _ahead.of_threads.try_emplace(thread, _spans.of_thread(thread)).first->second;
+      sweep.move_to(time);
+      next.start.of_threads.emplace(thread, sweep.fork());
+      _depth += sweep.depth();
+    }
+    return true;
+  }
+
+  [[gnu::always_inline]] surroundings enter(surroundings outer, span_type const& span,
+                                            auto& id_of) const {
+    auto const name = _names.frames[span.frame].name;
+    auto inner = outer.site;
+    if (span.call_stack != model::stack_id::empty && inner.op == string_id::empty) {
+      inner.stack = span.call_stack;
+    }
+    inner.stack = id_of(model::stack_link{span.frame, inner.stack});
+    if (span.kind == span_kind::annotation) inner.scope = name;
+    if (span.kind == span_kind::op) {
+      inner.op = name;
+      if (inner.outer_op == string_id::empty) inner.outer_op = name;
+    }
+    if (outer.in_node && span.records_graph) inner.scope = id_of(model::recomputation_scope);
+    return {inner, span.input_sizes == string_id::empty ? outer.input_sizes : span.input_sizes,
+            span.node > 0 ? _spans.layer_of(span.node) : outer.layer,
+            outer.in_node || span.node > 0};
+  }
+
+  string_id shape_of(string_id input_sizes, known_names& id_of) const {
+    auto const index = static_cast<std::size_t>(input_sizes);
+    auto const shape = index < _shapes.size() ? _shapes[index] : string_id::empty;
+    id_of.missed = id_of.missed || (index > 0 && shape == string_id::empty);
+    return shape;
+  }
+
+  string_id shape_of(string_id input_sizes, any_names& id_of) {
+    auto const index = static_cast<std::size_t>(input_sizes);
+    if (index >= _shapes.size()) _shapes.resize(index + 1);
+    if (index > 0 && _shapes[index] == string_id::empty) {
+      // The profiler records what an operator takes, not what it makes.
+      std::string label = "inputs ";
+      std::ranges::copy_if(_spans.spelling(input_sizes), std::back_inserter(label),
+                           [](char c) { return c > ' '; });
+      _shapes[index] = id_of(label);
+    }
+    return _shapes[index];
+  }
+
+  /// False if it stopped at a name that is new.
+  bool fill(stretch const& next, auto id_of) {
+    auto at = next.start.fork();
+    auto thread = at.of_threads.begin();
+    auto const tensors = std::span{_table.tensor.storage()};
+    auto const steps = std::span{_table.step.storage()};
+    for (auto const row : next.rows) {
+      auto const time = _table.time[row];
+      if (thread->first != _table.thread[row]) thread = at.of_threads.find(_table.thread[row]);
+      auto const around =
+          thread->second.around(time, [&](surroundings const& outer, span_type const& span) {
+            return enter(outer, span, id_of);
+          });
+      _table.site[row] = id_of(around.site);
+      if (!tensors.empty()) {
+        tensors[row] = id_of(
+            model::tensor{.shape = shape_of(around.input_sizes, id_of), .layer = around.layer});
+      }
+      if (!steps.empty()) {
+        steps[row] = at.steps
+                         .around(time, [](in_step /*outer*/,
+                                          std::int64_t number) { return in_step{number}; })
+                         .number;
+      }
+      if (id_of.missed) return false;
+    }
+    return true;
+  }
+
+  span_index const& _spans;
+  model::symbols& _names;
+  model::event_table& _table;
+  model::large_vector<string_id> _shapes;  ///< By the spelling of the input sizes.
+  alignas(64) shared_trace _shared;
+  alignas(64) std::span<std::size_t const> _unread;
+  sweeps _ahead{.of_threads = {}, .steps = span_sweep<std::int64_t, in_step>{_spans.steps()}};
+  std::size_t _depth = 0;
+};
 
 }  // namespace
 
-model::frame_id attribution::frame_of(std::string_view name, span_kind kind) {
-  auto& known = kind == span_kind::python ? _python_frames : _span_frames;
-  auto const spelling = static_cast<std::size_t>(_spellings.intern(name));
-  if (spelling >= known.size()) known.resize(spelling + 1);
-  if (known[spelling] == model::frame_id::none) {
-    auto& names = _trace.names;
-    auto const text = json::text(name);
-    std::string_view plain = text;
-    if (plain.starts_with(node_prefix)) plain.remove_prefix(node_prefix.size());
-    known[spelling] = names.frames.intern(kind == span_kind::python
-                                              ? python_frame(plain, names.strings)
-                                              : model::frame{.name = names.strings.intern(plain)});
-  }
-  return known[spelling];
-}
-
-model::stack_id attribution::stack_of(std::string_view call_stack) {
-  if (call_stack.empty()) return model::stack_id::empty;
-  auto const [entry, is_new] = _call_stacks.try_emplace(_spellings.intern(call_stack));
-  if (is_new) {
-    auto const text = json::text(call_stack);
-    for (std::string_view rest = text; !rest.empty();) {  // Innermost first.
-      auto const separator = rest.rfind(';');
-      auto const call = rest.substr(separator + 1);
-      if (!call.empty()) {
-        entry->second = _trace.names.push(entry->second, python_frame(call, _trace.names.strings));
-      }
-      rest = rest.substr(0, separator == npos ? 0 : separator);
-    }
-  }
-  return entry->second;
-}
-
-std::uint32_t attribution::note_sequence(span_record const& span, std::uint32_t thread) {
-  auto const number = json::integer(span.sequence);
-  if (!number) return 0;
-  auto const name = json::unquoted(span.name);
-  if (name.starts_with(node_prefix)) {
-    _nodes.append_unset() = {*number, span.begin};
-    return static_cast<std::uint32_t>(_nodes.size());
-  }
-  _layers.add_operator(thread, span.begin, *number);
-  return 0;
-}
-
-void attribution::add(span_record const& span, std::uint32_t thread) {
-  auto const frame = frame_of(span.name, span.kind);
-  if (auto const step = profiler_step(json::unquoted(span.name))) {
-    _steps.add(span.begin, span.end, *step);
-    _trace.spans.push_back({_trace.names.frames[frame].name, thread, span.begin, span.end, *step});
-    return;
-  }
-  // Old files do not tell annotations from operators.
-  auto const name = json::unquoted(span.name);
-  bool const is_misfiled = span.kind == span_kind::op &&
-                           (name.starts_with("Optimizer.") || name.starts_with("enumerate("));
-  // Such a span ends a step, even if nothing is allocated inside it.
-  if (name.starts_with(model::optimizer_step_prefix)) {
-    _trace.spans.push_back({_trace.names.frames[frame].name, thread, span.begin, span.end});
-  }
-  if (span.kind == span_kind::python && name.starts_with(model::module_prefix)) {
-    auto const module = _trace.names.strings.intern(json::text(span.name));
-    _layers.add_module(thread, span.begin, span.end, module);
-  }
-  bool const takes_a_tensor = span.input_sizes.find_first_of("0123456789") != npos;
-  while (thread >= _threads.size()) _threads.emplace_back(_store);
-  _threads[thread].add(
-      span.begin, span.end,
-      {frame, is_misfiled ? span_kind::annotation : span.kind,
-       !span.sequence.empty() && name.starts_with("aten::"), stack_of(span.call_stack),
-       takes_a_tensor ? _spellings.intern(span.input_sizes) : model::string_id::empty,
-       span.sequence.empty() ? 0 : note_sequence(span, thread)});
-}
-
-attribution::surroundings attribution::enter(surroundings outer, span_type const& span) {
-  auto& names = _trace.names;
-  auto const name = names.frames[span.frame].name;
-  auto inner = outer.site;
-  if (span.call_stack != model::stack_id::empty && inner.op == model::string_id::empty) {
-    inner.stack = span.call_stack;
-  }
-  inner.stack = names.stacks.intern({span.frame, inner.stack});
-  if (span.kind == span_kind::annotation) inner.scope = name;
-  if (span.kind == span_kind::op) {
-    inner.op = name;
-    if (inner.outer_op == model::string_id::empty) inner.outer_op = name;
-  }
-  if (outer.in_node && span.records_graph)
-    inner.scope = names.strings.intern(model::recomputation_scope);
-  if (span.node > 0)
-    outer.layer = _layers.layer_of(_nodes[span.node - 1].number, _nodes[span.node - 1].begin);
-  return {inner, span.input_sizes == model::string_id::empty ? outer.input_sizes : span.input_sizes,
-          outer.layer, outer.in_node || span.node > 0};
-}
-
-model::tensor_id attribution::tensor_of(model::string_id input_sizes, model::string_id layer) {
-  auto const [known, is_new] = _shapes.try_emplace(input_sizes);
-  if (is_new && input_sizes != model::string_id::empty) {
-    // The profiler records what an operator takes, not what it makes.
-    std::string label = "inputs ";
-    std::ranges::copy_if(_spellings[input_sizes], std::back_inserter(label),
-                         [](char c) { return c > ' '; });
-    known->second = _trace.names.strings.intern(label);
-  }
-  return _trace.names.tensors.intern({.shape = known->second, .layer = layer});
-}
-
-void attribution::assign(model::event_table& table, std::span<std::size_t const> by_time) {
-  while (_threads.size() < _trace.threads.size()) _threads.emplace_back(_store);
-  for (auto& thread : _threads) thread.rewind();
-  _steps.rewind();
-  for (auto const row : by_time) {
-    auto const time = table.time[row];
-    auto const [site, input_sizes, layer, in_node] = _threads[table.thread[row]].around(
-        time, [this](auto outer, auto const& span) { return enter(outer, span); });
-    table.site[row] = _trace.names.sites.intern(site);
-    if (input_sizes != model::string_id::empty || layer != model::string_id::empty)
-      table.tensor.set(row, tensor_of(input_sizes, layer));
-    auto const step =
-        _steps.around(time, [](auto /*outer*/, std::int64_t number) { return in_step{number}; });
-    table.step.set(row, step.number);
-  }
+void attribute(span_index const& spans, model::trace& trace, model::event_table& table,
+               std::span<std::size_t const> by_time) {
+  if (table.rows() > 0) attribution{spans, trace, table, by_time}.run();
 }
 
 }  // namespace memprof::readers::kineto

@@ -9,10 +9,11 @@ namespace memprof::readers::kineto {
 void forward_layers::add_module(std::uint32_t thread, std::int64_t begin, std::int64_t end,
                                 model::string_id name) {
   while (thread >= _modules.size()) _modules.emplace_back(_store);
-  _modules[thread].add(begin, end, name);
+  _modules[thread].push_back({begin, end, name});
 }
 
 void forward_layers::find_layers() {
+  if (!has_modules()) return;
   auto const enter = [this](model::string_id outer, model::string_id span) {
     constexpr std::size_t longest = 1024;
     auto const path = _strings[outer];
@@ -20,16 +21,21 @@ void forward_layers::find_layers() {
     if (path.size() + name.size() > longest) return outer;
     return _strings.intern(fmt::format("{}{}{}", path, path.empty() ? "" : "/", name));
   };
+  std::vector<span_sweep<model::string_id, model::string_id>> sweeps;
+  sweeps.reserve(_modules.size());
+  for (auto& spans : _modules) {
+    sort_spans(spans);
+    sweeps.emplace_back(spans);
+  }
   model::stable_sort(_operators, {}, &numbered_operator::begin);
   for (auto& each : _operators) {
-    if (each.thread < _modules.size()) each.layer = _modules[each.thread].around(each.begin, enter);
+    if (each.thread < _modules.size()) each.layer = sweeps[each.thread].around(each.begin, enter);
   }
   model::stable_sort(_operators, {}, &numbered_operator::number);
 }
 
-model::string_id forward_layers::layer_of(std::int64_t number, std::int64_t node_begin) {
-  if (_modules.empty()) return {};
-  if (!std::exchange(_has_layers, true)) find_layers();
+model::string_id forward_layers::layer_of(std::int64_t number, std::int64_t node_begin) const {
+  if (!has_modules()) return {};
   // An operator that makes no node leaves its number to the next, so the last one counts.
   auto const* const after = std::ranges::lower_bound(
       _operators, std::pair{number, node_begin}, {},

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "model/interning.hpp"
-#include "readers/enclosing_spans.hpp"
+#include "readers/span_sweep.hpp"
 
 namespace memprof::readers::kineto {
 
@@ -17,8 +17,11 @@ class forward_layers {
     _operators.append_unset() = {number, begin, thread, {}};
   }
 
-  /// Their names, outermost first and joined by `/`. Call it after the last `add`.
-  model::string_id layer_of(std::int64_t number, std::int64_t node_begin);
+  /// Call it after the last `add`.
+  void find_layers();
+  /// Their names, outermost first and joined by `/`.
+  model::string_id layer_of(std::int64_t number, std::int64_t node_begin) const;
+  bool has_modules() const { return !_modules.empty(); }
 
  private:
   struct numbered_operator {
@@ -28,13 +31,10 @@ class forward_layers {
     model::string_id layer;
   };
 
-  void find_layers();
-
   model::string_table& _strings;
   model::column_store& _store;
-  std::vector<enclosing_spans<model::string_id, model::string_id>> _modules;  ///< By thread.
+  std::vector<model::column<labelled_span<model::string_id>>> _modules;  ///< By thread.
   model::column<numbered_operator> _operators;
-  bool _has_layers = false;
 };
 
 }  // namespace memprof::readers::kineto

@@ -26,10 +26,6 @@ std::int64_t bounded(std::string_view value, int decimals, std::int64_t absent =
 
 std::int64_t nanoseconds(std::string_view microseconds) { return bounded(microseconds, 3); }
 
-thread_key thread_of(chrome_trace::event const& next) {
-  return {json::unquoted(next.pid()), json::unquoted(next.tid())};
-}
-
 std::optional<span_kind> kind_of_span(std::string_view category) {
   if (category == R"("cpu_op")" || category == R"("Operator")" || category.empty()) {
     return span_kind::op;
@@ -49,10 +45,12 @@ class event_batch final : public chrome_trace::batch {
   explicit event_batch(trace_builder& builder) : _builder{builder} {}
 
   void clear() override {
-    _spans.resize(0);
-    _memory.resize(0);
-    _problems = {};
-    _gpu_work = 0;
+    _found.threads.clear();
+    _found.spans.resize(0);
+    _found.texts.resize(0);
+    _found.memory.resize(0);
+    _found.problems = {};
+    _found.gpu_work = 0;
   }
 
   void add(chrome_trace::event const& next) override {
@@ -61,36 +59,46 @@ class event_batch final : public chrome_trace::batch {
     // An annotation may be called `[memory]` too.
     if ((failed || next.name() == R"("[memory]")") && (!kind || !next.arg(key("Bytes")).empty())) {
       if (next.category() != R"("gpu_user_annotation")" && !add_memory(next, failed)) {
-        _problems.add(model::problem::invalid_event);
+        _found.problems.add(model::problem::invalid_event);
       }
     } else if (kind) {
-      auto const begin = nanoseconds(next.time());
-      auto const duration = nanoseconds(next.duration());
-      if (begin == no_number || duration == no_number) {
-        _problems.add(model::problem::invalid_span);
-        return;
-      }
-      _spans.append_unset() = {thread_of(next),
-                               begin,
-                               begin + duration,
-                               *kind,
-                               next.name(),
-                               next.arg(key("Call stack")),
-                               next.arg(key("Input Dims")),
-                               next.arg(key("Sequence number"))};
+      if (!add_span(next, *kind)) _found.problems.add(model::problem::invalid_span);
     } else if (is_gpu_work(next.category())) {
-      ++_gpu_work;
+      ++_found.gpu_work;
     }
   }
 
-  void commit() override {
-    for (auto const& span : _spans) _builder.add(span);
-    for (auto const& event : _memory) _builder.add(event);
-    _builder.count(_problems);
-    _builder.count_gpu_work(_gpu_work);
-  }
+  void prepare() override { _builder.prepare(_found); }
+  void commit() override { _builder.add(_found); }
 
  private:
+  std::uint32_t thread_of(chrome_trace::event const& next) {
+    // Events come grouped by thread.
+    thread_key const key{json::unquoted(next.pid()), json::unquoted(next.tid())};
+    if (_found.threads.empty() || _found.threads.back() != key) _found.threads.push_back(key);
+    return static_cast<std::uint32_t>(_found.threads.size() - 1);
+  }
+
+  bool add_span(chrome_trace::event const& next, span_kind kind) {
+    auto const begin = nanoseconds(next.time());
+    auto const duration = nanoseconds(next.duration());
+    if (begin == no_number || duration == no_number) return false;
+    auto const sequence = next.arg(key("Sequence number"));
+    auto const sizes = next.arg(key("Input Dims"));
+    bool const takes_a_tensor =
+        std::ranges::any_of(sizes, [](char c) { return c >= '0' && c <= '9'; });
+    _found.spans.append_unset() = {
+        .begin = begin,
+        .end = begin + duration,
+        .sequence = sequence.empty() ? no_number : json::scaled_number(sequence, 0),
+        .thread = thread_of(next),
+        .kind = kind,
+        .has_sequence = !sequence.empty()};
+    _found.texts.append_unset() = {next.name(), next.arg(key("Call stack")),
+                                   takes_a_tensor ? sizes : ""};
+    return true;
+  }
+
   bool add_memory(chrome_trace::event const& next, bool failed) {
     auto const time = nanoseconds(next.time());
     auto const bytes = bounded(next.arg(key("Bytes")), 0);
@@ -105,24 +113,21 @@ class event_batch final : public chrome_trace::batch {
     auto const allocated = bounded(next.arg(key("Total Allocated")), 0);
     auto const reserved = bounded(next.arg(key("Total Reserved")), 0, 0);
     auto const index = bounded(next.arg(key("Device Id")), 0, -1);
-    _memory.append_unset() = {.thread = thread_of(next),
-                              .time = time,
-                              .failed = failed,
-                              .device = {type, index},
-                              .bytes = bytes,
-                              .address = address,
-                              .total_allocated = allocated == no_number ? 0 : allocated,
-                              .total_reserved = reserved,
-                              .has_address = !written_address.empty(),
-                              .has_total_allocated = allocated != no_number};
+    _found.memory.append_unset() = {.time = time,
+                                    .device = {type, index},
+                                    .bytes = bytes,
+                                    .address = address,
+                                    .total_allocated = allocated == no_number ? 0 : allocated,
+                                    .total_reserved = reserved,
+                                    .thread = thread_of(next),
+                                    .failed = failed,
+                                    .has_address = !written_address.empty(),
+                                    .has_total_allocated = allocated != no_number};
     return true;
   }
 
   trace_builder& _builder;
-  model::column<span_record> _spans;
-  model::column<memory_record> _memory;
-  model::problem_counts _problems;
-  std::int64_t _gpu_work = 0;
+  records _found;
 };
 
 }  // namespace

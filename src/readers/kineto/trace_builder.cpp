@@ -9,6 +9,7 @@
 #include "readers/gpu_work.hpp"
 #include "readers/json/parser.hpp"
 #include "readers/json/tokens.hpp"
+#include "readers/kineto/attribution.hpp"
 #include "readers/kineto/host_memory.hpp"
 #include "readers/kineto/ties.hpp"
 #include "readers/process_facts.hpp"
@@ -35,16 +36,11 @@ std::string device_name(device_key device) {
 }  // namespace
 
 std::uint32_t trace_builder::thread_of(thread_key thread) {
-  // Events come grouped by thread.
-  if (_latest_thread == _threads.end() || _latest_thread->first.second != thread.tid ||
-      _latest_thread->first.first != thread.pid) {
-    auto const [entry, is_new] =
-        _threads.try_emplace({std::string{thread.pid}, std::string{thread.tid}},
-                             static_cast<std::uint32_t>(_threads.size()));
-    if (is_new) _trace.threads.push_back({.name = _trace.names.strings.intern(thread.tid)});
-    _latest_thread = entry;
-  }
-  return _latest_thread->second;
+  auto const [entry, is_new] =
+      _threads.try_emplace({std::string{thread.pid}, std::string{thread.tid}},
+                           static_cast<std::uint32_t>(_threads.size()));
+  if (is_new) _trace.threads.push_back({.name = _trace.names.strings.intern(thread.tid)});
+  return entry->second;
 }
 
 model::pool& trace_builder::pool_of(device_key device) {
@@ -58,15 +54,13 @@ model::pool& trace_builder::pool_of(device_key device) {
   return pool;
 }
 
-void trace_builder::add(memory_record const& event) {
-  if (_position == 0) _trace.pid = json::integer(event.thread.pid);
-  auto& pool = pool_of(event.device);
+inline void trace_builder::add(memory_record const& event, model::pool& pool) {
   model::event row{.kind = event.bytes > 0 ? model::event_kind::alloc : model::event_kind::free,
                    .time = event.time,
                    .address = event.address,
                    .size = std::abs(event.bytes),
                    .position = _position++,
-                   .thread = thread_of(event.thread)};
+                   .thread = event.thread};
   if (event.failed) {
     row.kind = model::event_kind::oom;
     row.size = 0;
@@ -80,6 +74,32 @@ void trace_builder::add(memory_record const& event) {
   table.counter.push_back(event.total_allocated);
   table.has_counter = table.has_counter && event.has_total_allocated;
   table.has_addresses = table.has_addresses && event.has_address;
+}
+
+void trace_builder::add(records& found) {
+  constexpr auto not_yet = UINT32_MAX;
+  std::vector<std::uint32_t> threads(found.threads.size(), not_yet);
+  auto const renumber = [&](std::uint32_t& thread) {
+    if (threads[thread] == not_yet) threads[thread] = thread_of(found.threads[thread]);
+    thread = threads[thread];
+  };
+  _spans.add_texts(found);
+  for (auto span : found.spans) {
+    renumber(span.thread);
+    _spans.add(span);
+  }
+  if (_position == 0 && !found.memory.empty()) {
+    _trace.pid = json::integer(found.threads[found.memory[0].thread].pid);
+  }
+  model::pool* pool = nullptr;
+  device_key device;
+  for (auto event : found.memory) {
+    if (std::exchange(device, event.device) != event.device || !pool) pool = &pool_of(device);
+    renumber(event.thread);
+    add(event, *pool);
+  }
+  _trace.problems += found.problems;
+  _gpu_work += found.gpu_work;
 }
 
 void trace_builder::read_metadata(std::string_view metadata) {
@@ -102,13 +122,14 @@ void trace_builder::read_metadata(std::string_view metadata) {
 
 void trace_builder::finish(std::string_view metadata) && {
   read_metadata(metadata);
+  _spans.finish();
   auto const facts = json::find(json::members(metadata), process_facts_key);
   for (auto& [device, pool] : _pools) {
     auto const by_time = rows_by_time(pool.allocated, _store);
     order_ties(pool, by_time);
     if (device.type == cpu_type) count_shared_memory(pool.allocated, by_time);
-    _sites.assign(pool.allocated, by_time);
-    _sites.assign(pool.notices, rows_by_time(pool.notices, _store));
+    attribute(_spans, _trace, pool.allocated, by_time);
+    attribute(_spans, _trace, pool.notices, rows_by_time(pool.notices, _store));
     auto const is_stated = [](std::int64_t counter) { return counter != 0; };
     if (!pool.allocated.has_counter && std::ranges::any_of(pool.allocated.counter, is_stated)) {
       _trace.problems.add(model::problem::unusable_counters);

@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <map>
 
-#include "readers/enclosing_spans.hpp"
 #include "readers/profiler_step.hpp"
 #include "readers/snapshot/contents.hpp"
+#include "readers/span_sweep.hpp"
 
 namespace memprof::readers::snapshot {
 namespace {
@@ -41,19 +41,20 @@ void apply_annotations(model::trace& trace, model::pool& pool, std::int64_t devi
                        std::span<annotation const> marks) {
   auto spans = pair_marks(device, marks);
   if (spans.empty()) return;
-  enclosing_spans<model::span const*, surroundings> index{pool.allocated.time.store()};
+  model::column<labelled_span<model::span const*>> sorted{pool.allocated.time.store()};
   for (auto& span : spans) {
     span.step = profiler_step(trace.names.strings[span.name]).value_or(model::no_step);
-    index.add(span.begin, span.end, &span);
+    sorted.push_back({span.begin, span.end, &span});
   }
+  sort_spans(sorted);
   auto const enter = [](surroundings outer, model::span const* span) {
     return span->step == model::no_step ? surroundings{span->name, outer.step}
                                         : surroundings{outer.scope, span->step};
   };
   for (auto* table : {&pool.allocated, &pool.notices}) {
-    index.rewind();
+    span_sweep<model::span const*, surroundings> sweep{sorted};
     for (std::size_t row = 0; row < table->rows(); ++row) {
-      auto const [scope, step] = index.around(table->time[row], enter);
+      auto const [scope, step] = sweep.around(table->time[row], enter);
       table->step.set(row, step);
       if (scope == model::string_id::empty) continue;
       auto site = trace.names.sites[table->site[row]];

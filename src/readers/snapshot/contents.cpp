@@ -69,6 +69,10 @@ model::site_id contents::site_of(long_stack& waiting) {
   return _sites(waiting.inner);
 }
 
+model::site_id contents::site_of_label(value label) {
+  return _trace.names.sites.intern({.scope = static_cast<model::string_id>(label.payload)});
+}
+
 std::span<value const> contents::items_of(value list) const {
   return list.type == kind::list ? _lists[list.index()] : std::span<value const>{};
 }
@@ -85,7 +89,9 @@ void contents::log_event(value& list, fields const& event) {
     _trace.problems.add(model::problem::invalid_event);
     return;
   }
-  log_event(list, device_log::entry::of(event), event[word::frames], event[word::user_metadata]);
+  auto entry = device_log::entry::of(event);
+  entry.site = site_of(event[word::frames], event[word::user_metadata]);
+  _logs[list.index()].add(entry, _trace.problems);
 }
 
 std::int64_t contents::checked_size(std::optional<std::int64_t> size) {

@@ -8,7 +8,6 @@
 #include "model/limits.hpp"
 #include "model/trace.hpp"
 #include "readers/snapshot/device_log.hpp"
-#include "readers/snapshot/log_writer.hpp"
 #include "readers/snapshot/site_finder.hpp"
 #include "readers/snapshot/values.hpp"
 
@@ -38,13 +37,14 @@ class contents {
 
   /// Adds an event to `list`, which becomes a log.
   void log_event(value& list, fields const& event);
-  /// The same for a log, and an entry that lacks only its site.
-  void log_event(value log, device_log::entry event, value frames, value label) {
-    event.site = site_of(frames);
-    if (event.site == 0 && label.type == kind::text && label.payload != 0)
-      event.site =
-          _trace.names.sites.intern({.scope = static_cast<model::string_id>(label.payload)});
-    _log_writer.add(_logs[log.index()], event);
+  void log_events(value log, std::span<device_log::entry const> events) {
+    _logs[log.index()].add(events, _trace.problems);
+  }
+  /// Of an event.
+  [[gnu::always_inline]] model::site_id site_of(value frames, value label) {
+    auto const site = site_of(frames);
+    return site == 0 && label.type == kind::text && label.payload != 0 ? site_of_label(label)
+                                                                       : site;
   }
   void fill_dict(value& dict, fields const& items);
   void fill_list(value& list, std::span<value const> items);
@@ -79,11 +79,12 @@ class contents {
   };
 
   model::stack_id intern(long_stack const& frames);
-  model::site_id site_of(value frames) {
+  [[gnu::always_inline]] model::site_id site_of(value frames) {
     if (frames.type == kind::long_stack) return site_of(_long_stacks[frames.index()]);
     return _sites(static_cast<model::stack_id>(frames.type == kind::stack ? frames.payload : 0));
   }
   model::site_id site_of(long_stack& waiting);
+  model::site_id site_of_label(value label);
   std::span<value const> items_of(value list) const;
   model::final_block block_of(fields const& items);
   device_segment segment_of(fields const& items);
@@ -108,7 +109,6 @@ class contents {
   std::uint64_t _kept_items = 0;  ///< Of `_lists` and `_long_stacks`.
   model::rework_budget _stack_budget;
   std::int64_t _size_budget = model::magnitude_limit;
-  log_writer _log_writer;
 };
 
 /// Gives each allocation the innermost annotation around it as its scope, and its profiler step.

@@ -18,6 +18,10 @@ bool awaits_frees(std::span<model::final_segment const> segments) {
   });
 }
 
+bool is_a_time(std::int64_t time_us) {
+  return time_us >= 0 && time_us < model::magnitude_limit / 1000;
+}
+
 std::optional<event_kind> kind_of(word action) {
   switch (action) {
     case word::alloc: return event_kind::alloc;
@@ -70,7 +74,7 @@ void device_log::add(entry const& event, model::problem_counts& problems) {
   }
   // The list's order is the truth, even if the system clock was set back.
   auto const time_us = event.time_us;
-  if (time_us >= 0 && time_us < model::magnitude_limit / 1000) {
+  if (is_a_time(time_us)) {
     _time = std::max(_time, time_us * 1000);
   } else {
     _has_all_times = false;
@@ -102,6 +106,56 @@ void device_log::add(entry const& event, model::problem_counts& problems) {
     _pool.notices.device_free.set(index, event.device_free);
   } else {
     append(_pool.reserved, next);
+  }
+}
+
+std::size_t device_log::add_usual(std::span<entry const> events) {
+  if (_request || !_workspaces.empty()) return 0;
+  auto const is_whole = [](entry const& e) {
+    return e.has_address && e.size >= 0 && is_a_time(e.time_us);
+  };
+  auto& table = _pool.allocated;
+  auto const resize = [&](std::size_t rows) {
+    [rows](auto&... columns) { (columns.resize(rows), ...); }(
+        table.kind, table.time, table.address, table.size, table.site, table.position);
+  };
+  auto const had = table.rows();
+  auto at = had;
+  resize(had + events.size());
+  auto time = _time;
+  std::size_t taken = 0;
+  for (; taken < events.size(); ++at) {
+    auto const& first = events[taken];
+    bool const frees = first.action == word::free_requested && taken + 1 < events.size();
+    auto const last = taken + (frees ? 1 : 0);
+    auto const& event = events[last];
+    if (event.action != (frees ? word::free_completed : word::alloc) ||
+        event.address != first.address || !is_whole(first) || !is_whole(event)) {
+      break;
+    }
+    table.count_bytes(event.size);
+    table.time[at] = time = std::max({time, first.time_us * 1000, event.time_us * 1000});
+    table.address[at] = event.address;
+    table.size[at] = event.size;
+    table.site[at] = event.site;
+    table.position[at] = _position + static_cast<std::int64_t>(last);
+    table.stream.set(at, event.stream);
+    table.private_pool.set(at, event.private_pool);
+    table.kind[at] = frees ? event_kind::free : event_kind::alloc;
+    _pool.events_name_pools = _pool.events_name_pools || first.names_pool || event.names_pool;
+    taken = last + 1;
+  }
+  if (taken > at - had) _has_requests = _has_completions = true;
+  resize(at);
+  _time = time;
+  _position += static_cast<std::int64_t>(taken);
+  return taken;
+}
+
+void device_log::add(std::span<entry const> events, model::problem_counts& problems) {
+  while (!(events = events.subspan(add_usual(events))).empty()) {
+    add(events.front(), problems);
+    events = events.subspan(1);
   }
 }
 

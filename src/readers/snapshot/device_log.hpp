@@ -27,21 +27,23 @@ class device_log {
               .device_free = event.integer_or(word::device_free, -1)};
     }
 
-    word action;
-    bool has_address;
-    bool names_pool;
-    model::site_id site;
-    model::private_pool_id private_pool;
-    std::uint64_t address;
-    std::uint64_t stream;
-    std::int64_t size;
-    std::int64_t time_us;
-    std::int64_t device_free;
+    word action = word::none;
+    bool has_address = false;
+    bool names_pool = false;
+    model::site_id site = 0;
+    model::private_pool_id private_pool{};
+    std::uint64_t address = 0;
+    std::uint64_t stream = 0;
+    std::int64_t size = -1;
+    std::int64_t time_us = -1;
+    std::int64_t device_free = -1;
   };
 
   explicit device_log(model::column_store& store) : _store{&store}, _pool{"", store} {}
 
   void add(entry const& event, model::problem_counts& problems);
+  /// The same as adding each.
+  void add(std::span<entry const> events, model::problem_counts& problems);
 
   bool has_workspaces() const { return !_workspaces.empty(); }
   bool has_all_times() const { return _has_all_times; }
@@ -60,6 +62,8 @@ class device_log {
   };
 
   static std::size_t append(model::event_table& table, row const& next);
+  /// Takes allocations, and frees that complete at once. Returns how many events those are.
+  std::size_t add_usual(std::span<entry const> events);
   /// An event that belongs in no table.
   void add_other(entry const& event, model::problem_counts& problems);
   void flush_request();

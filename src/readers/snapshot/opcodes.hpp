@@ -3,6 +3,8 @@
 #include <cstdint>
 #include <string_view>
 
+#include "readers/unaligned.hpp"
+
 namespace memprof::readers::snapshot {
 
 enum class opcode : std::uint8_t {
@@ -55,5 +57,23 @@ enum class opcode : std::uint8_t {
 /// An empty container, MEMOIZE and MARK.
 inline constexpr std::string_view open_dict = "}\x94(";
 inline constexpr std::string_view open_list = "]\x94(";
+
+/// Decodes the opcode at `at` if it is one of the usual integers, and returns its length; else 0.
+/// It may read ten bytes.
+[[gnu::always_inline]] inline std::size_t usual_integer(char const* at, std::int64_t& number) {
+  auto const give = [&](std::int64_t decoded, std::size_t length) {
+    number = decoded;
+    return length;
+  };
+  auto const code = static_cast<opcode>(*at);
+  std::size_t const first = number_at<std::uint8_t>(at + 1);
+  if (code == opcode::long1 && first >= 1 && first <= 8) {
+    auto const unused = 64 - 8 * first;
+    return give(number_at<std::int64_t>(at + 2) << unused >> unused, 2 + first);
+  }
+  if (code == opcode::int1) return give(number_at<std::uint8_t>(at + 1), 2);
+  if (code == opcode::int4) return give(number_at<std::int32_t>(at + 1), 5);
+  return code == opcode::int2 ? give(number_at<std::uint16_t>(at + 1), 3) : 0;
+}
 
 }  // namespace memprof::readers::snapshot

@@ -104,11 +104,10 @@ class decoder {
       if (!fresh.meaning) fresh.meaning = meaning_of(fresh, slots);
       return fresh.meaning ? &*fresh.meaning : nullptr;
     };
-    for (;
-         !_plain.empty() && _plain.front().begin == at && _stack.add_plain(_plain.front(), meaning);
-         _plain = _plain.subspan(1)) {
-      at = _plain.front().end;
-    }
+    auto const run = _plain.first(_plain.front().run);
+    auto const taken = _stack.add_plain(run, _block->events.entries_of(run), meaning);
+    if (taken > 0) at = run[taken - 1].end;
+    _plain = _plain.subspan(taken);
     _unread = {start + at, _unread.data() + _unread.size()};
   }
 
@@ -203,20 +202,17 @@ class decoder {
                                                       value_stack::burst& values) {
     auto const* const at = bytes.data();
     auto const code = static_cast<opcode>(*at);
-    auto const integer = [&](std::int64_t number, std::size_t length) {
+    if (code == opcode::get1) return values.recall(number_at<std::uint8_t>(at + 1)) ? 2 : 0;
+    if (code == opcode::get4) return values.recall(number_at<std::uint32_t>(at + 1)) ? 5 : 0;
+    if (code == opcode::false_value || code == opcode::true_value) {
+      values.push_integer(code == opcode::true_value ? 1 : 0);
+      return 1;
+    }
+    std::int64_t number = 0;
+    if (auto const length = usual_integer(at, number); length > 0) {
       values.push_integer(number);
       return length;
-    };
-    if (code == opcode::get4) return values.recall(number_at<std::uint32_t>(at + 1)) ? 5 : 0;
-    std::size_t const first = number_at<std::uint8_t>(at + 1);
-    if (code == opcode::get1) return values.recall(first) ? 2 : 0;
-    if (code == opcode::long1 && first >= 1 && first <= 8) {
-      auto const unused = 64 - 8 * first;
-      return integer(number_at<std::int64_t>(at + 2) << unused >> unused, 2 + first);
     }
-    if (code == opcode::int1) return integer(number_at<std::uint8_t>(at + 1), 2);
-    if (code == opcode::int2) return integer(number_at<std::uint16_t>(at + 1), 3);
-    if (code == opcode::int4) return integer(number_at<std::int32_t>(at + 1), 5);
     return take_usual_object(bytes, values);
   }
 

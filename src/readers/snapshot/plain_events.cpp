@@ -1,9 +1,20 @@
 #include "readers/snapshot/plain_events.hpp"
 
+#include <cstring>
+
 #include "readers/snapshot/opcodes.hpp"
 #include "readers/unaligned.hpp"
 
 namespace memprof::readers::snapshot {
+
+namespace {
+
+/// Of the first bytes of a word.
+std::uint64_t mask_of(std::size_t bytes) {
+  return bytes >= 8 ? UINT64_MAX : (std::uint64_t{1} << 8 * bytes) - 1;
+}
+
+}  // namespace
 
 void slot_words::learn(value const& text) {
   if (text.type != kind::text || text.memo_slot >= plain_event::first_fresh ||
@@ -29,28 +40,23 @@ class plain_events::parser {
   parser(plain_events& found, std::string_view block, slot_words const& words)
       : _found{found}, _block{block}, _end{block.end()}, _words{words} {}
 
-  bool take_event(std::size_t begin, plain_event& event) {
+  [[gnu::always_inline]] bool take_event(std::size_t begin, plain_event& event,
+                                         device_log::entry& entry) {
     _at = _block.data() + begin + open_dict.size();
-    event.entry = {.action = word::none,
-                   .has_address = false,
-                   .names_pool = false,
-                   .site = 0,
-                   .private_pool{},
-                   .address = 0,
-                   .stream = 0,
-                   .size = -1,
-                   .time_us = -1,
-                   .device_free = -1};
+    entry = {};
     event.highest_slot = event.fresh_count = 0;
     event.frames = event.label = event.private_pool = plain_event::absent;
-    for (int items = 0; _at < _end && items < most_items; ++items) {
-      if (take(opcode::set_items)) {
+    for (auto& guess : _keys) {
+      if ((number_at<std::uint64_t>(_at) & guess.mask) == guess.bytes) {
+        _at += guess.length;
+      } else if (take(opcode::set_items)) {
         event.begin = static_cast<std::uint32_t>(begin);
         event.end = static_cast<std::uint32_t>(_at - _block.data());
-        return event.entry.action != word::none;
+        return _at <= _end && entry.action != word::none;
+      } else if (!take_key(guess)) {
+        return false;
       }
-      auto const key = take_word();
-      if (!key || !take_value(*key, event)) return false;
+      if (_at >= _end || !take_value(guess.meaning, event, entry)) return false;
     }
     return false;
   }
@@ -58,7 +64,15 @@ class plain_events::parser {
  private:
   using form = spelled_value::form;
 
-  static constexpr int most_items = 64;
+  /// At first it matches nothing.
+  struct spelled_key {
+    std::uint64_t bytes = 1;
+    std::uint64_t mask = 0;
+    std::size_t length = 0;
+    word meaning = word::none;
+  };
+
+  static constexpr std::size_t most_items = 32;
 
   bool take(opcode code) {
     bool const is_next = static_cast<opcode>(*_at) == code;
@@ -84,37 +98,37 @@ class plain_events::parser {
   }
 
   [[gnu::always_inline]] bool take_integer(auto& target) {
-    auto const give = [&](std::int64_t number, std::size_t length) {
-      target = static_cast<std::remove_reference_t<decltype(target)>>(number);
-      _at += length;
-      return true;
-    };
-    auto const code = static_cast<opcode>(*_at);
-    std::size_t const first = number_at<std::uint8_t>(_at + 1);
-    if (code == opcode::long1 && first >= 1 && first <= 8) {
-      auto const unused = 64 - 8 * first;
-      return give(number_at<std::int64_t>(_at + 2) << unused >> unused, 2 + first);
-    }
-    if (code == opcode::int4) return give(number_at<std::int32_t>(_at + 1), 5);
-    if (code == opcode::int1) return give(number_at<std::uint8_t>(_at + 1), 2);
-    return code == opcode::int2 && give(number_at<std::uint16_t>(_at + 1), 3);
+    std::int64_t number = 0;
+    auto const length = usual_integer(_at, number);
+    if (length > 0) target = static_cast<std::remove_reference_t<decltype(target)>>(number);
+    _at += length;
+    return length > 0;
   }
 
-  [[gnu::always_inline]] bool take_value(word key, plain_event& event) {
-    auto& entry = event.entry;
-    std::uint32_t unused = 0;
-    switch (key) {
-      case word::action: return (entry.action = take_word().value_or(word::none)) != word::none;
-      case word::addr: return entry.has_address = take_integer(entry.address);
-      case word::size: return take_integer(entry.size);
-      case word::stream: return take_integer(entry.stream);
-      case word::time_us: return take_integer(entry.time_us);
-      case word::device_free: return take_integer(entry.device_free);
-      case word::frames: return take_object(event, event.frames);
-      case word::user_metadata: return take_object(event, event.label);
-      case word::pool_id: return entry.names_pool = take_object(event, event.private_pool);
-      default: return take_object(event, unused) || take_integer(unused) || take(opcode::none);
+  bool take_key(spelled_key& key) {
+    auto const* const start = _at;
+    auto const meaning = take_word();
+    if (!meaning) return false;
+    auto const length = static_cast<std::size_t>(_at - start);
+    key = {number_at<std::uint64_t>(start) & mask_of(length), mask_of(length), length, *meaning};
+    return true;
+  }
+
+  [[gnu::always_inline]] bool take_value(word key, plain_event& event, device_log::entry& entry) {
+    // No jump table, which is predicted less well.
+    if (key <= word::time_us && key != word::none) {
+      if (key == word::action)
+        return (entry.action = take_word().value_or(word::none)) != word::none;
+      if (key == word::addr) return entry.has_address = take_integer(entry.address);
+      if (key == word::stream) return take_integer(entry.stream);
+      return take_integer(key == word::size ? entry.size : entry.time_us);
     }
+    if (key == word::frames) return take_object(event, event.frames);
+    if (key == word::user_metadata) return take_object(event, event.label);
+    if (key == word::pool_id) return entry.names_pool = take_object(event, event.private_pool);
+    if (key == word::device_free) return take_integer(entry.device_free);
+    std::uint32_t unused = 0;
+    return take_object(event, unused) || take_integer(unused) || take(opcode::none);
   }
 
   [[gnu::always_inline]] bool take_object(plain_event& event, std::uint32_t& source) {
@@ -136,11 +150,14 @@ class plain_events::parser {
   [[gnu::always_inline]] std::uint32_t take_fresh(std::uint32_t& latest) {
     auto const& all = _found._spelled;
     for (auto const index : all[latest].successors) {
-      auto const bytes = all[index].bytes;
-      if (index == 0 || !std::string_view{_at, std::max(_at, _end)}.starts_with(bytes) ||
-          all[index].is == form::empty_list)
+      auto const& guess = all[index];
+      auto const length = guess.bytes.size();
+      if ((number_at<std::uint64_t>(_at) & guess.first_mask) != guess.first_bytes ||
+          _at + length > _end ||
+          (length > 8 && std::memcmp(_at + 8, &guess.bytes[8], length - 8) != 0)) {
         continue;
-      _at += bytes.size();
+      }
+      _at += length;
       return latest = index;
     }
     return look_up_fresh(latest);
@@ -189,6 +206,7 @@ class plain_events::parser {
   char const* _at = nullptr;
   char const* _end;
   slot_words const& _words;
+  std::array<spelled_key, most_items> _keys{};  ///< Of the dict before.
   std::array<std::uint32_t, plain_event::most_fresh> _latest{};
 };
 
@@ -196,7 +214,11 @@ std::uint32_t plain_events::index_of(std::string_view bytes, spelled_value::form
   auto const spelling = _spellings.intern(bytes);
   auto const index = static_cast<std::uint32_t>(spelling);
   if (index == _spelled.size()) {
-    _spelled.push_back({_spellings[spelling], is});
+    auto& added = _spelled.emplace_back(spelled_value{.bytes = _spellings[spelling], .is = is});
+    if (is != spelled_value::form::empty_list) {  // Every list starts like that one.
+      added.first_mask = mask_of(bytes.size());
+      added.first_bytes = number_at<std::uint64_t>(bytes.data()) & added.first_mask;
+    }
     _spelled_bytes += bytes.size() + 2 * sizeof(spelled_value);
   }
   return index;
@@ -209,17 +231,21 @@ void plain_events::find(std::string_view block, slot_words const& words) {
     _spelled.assign(1, {});
     _spelled_bytes = 0;
   }
-  _events.resize(0);
   parser events{*this, block, words};
+  std::size_t count = 0;
   for (auto at = block.find(open_dict); at != std::string_view::npos;) {
-    auto& event = _events.append_unset();
-    if (events.take_event(at, event)) {
-      at = event.end;
+    _events.resize(count + 1);
+    _entries.resize(count + 1);
+    if (events.take_event(at, _events[count], _entries[count])) {
+      at = _events[count++].end;
       if (block.substr(at).starts_with(open_dict)) continue;
-    } else {
-      _events.resize(_events.size() - 1);
     }
     at = block.find(open_dict, at + 1);
+  }
+  _events.resize(count);
+  for (auto i = count; i-- > 0;) {
+    _events[i].run =
+        i + 1 < count && _events[i + 1].begin == _events[i].end ? _events[i + 1].run + 1 : 1;
   }
 }
 

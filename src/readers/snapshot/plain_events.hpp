@@ -38,6 +38,8 @@ struct spelled_value {
   enum class form : std::uint8_t { text, frames, empty_list, numbers };
 
   std::string_view bytes;
+  std::uint64_t first_bytes = 1;  ///< Up to eight, for a quick guess. These two match nothing.
+  std::uint64_t first_mask = 0;
   form is = form::text;
   std::uint32_t highest_slot = 0;  ///< Of the frames.
   std::array<std::uint32_t, 2> successors{};
@@ -50,9 +52,10 @@ struct plain_event {
   static constexpr std::uint32_t first_fresh = UINT32_MAX - most_fresh;
   static constexpr std::uint32_t absent = UINT32_MAX;
 
-  device_log::entry entry;  ///< Without its site and its private pool.
   std::uint32_t begin;
   std::uint32_t end;
+  std::uint32_t run;  ///< How many events follow one another from here on, this one included.
+
   std::uint32_t highest_slot;  ///< That it fetches, its frames' aside.
   std::uint32_t frames;
   std::uint32_t label;
@@ -71,6 +74,10 @@ class plain_events {
 
   /// In the order of the block.
   std::span<plain_event const> all() const { return _events; }
+  /// Of some of those. They lack their sites and their private pools.
+  std::span<device_log::entry> entries_of(std::span<plain_event const> events) {
+    return {&_entries[static_cast<std::size_t>(events.data() - _events.data())], events.size()};
+  }
   spelled_value& spelled(std::uint32_t index) { return _spelled[index]; }
 
  private:
@@ -79,6 +86,7 @@ class plain_events {
   std::uint32_t index_of(std::string_view bytes, spelled_value::form is);
 
   model::column<plain_event> _events;
+  model::column<device_log::entry> _entries;
   // These last from block to block, so that the decoder looks at each spelling only now and then.
   model::string_table _spellings;
   std::vector<spelled_value> _spelled{1};

@@ -92,7 +92,6 @@ std::map<std::int64_t, device_log> contents::take_logs(value device_traces) {
 }
 
 void contents::finish(value top, bool is_whole) && {
-  _trace.problems += _log_writer.finish();
   auto const parts = top.type == kind::root ? _roots[top.index()] : root{.segments = top};
   auto const is_list = [](value list) {
     return list.type == kind::list || list.type == kind::empty_list;

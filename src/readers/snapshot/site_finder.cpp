@@ -40,7 +40,8 @@ model::site_id site_finder::find(model::stack_id stack) {
     site.outer_op = op;
     if (site.op == model::string_id::empty) site.op = op;
   }
-  return _names.sites.intern(site);
+  _sites.resize(_names.stacks.size());
+  return _sites[static_cast<std::size_t>(stack)] = _names.sites.intern(site);
 }
 
 }  // namespace memprof::readers::snapshot

@@ -13,11 +13,10 @@ class site_finder {
  public:
   explicit site_finder(model::symbols& names) : _names{names} {}
 
-  model::site_id operator()(model::stack_id stack) {
+  [[gnu::always_inline]] model::site_id operator()(model::stack_id stack) {
     auto const index = static_cast<std::size_t>(stack);
-    if (index >= _sites.size()) _sites.resize(_names.stacks.size());
-    if (_sites[index] == 0 && stack != model::stack_id::empty) _sites[index] = find(stack);
-    return _sites[index];
+    if (index < _sites.size() && _sites[index] != 0) return _sites[index];
+    return stack == model::stack_id::empty ? 0 : find(stack);
   }
 
  private:

@@ -76,34 +76,43 @@ class value_stack {
            _marks.size() + 2 <= model::limits::nesting.most();
   }
 
-  /// Does what the event's opcodes would, if `awaits_events`. Returns false, and leaves the stack
-  /// as it was, if they would fail. `meaning_of` gives one of its fresh values, or nothing.
-  bool add_plain(plain_event const& event, auto meaning_of) {
-    auto const first = _memo.size();
-    if (first + plain_event::most_fresh >= model::limits::objects.most()) return false;
-    _memo.push_back(pack({.type = kind::event}));
-    for (auto const index : std::span{event.fresh}.first(event.fresh_count)) {
-      auto const* const fresh = meaning_of(index, first);
-      if (!fresh) break;
-      _memo.push_back(pack(*fresh));
+  /// Does what the opcodes of consecutive events would, if `awaits_events`. It stops before one at
+  /// which they would fail, and returns how many it took. `meaning_of` gives a fresh value, or
+  /// null.
+  std::size_t add_plain(std::span<plain_event const> events, std::span<device_log::entry> entries,
+                        auto meaning_of) {
+    auto const most_slots = events.size() * (plain_event::most_fresh + 1);
+    if (_memo.size() + most_slots >= model::limits::objects.most()) return 0;
+    _memo.reserve(_memo.size() + most_slots);
+    auto* const memo = _memo.data();
+    auto slots = _memo.size();
+    std::size_t taken = 0;
+    for (auto const& event : events) {
+      memo[slots] = pack({.type = kind::event});
+      std::size_t known = 0;
+      for (; known < event.fresh_count; ++known) {
+        auto const* const fresh = meaning_of(event.fresh[known], slots);
+        if (!fresh) break;
+        memo[slots + 1 + known] = pack(*fresh);
+      }
+      if (event.highest_slot >= slots || known < event.fresh_count) break;
+      auto const part = [&](std::uint32_t source) {
+        if (source == plain_event::absent) return value{};
+        return unpack(
+            memo[source < plain_event::first_fresh ? source
+                                                   : slots + 1 + source - plain_event::first_fresh],
+            UINT32_MAX);
+      };
+      auto& entry = entries[taken++];
+      if (auto const pool = part(event.private_pool); pool.type == kind::numbers)
+        entry.private_pool = static_cast<model::private_pool_id>(pool.payload);
+      entry.site = _contents.site_of(part(event.frames), part(event.label));
+      slots += 1 + known;
     }
-    if (event.highest_slot >= first || _memo.size() <= first + event.fresh_count) {
-      _memo.resize(first);
-      return false;
-    }
-    auto const part = [&](std::uint32_t source) {
-      if (source == plain_event::absent) return value{};
-      auto const slot = source < plain_event::first_fresh
-                            ? source
-                            : first + 1 + source - plain_event::first_fresh;
-      return unpack(_memo[slot], slot);
-    };
-    auto entry = event.entry;
-    if (auto const pool = part(event.private_pool); pool.type == kind::numbers)
-      entry.private_pool = static_cast<model::private_pool_id>(pool.payload);
-    _contents.log_event(top(), entry, part(event.frames), part(event.label));
-    _event_awaits_append = false;
-    return true;
+    _memo.resize(slots);
+    _contents.log_events(top(), entries.first(taken));
+    _event_awaits_append = _event_awaits_append && taken == 0;
+    return taken;
   }
 
   /// Pushes up to `most` values, with its state in registers. Nothing else may use the stack
