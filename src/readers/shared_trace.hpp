@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "model/event_table.hpp"
+#include "readers/page_fetcher.hpp"
 
 // How all threads fill one trace, with the same result as one thread would have.
 //
@@ -26,11 +27,12 @@ class shared_trace {
   template <typename T>
   std::size_t add_rows(model::column<T>& values, std::size_t count) {
     auto const first = values.size();
-    if (first + count > values.capacity()) {
+    if (auto const room = page_fetcher::room_for<T>(first + count); room > values.capacity()) {
       auto const alone = lock_to_change();
-      values.reserve(first + count);
+      values.reserve(room);
     }
     values.resize(first + count);
+    _pages.follow(values, count);
     return first;
   }
 
@@ -51,19 +53,8 @@ class shared_trace {
 
  private:
   tbb::spin_rw_mutex _mutex;
+  page_fetcher _pages;
 };
-
-/// Threads that fill neighbouring rows would all wait for the same fresh page, and each clear one.
-/// So the piece that comes near to the end of a page takes the next.
-template <typename T>
-T* rows_to_fill(model::column<T>& values, std::size_t first, std::size_t count) {
-  constexpr auto lead = model::huge_page / 8;
-  auto const next = ((first + count) * sizeof(T) + lead) / model::huge_page * model::huge_page;
-  if (first * sizeof(T) + lead < next && next < values.capacity() * sizeof(T)) {
-    model::fault_in(reinterpret_cast<char*>(values.data()) + next);
-  }
-  return values.data() + first;
-}
 
 /// Gives the ids of names that the trace has already. For any other it gives 0, and has `missed`.
 class known_names {

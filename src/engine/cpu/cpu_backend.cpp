@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <deque>
+#include <optional>
 
 #include "engine/cpu/block_totals.hpp"
 #include "engine/cpu/level_sums.hpp"
@@ -45,6 +46,7 @@ class cpu_stages final : public stages {
 
   void load(chunk const& events, rules const& how) override {
     _rules = {.pairs = how.pairs, .levels = how.levels};
+    _is_long = events.first > 0 || !events.last;
     if (events.first == 0) _segments.clear();
     for (std::size_t i = 0, offset = 0; i < events.segments.size(); ++i) {
       auto const& given = events.segments[i];
@@ -70,6 +72,11 @@ class cpu_stages final : public stages {
       model::on_free_threads(state.shards.size(), [&](std::size_t i) {
         state.shards[i].pair(state.piece.events, state.piece.first, _rules.pairs, state.paired);
       });
+      if (state.shards.size() == 1) return;
+      auto const deliver = [&](std::size_t begin, std::size_t end) {
+        for (auto const& each : state.shards) each.deliver(begin, end, state.paired);
+      };
+      model::for_each_slice(state.paired.size(), deliver, state.piece.slice);
     });
   }
 
@@ -152,13 +159,16 @@ class cpu_stages final : public stages {
   }
 
   void for_each_segment(auto visit) {
-    model::timed_stage const shared;  // With one thread, a chunk is one slice.
+    // With one thread a chunk is one slice, but more would share a long series.
+    std::optional<model::timed_stage> shared;
+    if (_is_long) shared.emplace();
     std::ranges::for_each(_segments, visit);
   }
 
   model::column_store& _store;
   cpu_division _division;
   rules _rules;
+  bool _is_long = false;
   std::deque<segment_state> _segments;
   cpu::block_totals _totals;
 };

@@ -89,19 +89,27 @@ void hash_pairing::pair_by(event_columns const& events, position first,
   auto const size = events.size;
   auto const site = events.site;
   batch own;
+  paired_event* next = nullptr;
   auto const guess = [&](std::size_t k) { return own.guesses[k] = _table.guess(own.hashes[k]); };
   auto const pair_one = [&](std::size_t k) {
     std::size_t const i = own.indices[k];
     auto& entry = _table.find(address[i], own.guesses[k]);
-    out[i].begin = entry.begin;
-    out[i].size = entry.size;
-    out[i].site = entry.site;
-    out[i].what = apply<Pairs>(entry, opens_block(kind[i]),
-                               {first + static_cast<position>(i), size[i], site[i]});
+    next[k].begin = entry.begin;
+    next[k].size = entry.size;
+    next[k].site = entry.site;
+    next[k].what = apply<Pairs>(entry, opens_block(kind[i]),
+                                {first + static_cast<position>(i), size[i], site[i]});
   };
   for (std::size_t begin = 0; begin < events.rows(); begin += batch::most) {
     choose(address, begin, own);
     auto const count = own.count;
+    if (_own.count == 1) {
+      next = &out[begin];
+    } else {
+      _indices.append(std::span{own.indices}.first(count));
+      _paired.resize(_indices.size());
+      next = _paired.end() - count;
+    }
     if (_table.fits_in_cache()) {
       for (std::size_t k = 0; k < count; ++k) guess(k);
       for (std::size_t k = 0; k < count; ++k) pair_one(k);
@@ -119,6 +127,7 @@ void hash_pairing::pair_by(event_columns const& events, position first,
 
 void hash_pairing::pair(event_columns const& events, position first, pairing pairs,
                         std::span<paired_event> out) {
+  _indices.resize(0);
   switch (pairs) {
     case pairing::replace:
     case pairing::last_wins: pair_by<pairing::replace>(events, first, out); break;
@@ -131,6 +140,14 @@ void hash_pairing::pair(event_columns const& events, position first, pairing pai
                   opens_block(events.kind[i]) ? outcome::opened : outcome::closed};
       }
   }
+}
+
+void hash_pairing::deliver(std::size_t begin, std::size_t end, std::span<paired_event> out) const {
+  auto const place_of = [this](std::size_t index) {
+    return static_cast<std::size_t>(std::ranges::lower_bound(_indices, index) - _indices.begin());
+  };
+  auto const last = place_of(end);
+  for (auto k = place_of(begin); k < last; ++k) out[_indices[k]] = _paired[k];
 }
 
 }  // namespace memprof::engine::cpu

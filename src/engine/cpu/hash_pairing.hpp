@@ -34,11 +34,15 @@ struct shard {
 /// nothing, so each can have a thread.
 class alignas(64) hash_pairing {
  public:
-  hash_pairing(model::column_store& store, shard own) : _table{store}, _own{own} {}
+  hash_pairing(model::column_store& store, shard own)
+      : _table{store}, _own{own}, _indices{store}, _paired{store} {}
 
-  /// Sets its own events in `out`.
+  /// The only shard fills `out`. Several would write to the same cache lines, so each keeps its
+  /// events for `deliver`.
   void pair(event_columns const& events, position first, pairing pairs,
             std::span<paired_event> out);
+  /// Sets its own events from `begin` up to `end`.
+  void deliver(std::size_t begin, std::size_t end, std::span<paired_event> out) const;
 
   /// Visits the blocks that are open now, in no order.
   void for_each_open(auto visit) const {
@@ -61,6 +65,8 @@ class alignas(64) hash_pairing {
 
   address_table _table;
   shard _own;
+  model::column<std::uint32_t> _indices;
+  model::column<paired_event> _paired;
   /// Under `pairing::lifo`, the blocks beneath the newest at each address.
   std::unordered_map<std::uint64_t, std::vector<block>, model::number_hash> _buried;
 };

@@ -100,16 +100,17 @@ model::stack_id span_index::stack_of(model::string_id call_stack) {
   return entry->second;
 }
 
-std::uint32_t span_index::note_sequence(span_record const& span, name_meaning const& name) {
+std::uint32_t span_index::note_sequence(span_record const& span, std::uint32_t thread,
+                                        name_meaning const& name) {
   if (name.is_node) {
     _nodes.append_unset() = {span.sequence, span.begin};
     return static_cast<std::uint32_t>(_nodes.size());
   }
-  _layers.add_operator(span.thread, span.begin, span.sequence);
+  _layers.add_operator(thread, span.begin, span.sequence);
   return 0;
 }
 
-void span_index::add(span_record const& span) {
+inline void span_index::add(span_record const& span, std::uint32_t thread) {
   auto const [spelling, call_stack, input_sizes] = span.spellings;
   bool const is_python = span.kind == span_kind::python;
   auto& meanings = _meanings[is_python ? 1 : 0];
@@ -118,7 +119,7 @@ void span_index::add(span_record const& span) {
   if (!name.is_known) name = find_meaning(_spellings[model::string_id{spelling}], is_python);
 
   if (name.is_step || name.ends_step) {
-    _trace.spans.push_back({_trace.names.frames[name.frame].name, span.thread, span.begin, span.end,
+    _trace.spans.push_back({_trace.names.frames[name.frame].name, thread, span.begin, span.end,
                             name.is_step ? name.step : model::no_step});
   }
   if (name.is_step) {
@@ -126,17 +127,24 @@ void span_index::add(span_record const& span) {
     return;
   }
   if (name.module != model::string_id::empty)
-    _layers.add_module(span.thread, span.begin, span.end, name.module);
+    _layers.add_module(thread, span.begin, span.end, name.module);
   _has_input_sizes = _has_input_sizes || input_sizes != 0;
-  while (span.thread >= _threads.size()) _threads.emplace_back(_store);
-  _threads[span.thread].append_unset() = {
+
+  _threads[thread].append_unset() = {
       span.begin,
       span.end,
       {name.frame, name.is_annotation ? span_kind::annotation : span.kind,
        span.has_sequence && name.is_aten,
        call_stack == 0 ? model::stack_id::empty : stack_of(model::string_id{call_stack}),
        model::string_id{input_sizes},
-       span.sequence == json::no_number ? 0 : note_sequence(span, name)}};
+       span.sequence == json::no_number ? 0 : note_sequence(span, thread, name)}};
+}
+
+void span_index::add(std::span<span_record const> spans, std::uint32_t thread,
+                     page_fetcher& pages) {
+  while (thread >= _threads.size()) _threads.emplace_back(_store);
+  for (auto const& span : spans) add(span, thread);
+  pages.make_room_and_follow(spans.size(), _threads[thread]);
 }
 
 void span_index::finish() {

@@ -36,7 +36,7 @@ class span_index {
   void look_up_texts(records& found);
   /// Gives them the rest.
   void add_texts(records& found);
-  void add(span_record const& span);
+  void add(std::span<span_record const> spans, std::uint32_t thread, page_fetcher& pages);
   /// After the last `add`, and before all that follows.
   void finish();
 
@@ -71,7 +71,9 @@ class span_index {
 
   name_meaning find_meaning(std::string_view spelling, bool is_python);
   model::stack_id stack_of(model::string_id call_stack);
-  std::uint32_t note_sequence(span_record const& span, name_meaning const& name);
+  void add(span_record const& span, std::uint32_t thread);
+  std::uint32_t note_sequence(span_record const& span, std::uint32_t thread,
+                              name_meaning const& name);
 
   shared_trace _shared;
   model::string_table _spellings;

@@ -54,13 +54,14 @@ model::pool& trace_builder::pool_of(device_key device) {
   return pool;
 }
 
-inline void trace_builder::add(memory_record const& event, model::pool& pool) {
+inline void trace_builder::add(memory_record const& event, std::uint32_t thread,
+                               model::pool& pool) {
   model::event row{.kind = event.bytes > 0 ? model::event_kind::alloc : model::event_kind::free,
                    .time = event.time,
                    .address = event.address,
                    .size = std::abs(event.bytes),
                    .position = _position++,
-                   .thread = event.thread};
+                   .thread = thread};
   if (event.failed) {
     row.kind = model::event_kind::oom;
     row.size = 0;
@@ -79,24 +80,30 @@ inline void trace_builder::add(memory_record const& event, model::pool& pool) {
 void trace_builder::add(records& found) {
   constexpr auto not_yet = UINT32_MAX;
   std::vector<std::uint32_t> threads(found.threads.size(), not_yet);
-  auto const renumber = [&](std::uint32_t& thread) {
+  auto const renumber = [&](std::uint32_t thread) {
     if (threads[thread] == not_yet) threads[thread] = thread_of(found.threads[thread]);
-    thread = threads[thread];
+    return threads[thread];
   };
   _spans.add_texts(found);
-  for (auto span : found.spans) {
-    renumber(span.thread);
-    _spans.add(span);
+  for (std::span<span_record const> rest{found.spans}; !rest.empty();) {
+    auto const thread = rest.front().thread;
+    auto const end =
+        std::ranges::find_if(rest, [&](auto const& each) { return each.thread != thread; });
+    _spans.add({rest.begin(), end}, renumber(thread), _pages);
+    rest = {end, rest.end()};
   }
   if (_position == 0 && !found.memory.empty()) {
     _trace.pid = json::integer(found.threads[found.memory[0].thread].pid);
   }
-  model::pool* pool = nullptr;
-  device_key device;
-  for (auto event : found.memory) {
-    if (std::exchange(device, event.device) != event.device || !pool) pool = &pool_of(device);
-    renumber(event.thread);
-    add(event, *pool);
+  for (std::span rest{found.memory}; !rest.empty();) {
+    auto const device = rest.front().device;
+    auto& pool = pool_of(device);
+    auto const had = pool.allocated.rows();
+    for (; !rest.empty() && rest.front().device == device; rest = rest.subspan(1)) {
+      add(rest.front(), renumber(rest.front().thread), pool);
+    }
+    _pages.make_room_and_follow(pool.allocated.rows() - had, pool.allocated);
+    _pages.make_room_and_follow(pool.allocated.rows() - had, pool.stats.reserved.storage());
   }
   _trace.problems += found.problems;
   _gpu_work += found.gpu_work;

@@ -23,7 +23,7 @@ class trace_builder {
 
  private:
   std::uint32_t thread_of(thread_key thread);
-  void add(memory_record const& event, model::pool& pool);
+  void add(memory_record const& event, std::uint32_t thread, model::pool& pool);
   model::pool& pool_of(device_key device);
   void read_metadata(std::string_view metadata);
 
@@ -34,6 +34,7 @@ class trace_builder {
   std::map<std::pair<std::string, std::string>, std::uint32_t> _threads;
   std::int64_t _position = 0;
   std::int64_t _gpu_work = 0;
+  page_fetcher _pages;
 };
 
 }  // namespace memprof::readers::kineto

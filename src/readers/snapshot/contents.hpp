@@ -37,8 +37,8 @@ class contents {
 
   /// Adds an event to `list`, which becomes a log.
   void log_event(value& list, fields const& event);
-  void log_events(value log, std::span<device_log::entry const> events) {
-    _logs[log.index()].add(events, _trace.problems);
+  void log_events(value log, std::span<device_log::entry const> events, page_fetcher& pages) {
+    _logs[log.index()].add(events, _trace.problems, pages);
   }
   /// Of an event.
   [[gnu::always_inline]] model::site_id site_of(value frames, value label) {

@@ -152,11 +152,14 @@ std::size_t device_log::add_usual(std::span<entry const> events) {
   return taken;
 }
 
-void device_log::add(std::span<entry const> events, model::problem_counts& problems) {
+void device_log::add(std::span<entry const> events, model::problem_counts& problems,
+                     page_fetcher& pages) {
+  auto const had = _pool.allocated.rows();
   while (!(events = events.subspan(add_usual(events))).empty()) {
     add(events.front(), problems);
     events = events.subspan(1);
   }
+  pages.make_room_and_follow(_pool.allocated.rows() - had, _pool.allocated);
 }
 
 void device_log::close_blocks_at_requests() {

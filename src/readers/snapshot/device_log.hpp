@@ -4,6 +4,7 @@
 #include <set>
 
 #include "model/trace.hpp"
+#include "readers/page_fetcher.hpp"
 #include "readers/snapshot/values.hpp"
 
 namespace memprof::readers::snapshot {
@@ -43,7 +44,7 @@ class device_log {
 
   void add(entry const& event, model::problem_counts& problems);
   /// The same as adding each.
-  void add(std::span<entry const> events, model::problem_counts& problems);
+  void add(std::span<entry const> events, model::problem_counts& problems, page_fetcher& pages);
 
   bool has_workspaces() const { return !_workspaces.empty(); }
   bool has_all_times() const { return _has_all_times; }

@@ -45,6 +45,7 @@ class decoder {
     if (!wants_more()) return;
     _received += std::ssize(next.bytes());
     _stack.enforce_limits(next.stored_bytes);
+    _stack.fetch_pages();
     _block = nullptr;
     if (_carried.size() <= headroom) {
       auto* const begin = next.claimed.bytes.data() - _carried.size();

@@ -110,7 +110,7 @@ class value_stack {
       slots += 1 + known;
     }
     _memo.resize(slots);
-    _contents.log_events(top(), entries.first(taken));
+    _contents.log_events(top(), entries.first(taken), _pages);
     _event_awaits_append = _event_awaits_append && taken == 0;
     return taken;
   }
@@ -183,6 +183,11 @@ class value_stack {
     }
   }
 
+  /// Likewise, so that the memo's next page is there when it is needed.
+  void fetch_pages() {
+    _pages.make_room_and_follow(_memo.size() - std::exchange(_followed_slots, _memo.size()), _memo);
+  }
+
   /// The top value of a whole file.
   value result();
   /// Closes whatever a cut left open, and returns the outermost value.
@@ -216,6 +221,8 @@ class value_stack {
   std::vector<std::size_t> _marks;
   model::column<std::int64_t> _memo;  ///< Packed, since there are several for each event.
   bool _event_awaits_append = false;
+  std::size_t _followed_slots = 0;
+  page_fetcher _pages;
   slot_words _words;
 };
 

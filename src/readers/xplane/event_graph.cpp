@@ -138,14 +138,8 @@ event_graph::places event_graph::make_room(places const& counts, bool has_functi
       shared.add_rows(_input_runs, counts.input_runs)};
 }
 
-event_graph::writer::writer(event_graph& graph, places const& room, places const& counts,
-                            bool has_functions)
-    : _graph{graph}, _first{room.nodes}, _next{room}, _has_functions{has_functions} {
-  rows_to_fill(graph._parents, room.nodes, counts.nodes);
-  rows_to_fill(graph._producers, room.producers, counts.producers);
-  rows_to_fill(graph._consumers, room.consumers, counts.consumers);
-  rows_to_fill(graph._executors, room.executors, counts.executors);
-}
+event_graph::writer::writer(event_graph& graph, places const& room, bool has_functions)
+    : _graph{graph}, _first{room.nodes}, _next{room}, _has_functions{has_functions} {}
 
 void event_graph::writer::add(model::span const& span, link_details const& links, node_id parent,
                               model::string_id function) {

@@ -51,7 +51,7 @@ class event_graph {
   /// Sets the nodes of one piece, in order, on any thread.
   class writer {
    public:
-    writer(event_graph& graph, places const& room, places const& counts, bool has_functions);
+    writer(event_graph& graph, places const& room, bool has_functions);
 
     /// `function` is the jitted function that encloses the event on its own thread.
     void add(model::span const& span, link_details const& links, node_id parent,

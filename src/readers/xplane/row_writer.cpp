@@ -46,8 +46,6 @@ class pool_rows {
  public:
   pool_rows(model::pool& pool, pool_part const& part) : _pool{pool}, _part{part} {
     if (part.needs.thread) std::fill_n(in(_table.thread, true), part.rows, 0);
-    in(_table.time);
-    in(_table.site);
   }
 
   void set(std::size_t i, memory_details const& details, bool allocates, std::int64_t position,
@@ -70,7 +68,7 @@ class pool_rows {
  private:
   template <typename T>
   T* in(model::column<T>& values) const {
-    return rows_to_fill(values, _part.first_row, _part.rows);
+    return &values[_part.first_row];
   }
   template <typename T>
   T* in(model::optional_column<T>& values, bool is_needed) const {

@@ -197,7 +197,7 @@ inline model::site_id span_nesting::site_of(row_place const& place, walk& at, au
 }
 
 void span_nesting::fill(line_piece const& piece, std::span<row_place const> rows, part& spans) {
-  event_graph::writer nodes{_graph, spans.node_room, spans.node_counts, spans.has_functions};
+  event_graph::writer nodes{_graph, spans.node_room, spans.has_functions};
   known_names id_of{_trace.names};
   auto const* row = rows.data();
   auto const* links = piece.links.data();

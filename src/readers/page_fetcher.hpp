@@ -1,0 +1,50 @@
+#pragma once
+
+#include "io/side_task.hpp"
+#include "model/event_table.hpp"
+#include "model/parallel.hpp"
+
+namespace memprof::readers {
+
+/// Has another thread fault in a column's next huge page. Clearing one takes as long as decoding
+/// several pieces, which would all wait for the one that met it.
+class page_fetcher {
+ public:
+  /// For `values` that have grown by `count`. A page is fetched only if they have room for it.
+  template <typename T>
+  void follow(model::column<T>& values, std::size_t count) {
+    auto const end = values.size() * sizeof(T) + lead;
+    auto const next = end / model::huge_page * model::huge_page;
+    if (end - count * sizeof(T) >= next || next >= values.capacity() * sizeof(T) || !_has_help)
+      return;
+    // If the column moves first, this only does nothing for it.
+    _faults.start(
+        [page = reinterpret_cast<char*>(values.data()) + next] { model::fault_in(page); });
+  }
+
+  /// The capacity that `follow` wants for this many rows.
+  template <typename T>
+  static std::size_t room_for(std::size_t rows) {
+    return rows * sizeof(T) + lead < model::huge_page ? rows : rows + lead / sizeof(T) + 1;
+  }
+
+  /// For columns that no other thread is using.
+  template <typename... T>
+  void make_room_and_follow(std::size_t count, model::column<T>&... columns) {
+    (columns.reserve(room_for<T>(columns.size())), ...);
+    (follow(columns, std::min(count, columns.size())), ...);
+  }
+
+  void make_room_and_follow(std::size_t count, model::event_table& table) {
+    make_room_and_follow(count, table.kind, table.time, table.address, table.size, table.site,
+                         table.position, table.counter);
+  }
+
+ private:
+  static constexpr std::size_t lead = model::huge_page / 4;
+
+  bool _has_help = model::available_threads() > 1;
+  io::side_task _faults;
+};
+
+}  // namespace memprof::readers
