@@ -2,6 +2,7 @@
 
 #include <tuple>
 
+#include "model/sort.hpp"
 #include "replay/doubt/doubts.hpp"
 #include "replay/purpose/layers.hpp"
 #include "replay/series.hpp"
@@ -15,29 +16,35 @@ using model::problem;
 /// A block that is live at the dump, but that the trace does not leave open, was live all along.
 void find_untouched(replayed_pool& replayed, engine::live_set const& at_end,
                     model::problem_counts& problems) {
-  // An id for each open address, from 1 up, since the default record has 0.
-  model::record_table<std::array<std::uint64_t, 2>, std::uint32_t> ids;
-  auto const id_of = [&ids](std::uint64_t address) { return ids.intern({address, 1}); };
-  model::large_vector<std::int64_t> open_sizes(1);
+  struct open_block {
+    std::uint64_t address;
+    std::int64_t size;
+  };
+  model::column<open_block> open{*replayed.store};
   for (auto const begin : at_end.blocks) {
     auto const row = replayed.row(begin);
-    if (id_of(replayed.table().address[row]) == open_sizes.size()) {
-      open_sizes.push_back(replayed.table().size[row]);
-    }
+    open.push_back({replayed.table().address[row], replayed.table().size[row]});
   }
+  model::stable_sort(open, {}, &open_block::address);
+  open.resize(open.size() - std::ranges::unique(open, {}, &open_block::address).size());
   std::int64_t confirmed = 0;
+  auto* next = open.begin();  // A dump is mostly in the order of addresses.
   for (auto const& segment : *replayed.pool->final_segments) {
     for (auto const& block : segment.blocks) {
       if (block.state == model::final_block::status::idle) continue;
-      auto const id = id_of(block.address);
-      if (id >= open_sizes.size()) {
+      auto const is_at = [&](open_block const* at) {
+        return at != open.end() && at->address == block.address;
+      };
+      if (!is_at(next))
+        next = std::ranges::lower_bound(open, block.address, {}, &open_block::address);
+      if (!is_at(next)) {
         replayed.untouched.push_back(&block);
-      } else if (std::exchange(open_sizes[id], -1) == block.requested) {
+      } else if (std::exchange(next++->size, -1) == block.requested) {
         ++confirmed;
       }
     }
   }
-  problems.add(problem::absent_from_dump, std::ssize(open_sizes) - 1 - confirmed);
+  problems.add(problem::absent_from_dump, std::ssize(open) - confirmed);
 }
 
 void recover_start(replayed_pool& replayed, model::problem_counts& problems) {
@@ -166,9 +173,13 @@ std::vector<site_row> replayed_pool::breakdown(engine::point after,
   }
   if (by.folds_layers()) fold_layers(rows, true);
   if (unexplained != 0) rows.push_back(unknown_origin(unexplained));
-  std::ranges::sort(rows, [](site_row const& a, site_row const& b) {
-    return std::tie(b.bytes, a.site, a.kind) < std::tie(a.bytes, b.site, b.kind);
-  });
+  // One more than `top`, which does not count the row of unknown origin.
+  auto const shown = top == 0 || top >= rows.size() ? rows.size() : top + 1;
+  std::ranges::partial_sort(rows, rows.begin() + static_cast<std::ptrdiff_t>(shown),
+                            [](site_row const& a, site_row const& b) {
+                              return std::tie(b.bytes, a.site, a.kind) <
+                                     std::tie(a.bytes, b.site, b.kind);
+                            });
   keep_top(rows, top, add_row);
   return rows;
 }

@@ -8,7 +8,7 @@ INSTANTIATE_TEST_SUITE_P(cpu, engine_properties, ::testing::Values(&engine::cpu_
 
 /// Shards and slices, even of the shortest series.
 engine::backend const& divided_cpu() {
-  static auto const device = engine::make_cpu_backend({.slice = 7, .parts = 3});
+  static auto const device = engine::make_cpu_backend({.slice = 7, .parts = 3, .unsharded = 2});
   return *device;
 }
 

@@ -14,7 +14,9 @@ namespace {
 
 /// One segment of a chunk, with what its series carries from chunk to chunk.
 struct segment_state {
-  explicit segment_state(model::column_store& store) : paired{store}, levels{store} {}
+  explicit segment_state(model::column_store& store) : paired{store}, levels{store} {
+    shards.emplace_back(store);
+  }
 
   std::size_t end() const { return offset + paired.size(); }
 
@@ -51,7 +53,7 @@ class cpu_stages final : public stages {
     for (std::size_t i = 0, offset = 0; i < events.segments.size(); ++i) {
       auto const& given = events.segments[i];
       auto const rows = given.events.rows();
-      auto& state = events.first == 0 ? start_series(rows) : _segments.front();
+      auto& state = events.first == 0 ? _segments.emplace_back(_store) : continue_series();
       state.offset = offset;
       state.counter_before = given.counter_before;
       state.paired.resize(rows);
@@ -68,16 +70,18 @@ class cpu_stages final : public stages {
   void sort_by_address() override {}  // The hash tables need no order.
 
   void pair() override {
-    for_each_segment([&](segment_state& state) {
+    for (auto& state : _segments) {
+      std::optional<model::timed_stage> shared;
+      if (_is_long && has_many_addresses(state)) shared.emplace();
       model::on_free_threads(state.shards.size(), [&](std::size_t i) {
         state.shards[i].pair(state.piece.events, state.piece.first, _rules.pairs, state.paired);
       });
-      if (state.shards.size() == 1) return;
+      if (state.shards.size() == 1) continue;
       auto const deliver = [&](std::size_t begin, std::size_t end) {
         for (auto const& each : state.shards) each.deliver(begin, end, state.paired);
       };
       model::for_each_slice(state.paired.size(), deliver, state.piece.slice);
-    });
+    }
   }
 
   std::vector<chunk_tally> sum_levels() override {
@@ -147,14 +151,19 @@ class cpu_stages final : public stages {
   }
 
  private:
-  /// Its first piece tells whether it is long enough for several threads.
-  segment_state& start_series(std::size_t rows) {
-    auto& state = _segments.emplace_back(_store);
-    auto const count = static_cast<std::uint32_t>(
-        std::min(_division.parts, model::count_slices(rows, _division.slice)));
-    state.shards.reserve(count);
+  bool has_many_addresses(segment_state const& state) const {
+    return state.shards.size() > 1 || state.shards.front().addresses() > _division.unsharded;
+  }
+
+  /// The only segment, which goes on.
+  segment_state& continue_series() {
+    auto& state = _segments.front();
+    if (state.shards.size() == _division.parts || !has_many_addresses(state)) return state;
+    auto const whole = std::move(state.shards.front());
+    auto const count = static_cast<std::uint32_t>(_division.parts);
+    state.shards.clear();
     for (std::uint32_t i = 0; i < count; ++i)
-      state.shards.emplace_back(_store, cpu::shard{i, count});
+      state.shards.emplace_back(whole, cpu::shard{i, count});
     return state;
   }
 
@@ -180,7 +189,8 @@ class hashing_backend final : public backend {
   std::string_view name() const override { return "cpu"; }
   bool batches_series() const override { return false; }
   std::unique_ptr<stages> make_stages(host_resources const& host) const override {
-    return std::make_unique<cpu_stages>(*host.store, cpu_division{_division.slice, parts()});
+    return std::make_unique<cpu_stages>(
+        *host.store, cpu_division{_division.slice, parts(), _division.unsharded});
   }
 
  private:

@@ -30,17 +30,31 @@ struct hash_pairing::batch {
   std::array<std::uint32_t, most + 2 * lead> guesses{};
 };
 
+hash_pairing::hash_pairing(hash_pairing const& whole, shard own)
+    : hash_pairing{whole._paired.store(), own} {
+  for (auto const& each : whole._table.entries()) {
+    if (own.has(_table.hash(each.address))) _table.find(each.address, 0) = each;
+  }
+  for (auto const& each : whole._buried) {
+    if (own.has(_table.hash(each.first))) _buried.insert(each);
+  }
+}
+
 void hash_pairing::choose(std::span<std::uint64_t const> addresses, std::size_t begin,
                           batch& own) const {
-  auto const [index, shards] = _own;
-  std::size_t count = 0;
-  for (auto i = begin; i < std::min(begin + batch::most, addresses.size()); ++i) {
-    auto const hash = _table.hash(addresses[i]);
-    own.indices[count] = static_cast<std::uint32_t>(i);
-    own.hashes[count] = hash;
-    count += (hash & 0xFFFF) * shards >> 16 == index ? 1 : 0;
-  }
-  own.count = count;
+  auto const choose_if = [&](auto is_own) {
+    std::size_t count = 0;
+    for (auto i = begin; i < std::min(begin + batch::most, addresses.size()); ++i) {
+      auto const hash = _table.hash(addresses[i]);
+      own.indices[count] = static_cast<std::uint32_t>(i);
+      own.hashes[count] = hash;
+      count += is_own(hash) ? 1U : 0U;
+    }
+    return count;
+  };
+  own.count = _own.count == 1
+                  ? choose_if([](std::uint64_t /*hash*/) { return true; })
+                  : choose_if([mine = _own](std::uint64_t hash) { return mine.has(hash); });
 }
 
 void hash_pairing::stack(address_table::entry& entry, block own) {
@@ -134,8 +148,7 @@ void hash_pairing::pair(event_columns const& events, position first, pairing pai
     case pairing::first_wins: pair_by<pairing::first_wins>(events, first, out); break;
     case pairing::lifo: pair_by<pairing::lifo>(events, first, out); break;
     case pairing::none:
-      for (auto i = out.size() * _own.index / _own.count;
-           i < out.size() * (_own.index + 1) / _own.count; ++i) {
+      for (std::size_t i = 0; i < out.size(); ++i) {
         out[i] = {no_position, events.size[i], events.site[i],
                   opens_block(events.kind[i]) ? outcome::opened : outcome::closed};
       }

@@ -28,14 +28,21 @@ struct paired_event {
 struct shard {
   std::uint32_t index = 0;
   std::uint32_t count = 1;
+
+  bool has(std::uint64_t hash) const { return (hash & 0xFFFF) * count >> 16 == index; }
 };
 
 /// Pairs the events of one series at the addresses of one shard, piece by piece. Shards share
 /// nothing, so each can have a thread.
 class alignas(64) hash_pairing {
  public:
-  hash_pairing(model::column_store& store, shard own)
+  explicit hash_pairing(model::column_store& store, shard own = {})
       : _table{store}, _own{own}, _indices{store}, _paired{store} {}
+
+  /// A shard of `whole`, which goes on from where that has come to.
+  hash_pairing(hash_pairing const& whole, shard own);
+
+  std::size_t addresses() const { return _table.entries().size(); }
 
   /// The only shard fills `out`. Several would write to the same cache lines, so each keeps its
   /// events for `deliver`.

@@ -1,6 +1,7 @@
 #include "exports/snapshot/history.hpp"
 
 #include "exports/snapshot/heap.hpp"
+#include "io/side_task.hpp"
 #include "replay/event_order.hpp"
 #include "replay/segments/layout_replay.hpp"
 
@@ -51,8 +52,9 @@ class history_builder {
     });
 
     auto blocks = _heap.live_blocks();
-    if (!_layout) return tiled(_heap.used().segments(), std::move(blocks));
-    auto const& map = layout_after(_next_event);
+    if (!_segments) return tiled(_heap.used().segments(), std::move(blocks));
+    _finding_layout.wait();
+    auto const& map = _layout->advance(_next_event, _next_reserved);
     for (auto& block : blocks) block.size = map.block_size_at(block.address).value_or(block.size);
     return tiled(segments_of(map), std::move(blocks));
   }
@@ -61,23 +63,27 @@ class history_builder {
   void open_layout(engine::live_set const& at_start) {
     auto const& times = _pool.reserved.time;
     while (_next_reserved < times.size() && times[_next_reserved] < _window.from) ++_next_reserved;
-    _layout.emplace(_replayed, at_start, _next_reserved);
+    _segments.emplace(_pool, _next_reserved, *_replayed.store);
+    auto const in_window =
+        std::ranges::count_if(times, [&](auto time) { return _window.contains(time); });
+    // Only the end needs the blocks' places in the segments.
+    _finding_layout.start(
+        [this, &at_start, first = _next_reserved, count = static_cast<std::size_t>(in_window)] {
+          _layout.emplace(_replayed, at_start, first);
+          _layout->advance(_replayed.answer.window.end, first + count);
+        });
   }
 
-  segment_map const& layout_after(engine::position events) {
-    return _layout->advance(events, _next_reserved);
-  }
-
-  /// Where the file puts the block of a row, once `events` have happened.
-  std::optional<std::uint64_t> address_of(std::size_t row, engine::position events) {
+  /// Where the file puts the block of a row.
+  std::optional<std::uint64_t> address_of(std::size_t row) {
     bool const has_keys = _table.addresses_are_keys || _replayed.trace->plan;
-    if (!has_keys) return if_in_a_segment(_table.address[row], events);
+    if (!has_keys) return if_in_a_segment(_table.address[row]);
     if (_table.offset[row] < 0) return std::nullopt;
     return static_cast<std::uint64_t>(_table.offset[row]);
   }
 
-  std::optional<std::uint64_t> if_in_a_segment(std::uint64_t address, engine::position events) {
-    if (_layout && !layout_after(events).traits_at(address)) return std::nullopt;
+  std::optional<std::uint64_t> if_in_a_segment(std::uint64_t address) {
+    if (_segments && !_segments->map.traits_at(address)) return std::nullopt;
     return address;
   }
 
@@ -86,7 +92,7 @@ class history_builder {
     auto first = _window.until;
     if (_next_event < _replayed.answer.window.end) first = _table.time[_replayed.row(_next_event)];
     if (!_ooms.empty()) first = std::min(first, _pool.notices.time[_ooms.front()]);
-    if (_layout && _next_reserved < _pool.reserved.rows()) {
+    if (_segments && _next_reserved < _pool.reserved.rows()) {
       first = std::min(first, _pool.reserved.time[_next_reserved]);
     }
     if (_replayed.answer.window.events() == 0) first = std::min<std::int64_t>(first, 0);
@@ -113,7 +119,7 @@ class history_builder {
     for (auto const* block : _replayed.untouched) {
       auto const address = _heap.allocate(
           {.time = time, .size = block->requested, .site = block->site == 0 ? older : block->site},
-          if_in_a_segment(block->address, _next_event));
+          if_in_a_segment(block->address));
       if (block->state == status::awaiting_free) _heap.request_free(address, {.time = time});
     }
     for (auto const row : older_rows) {
@@ -141,7 +147,7 @@ class history_builder {
   }
 
   void open(std::size_t row, entry const& block) {
-    _addresses[_table.address[row]] = _heap.allocate(block, address_of(row, _next_event));
+    _addresses[_table.address[row]] = _heap.allocate(block, address_of(row));
   }
 
   void emit_event(std::size_t row) {
@@ -167,7 +173,7 @@ class history_builder {
       emit_request(event.row, event.time());
     } else if (event.kind() == model::event_kind::oom) {
       emit_oom(event.row);
-    } else if (_layout) {
+    } else if (_segments) {
       emit_segment();
     }
   }
@@ -185,13 +191,13 @@ class history_builder {
     bool const grows = opens_block(_pool.reserved.kind[_next_reserved]);
     auto change = entry_of(_pool.reserved, _next_reserved,
                            grows ? action::segment_alloc : action::segment_free);
-    auto const before = layout_after(_next_event).traits_at(change.address);
-    ++_next_reserved;
-    auto const traits = grows ? layout_after(_next_event).traits_at(change.address) : before;
+    auto const before = _segments->map.traits_at(change.address);
+    _segments->advance(++_next_reserved);
+    auto const traits = grows ? _segments->map.traits_at(change.address) : before;
     // Older dumps do not say which segments expand, but then a change is to a part of one.
     auto const end = change.address + static_cast<std::uint64_t>(change.size);
     if (traits && (traits->is_expandable || traits->base != change.address ||
-                   layout_after(_next_event).traits_at(end) == traits)) {
+                   _segments->map.traits_at(end) == traits)) {
       change.what = grows ? action::segment_map : action::segment_unmap;
     }
     _emit(change);
@@ -212,11 +218,13 @@ class history_builder {
   heap _heap;
   nameless_blocks _nameless{_heap};
   std::unordered_map<std::uint64_t, std::uint64_t, model::number_hash>
-      _addresses;                        ///< In the heap, by the file's.
-  std::optional<layout_replay> _layout;  ///< If the file has segments.
+      _addresses;                           ///< In the heap, by the file's.
+  std::optional<segment_replay> _segments;  ///< If the file has them.
+  std::optional<layout_replay> _layout;
   std::vector<std::size_t> _ooms;
   engine::position _next_event = 0;
   std::size_t _next_reserved = 0;
+  io::side_task _finding_layout;
 };
 
 }  // namespace

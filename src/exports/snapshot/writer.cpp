@@ -5,6 +5,7 @@
 #include <tuple>
 
 #include "exports/snapshot/history.hpp"
+#include "io/side_task.hpp"
 #include "model/export_marks.hpp"
 #include "render/data/pickler.hpp"
 #include "render/escape.hpp"
@@ -121,7 +122,7 @@ class snapshot_writer {
 
   void put_stack(model::site_id site) {
     _out.put(_frames_key);
-    share(_stacks[site], [&] {
+    share(_stacks[site + 1], [&] {
       pickler::list stack{_out};
       if (site == older) {
         stack.next();
@@ -150,10 +151,28 @@ class snapshot_writer {
 
   std::vector<model::final_segment> put_events(model::pool const& pool) {
     pickler::list events{_out};
+    // Another thread spells out one batch while the next is made.
+    constexpr std::size_t batch_events = 8192;
+    std::vector<entry> filling;
+    std::vector<entry> full;
+    io::side_task writing;
+    auto const hand_over = [&] {
+      writing.wait();
+      std::swap(filling, full);
+      filling.clear();
+      writing.start([&, batch = std::span{full}] {
+        for (auto const& event : batch) {
+          events.next();
+          put_event(event);
+        }
+      });
+    };
     auto segments = list_history(_selected, pool, [&](entry const& event) {
-      events.next();
-      put_event(event);
+      filling.push_back(event);
+      if (filling.size() == batch_events) hand_over();
     });
+    hand_over();
+    writing.wait();
     events.close();
     return segments;
   }
@@ -280,7 +299,8 @@ class snapshot_writer {
   // The opcodes that fetch what has been written.
   std::unordered_map<std::string_view, std::string> _texts;
   std::map<std::tuple<std::string_view, std::string_view, std::uint32_t>, std::string> _frames;
-  std::unordered_map<model::site_id, std::string> _stacks;
+  std::vector<std::string> _stacks{_names.sites.size() +
+                                   std::size_t{1}};  ///< `older` wraps to the first.
   std::unordered_map<model::tensor_id, std::string> _shapes;
 };
 

@@ -1,7 +1,6 @@
 #include "questions/whatif/comparison.hpp"
 
-#include <tbb/parallel_for.h>
-
+#include "model/parallel.hpp"
 #include "questions/whatif/simulation.hpp"
 
 namespace memprof::questions::whatif {
@@ -41,8 +40,8 @@ class comparison {
     answer.limit_bytes = _limit;
     if (_limit) answer.limit_from = _wanted.capacity ? limit_source::capacity : limit_source::oom;
     answer.settings.resize(trials.size());
-    tbb::parallel_for(std::size_t{0}, trials.size(),
-                      [&](std::size_t i) { answer.settings[i] = run(trials[i]); });
+    model::on_free_threads(trials.size(),
+                           [&](std::size_t i) { answer.settings[i] = run(trials[i]); });
     answer.baseline = _log.start == replay_start::recorded ? 1 : 0;
     choose_best(answer);
     set_headline(answer);

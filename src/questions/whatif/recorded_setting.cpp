@@ -1,5 +1,4 @@
-#include <tbb/parallel_for.h>
-
+#include "model/parallel.hpp"
 #include "questions/whatif/simulation.hpp"
 
 namespace memprof::questions::whatif {
@@ -53,7 +52,7 @@ settings furthest_reaching(call_log const& recorded, settings best, allocator_ve
       return recorded.is_expandable && each.expandable != *recorded.is_expandable;
     });
     std::vector<std::int64_t> reach(candidates.size());
-    tbb::parallel_for(std::size_t{0}, candidates.size(), [&](std::size_t i) {
+    model::on_free_threads(candidates.size(), [&](std::size_t i) {
       conditions const given{.chosen = candidates[i],
                              .version = version,
                              .repeats_forced_releases = true,
@@ -63,6 +62,17 @@ settings furthest_reaching(call_log const& recorded, settings best, allocator_ve
     auto const winner = static_cast<std::size_t>(std::ranges::max_element(reach) - reach.begin());
     best = candidates[winner];
     if (winner == 0 || reach[winner] == recorded.allocs) return best;
+  }
+}
+
+/// Gives `judge` what `attempt` makes of each version, until it returns false. Free threads attempt
+/// the next ones meanwhile.
+void try_in_turn(std::span<allocator_version const> versions, auto attempt, auto judge) {
+  while (!versions.empty()) {
+    std::vector<recorded_setting> tried(std::min(versions.size(), model::available_threads()));
+    model::on_free_threads(tried.size(), [&](std::size_t i) { tried[i] = attempt(versions[i]); });
+    if (!std::ranges::all_of(tried, judge)) return;
+    versions = versions.subspan(tried.size());
   }
 }
 
@@ -85,11 +95,17 @@ recorded_setting infer_setting(call_log const& recorded, std::span<settings cons
   auto plain = attempt(guess, versions.front(), source);
   // From a repacked start, nothing could match.
   bool const may_match = recorded.start != replay_start::repacked;
-  for (auto const version : versions | std::views::drop(1)) {
-    if (misses(plain) == 0 || !may_match) break;
-    // A few lucky addresses are no evidence.
-    auto const other = attempt(guess, version, source);
-    if (2 * misses(other) <= misses(plain)) plain = other;
+  if (misses(plain) > 0 && may_match) {
+    try_in_turn(
+        std::span{versions}.subspan(1),
+        [&, first = guess, from = source](allocator_version version) {
+          return attempt(first, version, from);
+        },
+        [&](recorded_setting const& other) {
+          // A few lucky addresses are no evidence.
+          if (2 * misses(other) <= misses(plain)) plain = other;
+          return misses(plain) > 0;
+        });
   }
   if (misses(plain) == 0 && source == setting_source::assumed && recorded.allocs > 0)
     plain.source = setting_source::addresses;
@@ -97,13 +113,14 @@ recorded_setting infer_setting(call_log const& recorded, std::span<settings cons
 
   // A program can change its setting as it runs, so even a stated one may be wrong.
   auto best = plain;
-  for (auto const version : versions) {
-    auto const found = furthest_reaching(recorded, guess, version, suggested, store);
-    if (found == guess) continue;
-    auto const other = attempt(found, version, setting_source::addresses);
+  auto const climb = [&, first = guess](allocator_version version) {
+    auto const found = furthest_reaching(recorded, first, version, suggested, store);
+    return found == first ? plain : attempt(found, version, setting_source::addresses);
+  };
+  try_in_turn(versions, climb, [&](recorded_setting const& other) {
     if (10 * misses(other) <= misses(plain) && misses(other) < misses(best)) best = other;
-    if (misses(best) == 0) break;
-  }
+    return misses(best) > 0;
+  });
   return best;
 }
 

@@ -124,14 +124,16 @@ model::final_block contents::block_of(fields const& items) {
 }
 
 contents::device_segment contents::segment_of(fields const& items) {
-  model::final_segment segment{
+  device_segment segment{
+      .device = items.integer_or(word::device, 0),
       .address = static_cast<std::uint64_t>(items.integer_or(word::address, 0)),
       .size = checked_size(items.integer(word::total_size)),
       .stream = static_cast<std::uint64_t>(items.integer_or(word::stream, 0)),
       .private_pool = items.private_pool(word::segment_pool_id),
       .is_expandable = items.integer(word::is_expandable) == 1,
-      .blocks = {},
-      .address_span = std::max<std::int64_t>(items.integer_or(word::reservation_size, 0), 0)};
+
+      .address_span = std::max<std::int64_t>(items.integer_or(word::reservation_size, 0), 0),
+      .first_block = _segment_blocks.size()};
   std::vector<value> blocks;
   if (auto const list = items[word::blocks]; list.type == kind::list) {
     blocks = std::exchange(_lists[list.index()], {});
@@ -142,12 +144,13 @@ contents::device_segment contents::segment_of(fields const& items) {
     if (item.type != kind::block) {
       throw damaged_input{"damaged: a segment holds something other than blocks"};
     }
-    auto& block = segment.blocks.emplace_back(_blocks[item.index()]);
+    auto& block = _segment_blocks.append_unset() = _blocks[item.index()];
     checked_size(block.requested);
     if (block.address == 0) block.address = address;
     address += static_cast<std::uint64_t>(block.size);
   }
-  return {items.integer_or(word::device, 0), std::move(segment)};
+  segment.blocks = blocks.size();
+  return segment;
 }
 
 void contents::fill_dict(value& dict, fields const& items) {

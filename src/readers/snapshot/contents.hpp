@@ -57,9 +57,17 @@ class contents {
   void finish(value top, bool is_whole) &&;
 
  private:
+  /// A `final_segment` that can be in a column.
   struct device_segment {
     std::int64_t device = 0;
-    model::final_segment segment;
+    std::uint64_t address = 0;
+    std::int64_t size = 0;
+    std::uint64_t stream = 0;
+    model::private_pool_id private_pool{};
+    bool is_expandable = false;
+    std::int64_t address_span = 0;
+    std::size_t first_block = 0;  ///< In `_segment_blocks`.
+    std::size_t blocks = 0;
   };
   struct root {
     value segments{};
@@ -101,8 +109,9 @@ class contents {
   site_finder _sites;
   std::deque<device_log> _logs;
   model::large_vector<std::vector<value>> _lists;
-  model::large_vector<model::final_block> _blocks;  ///< Also the entries of old files' histories.
-  model::large_vector<device_segment> _segments;
+  model::column<model::final_block> _blocks;  ///< Also the entries of old files' histories.
+  model::column<device_segment> _segments;
+  model::column<model::final_block> _segment_blocks;
   std::vector<annotation> _annotations;
   std::vector<root> _roots;
   std::vector<long_stack> _long_stacks;

@@ -186,9 +186,9 @@ class decoder {
     if (_unread.size() <= longest_number) return;
     auto const* at = _unread.data();
     auto const* const end = at + _unread.size();
-    // No value takes fewer than two bytes, so this also keeps the burst within its room.
+    // No value takes less than a byte, so this also keeps the burst within its room.
     auto const* const stop =
-        at + std::min(_unread.size() - longest_number, 2 * value_stack::burst::most);
+        at + std::min(_unread.size() - longest_number, value_stack::burst::most);
     value_stack::burst values{_stack};
     while (at < stop) {
       auto const length = take_usual_value({at, end}, values);
@@ -226,10 +226,19 @@ class decoder {
       return open_dict.size();
     }
     if (bytes.starts_with(open_list)) {
+      if (bytes.substr(open_list.size()).starts_with(open_dict)) {
+        values.push_memoized(kind::empty_list);
+        values.mark();
+        return open_list.size();
+      }
       auto const* const run = _known_stacks.guess(bytes.substr(open_list.size()));
       if (!run) return 0;
       values.push_memoized(kind::stack, static_cast<std::int64_t>(*run->stack));
       return open_list.size() + run->bytes.size();
+    }
+    if (bytes.starts_with(open_list.substr(0, 2))) {
+      values.push_memoized(kind::empty_list);
+      return 2;
     }
     std::size_t const length = number_at<std::uint8_t>(&bytes[1]);
     if (static_cast<opcode>(bytes[0]) != opcode::text1 || length + 2 >= bytes.size() ||

@@ -59,13 +59,28 @@ void add_process_facts(value stated, model::trace& trace) {
 }  // namespace
 
 void contents::take_segments(value list, segments_by_device& taken) {
+  std::map<std::int64_t, std::size_t> counts;
   for (auto const item : items_of(list)) {
     if (item.type != kind::segment) {
       throw input_error{"not recognised: the data is not a memory snapshot"};
     }
-    auto& [device, segment] = _segments[item.index()];
-    taken[device].push_back(std::exchange(segment, {}));
-    model::limits::pools.enforce(taken.size());
+    ++counts[_segments[item.index()].device];
+    model::limits::pools.enforce(counts.size());
+  }
+  for (auto const& [device, count] : counts) taken[device].reserve(taken[device].size() + count);
+  model::limits::pools.enforce(taken.size());
+  for (auto const item : items_of(list)) {
+    // One that is listed twice is empty the second time.
+    auto& stored = _segments[item.index()];
+    auto const each = std::exchange(stored, {.device = stored.device});
+    auto const blocks = std::span{_segment_blocks}.subspan(each.first_block, each.blocks);
+    taken[each.device].push_back({each.address,
+                                  each.size,
+                                  each.stream,
+                                  each.private_pool,
+                                  each.is_expandable,
+                                  {blocks.begin(), blocks.end()},
+                                  each.address_span});
   }
 }
 

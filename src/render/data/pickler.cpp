@@ -20,29 +20,21 @@ pickler::pickler(std::ostream& out) : _out{out} { _out << "\x80\x04"; }
 void pickler::put(std::int64_t number) {
   auto const bits = static_cast<std::uint64_t>(number);
   if (std::in_range<std::uint8_t>(number)) {
-    append(_frame, 'K', bits, 1);
+    _frame.add('K', bits, 1);
   } else if (std::in_range<std::uint16_t>(number)) {
-    append(_frame, 'M', bits, 2);
+    _frame.add('M', bits, 2);
   } else if (std::in_range<std::int32_t>(number)) {
-    append(_frame, 'J', bits, 4);
+    _frame.add('J', bits, 4);
   } else {
     auto const bytes = static_cast<std::size_t>(std::bit_width(number < 0 ? ~bits : bits)) / 8 + 1;
     _frame += '\x8a';
-    append(_frame, static_cast<char>(bytes), bits, bytes);
-  }
-}
-
-void pickler::put(shared_text& text) {
-  if (text.fetch.empty()) {
-    text.fetch = fetch(put_fresh(text.text));
-  } else {
-    _frame += text.fetch;
+    _frame.add(static_cast<char>(bytes), bits, bytes);
   }
 }
 
 pickler::slot pickler::put_fresh(std::string_view text) {
   bool const is_short = text.size() < 256;
-  append(_frame, is_short ? '\x8c' : 'X', text.size(), is_short ? 1 : 4);
+  _frame.add(is_short ? '\x8c' : 'X', text.size(), is_short ? 1 : 4);
   _frame += text;
   _frame += memoize;
   return _slots++;
@@ -92,13 +84,13 @@ pickler::slot pickler::list::close() {
 }
 
 void pickler::end_full_frame() {
-  if (_frame.size() >= std::size_t{64} << 10) write_frame();
+  if (_frame.bytes().size() >= std::size_t{64} << 10) write_frame();
 }
 
 void pickler::write_frame() {
   std::string header;
-  append(header, '\x95', _frame.size(), 8);
-  _out << header << _frame;
+  append(header, '\x95', _frame.bytes().size(), 8);
+  _out << header << _frame.bytes();
   _frame.clear();
 }
 

@@ -1,9 +1,12 @@
 #pragma once
 
 #include <cstdint>
+#include <cstring>
 #include <ostream>
 #include <string>
 #include <string_view>
+
+#include "model/column.hpp"
 
 namespace memprof::render {
 
@@ -21,7 +24,13 @@ class pickler {
   explicit pickler(std::ostream& out);
 
   void put(std::int64_t number);
-  void put(shared_text& text);
+  void put(shared_text& text) {
+    if (text.fetch.empty()) {
+      text.fetch = fetch(put_fresh(text.text));
+    } else {
+      _frame += text.fetch;
+    }
+  }
   /// `text` must be valid UTF-8.
   slot put_fresh(std::string_view text);
   void put_pair(std::int64_t first, std::int64_t second);
@@ -56,12 +65,46 @@ class pickler {
   void finish();
 
  private:
+  /// Appending a few bytes to a `std::string` is a call, and an event has twenty of them.
+  class frame_bytes {
+   public:
+    std::string_view bytes() const { return {_all.data(), _all.size()}; }
+    void clear() { _all.resize(0); }
+
+    void operator+=(char byte) { _all.push_back(byte); }
+    void operator+=(std::string_view more) {
+      if (more.size() > 8) {
+        _all.append(more);
+        return;
+      }
+      auto* next = add(more.size());
+      for (auto const byte : more) *next++ = byte;
+    }
+    /// An opcode, and the first `bytes` of its operand.
+    void add(char opcode, std::uint64_t operand, std::size_t bytes) {
+      auto* const next = add(1 + bytes);
+      *next = opcode;
+      std::memcpy(next + 1, &operand, sizeof operand);
+    }
+
+   private:
+    /// With room for a whole word more.
+    char* add(std::size_t count) {
+      auto const had = _all.size();
+      _all.reserve(had + count + 8);
+      _all.resize(had + count);
+      return &_all[had];
+    }
+
+    model::column<char> _all;
+  };
+
   slot memoise(char opcode);
   void end_full_frame();
   void write_frame();
 
   std::ostream& _out;
-  std::string _frame;
+  frame_bytes _frame;
   slot _slots = 0;
 };
 

@@ -58,22 +58,38 @@ segment_map starting_segments(model::pool const& pool, model::column_store& stor
   return rewind_segments(pool, 0, traits);
 }
 
+segment_replay::segment_replay(model::pool const& pool, std::size_t reserved_rows,
+                               model::column_store& store)
+    : _reserved{pool.reserved}, _traits{usual_traits(pool, store)} {
+  if (pool.final_segments) {
+    map = rewind_segments(pool, reserved_rows, _traits);
+    _next = reserved_rows;
+  }
+  advance(reserved_rows);
+}
+
+void segment_replay::advance(std::size_t reserved_rows, std::int64_t position) {
+  for (; _next < reserved_rows && _reserved.position[_next] < position; ++_next) {
+    if (opens_block(_reserved.kind[_next])) {
+      map.reserve(_reserved.address[_next], _reserved.size[_next], _traits[_next]);
+    } else {
+      map.release(_reserved.address[_next], _reserved.size[_next]);
+    }
+  }
+}
+
 layout_replay::layout_replay(replayed_pool const& replayed, engine::live_set const& live,
                              std::size_t reserved_rows)
     : _replayed{replayed},
-      _reserved{replayed.pool->reserved},
-      _traits{usual_traits(*replayed.pool, *replayed.store)},
+      _segments{*replayed.pool, reserved_rows, *replayed.store},
       _next_event{live.after.at + 1} {
   if (auto const& segments = replayed.pool->final_segments) {
-    _map = rewind_segments(*replayed.pool, reserved_rows, _traits);
-    _next_reserved = reserved_rows;
     for (auto const& segment : *segments) {
       for (auto const& block : segment.blocks) {
         if (block.state != model::final_block::status::idle) _final_blocks[block.address] = &block;
       }
     }
   }
-  while (_next_reserved < reserved_rows) apply_reserved_row();
   place_blocks(live);
 }
 
@@ -102,34 +118,23 @@ segment_map const& layout_replay::advance(engine::position allocated_events,
   auto const& table = _replayed.table();
   for (; _next_event < allocated_events; ++_next_event) {
     auto const row = _replayed.row(_next_event);
-    while (_next_reserved < reserved_rows &&
-           _reserved.position[_next_reserved] < table.position[row]) {
-      apply_reserved_row();
-    }
+    _segments.advance(reserved_rows, table.position[row]);
     if (opens_block(table.kind[row])) {
       occupy(table.address[row], table.size[row]);
     } else {
-      _map.vacate(table.address[row]);
+      _segments.map.vacate(table.address[row]);
     }
   }
-  while (_next_reserved < reserved_rows) apply_reserved_row();
-  return _map;
-}
-
-void layout_replay::apply_reserved_row() {
-  auto const row = _next_reserved++;
-  if (opens_block(_reserved.kind[row])) {
-    _map.reserve(_reserved.address[row], _reserved.size[row], _traits[row]);
-  } else {
-    _map.release(_reserved.address[row], _reserved.size[row]);
-  }
+  _segments.advance(reserved_rows);
+  return _segments.map;
 }
 
 void layout_replay::occupy(std::uint64_t address, std::int64_t requested) {
   // Only the dump states whole sizes.
   auto const known = _final_blocks.find(address);
   bool const is_in_dump = known != _final_blocks.end() && known->second->requested == requested;
-  _map.occupy(address, requested, is_in_dump ? std::optional{known->second->size} : std::nullopt);
+  _segments.map.occupy(address, requested,
+                       is_in_dump ? std::optional{known->second->size} : std::nullopt);
 }
 
 }  // namespace memprof::replay

@@ -15,7 +15,24 @@ std::int64_t address_span(model::pool const& pool);
 /// A snapshot's segments before its first event, all idle.
 segment_map starting_segments(model::pool const& pool, model::column_store& store);
 
-/// A snapshot's segments and blocks at moments before its dump, from one moment on.
+/// A snapshot's segments at moments before its dump, from one moment on.
+class segment_replay {
+ public:
+  /// `reserved_rows` precede the moment.
+  segment_replay(model::pool const& pool, std::size_t reserved_rows, model::column_store& store);
+
+  /// Moves on until this many rows have happened, but to none at `position` or later in the file.
+  void advance(std::size_t reserved_rows, std::int64_t position = INT64_MAX);
+
+  segment_map map;
+
+ private:
+  model::event_table const& _reserved;
+  model::column<segment_traits> _traits;  ///< Of each reserved row.
+  std::size_t _next = 0;
+};
+
+/// The same with the blocks in them.
 /// The engine gives the blocks at that moment, so only the events after it are walked.
 class layout_replay {
  public:
@@ -28,16 +45,12 @@ class layout_replay {
 
  private:
   void place_blocks(engine::live_set const& live);
-  void apply_reserved_row();
   void occupy(std::uint64_t address, std::int64_t requested);
 
   replayed_pool const& _replayed;
-  model::event_table const& _reserved;
-  segment_map _map;
-  model::column<segment_traits> _traits;  ///< Of each reserved row.
+  segment_replay _segments;
   std::unordered_map<std::uint64_t, model::final_block const*, model::number_hash> _final_blocks;
   engine::position _next_event;
-  std::size_t _next_reserved = 0;
 };
 
 }  // namespace memprof::replay
