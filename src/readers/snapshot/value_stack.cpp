@@ -83,15 +83,19 @@ void value_stack::make_tuple(std::size_t count) {
   _values.push_back(tuple);
 }
 
+std::uint32_t value_stack::pack_wide(value item) {
+  auto const id = _wide_values.intern({static_cast<std::int64_t>(item.type), item.payload});
+  if (id > UINT32_MAX / kinds) model::limits::objects.refuse();
+  return id * kinds + wide;
+}
+
 bool value_stack::memoize_anywhere(std::size_t slot) {
   if (slot > _memo.size() + max_memo_gap) fail("it stores a value in an impossible place");
   model::limits::objects.enforce(slot);
   bool const in_use = slot < _memo.size() && _memo[slot] != 0;
   while (_memo.size() <= slot) _memo.push_back(0);
   auto& stored = top();
-  if (stored.type == kind::integer && stored.payload << 8 >> 8 != stored.payload) {
-    fail("it stores a number by reference");
-  }
+
   stored.memo_slot = static_cast<std::uint32_t>(slot);
   store(stored);
   return in_use;

@@ -54,7 +54,7 @@ class value_stack {
   std::size_t memo_size() const { return _memo.size(); }
   /// Returns whether the slot was in use.
   bool memoize(std::size_t slot) {
-    if (slot != _memo.size() || top().type == kind::integer) return memoize_anywhere(slot);
+    if (slot != _memo.size()) return memoize_anywhere(slot);
     model::limits::objects.enforce(slot);
     top().memo_slot = static_cast<std::uint32_t>(slot);
     _memo.push_back(pack(top()));
@@ -144,14 +144,14 @@ class value_stack {
 
     void push_memoized(kind type, std::int64_t payload = 0) {
       value const item{type, static_cast<std::uint32_t>(_slots), payload};
-      _memo[_slots++] = pack(item);
+      _memo[_slots++] = _stack.pack(item);
       *_next++ = item;
     }
 
     /// False if the slot is not in use.
     bool recall(std::size_t slot) {
       if (slot >= _slots) return false;
-      *_next++ = unpack(_memo[slot], slot);
+      *_next++ = _stack.unpack(_memo[slot], slot);
       return true;
     }
 
@@ -167,7 +167,7 @@ class value_stack {
 
     value_stack& _stack;
     std::size_t _slots;
-    std::int64_t* _memo;
+    std::uint32_t* _memo;
     value* _next;
   };
 
@@ -194,6 +194,12 @@ class value_stack {
   value salvage();
 
  private:
+  /// A packed value has its kind in the low bits. If its payload does not fit the rest, that is its
+  /// id among the wide ones.
+  static constexpr std::uint32_t kinds = 32;
+  static constexpr std::uint32_t wide = kinds - 1;
+  static_assert(static_cast<std::uint32_t>(kind::root) < wide);
+
   [[noreturn]] static void fail(std::string_view cause);
   /// Where the items start, above `beneath` values that must be there too.
   std::size_t take_items(std::size_t count, std::size_t beneath);
@@ -205,12 +211,21 @@ class value_stack {
     _marks.push_back(height);
   }
 
-  static value unpack(std::int64_t packed, std::size_t slot) {
-    return {static_cast<kind>(packed & 0xFF), static_cast<std::uint32_t>(slot), packed >> 8};
+  value unpack(std::uint32_t packed, std::size_t slot) const {
+    auto const type = packed % kinds;
+    if (type == wide) [[unlikely]] {
+      auto const [stored_type, payload] = _wide_values[packed / kinds];
+      return {static_cast<kind>(stored_type), static_cast<std::uint32_t>(slot), payload};
+    }
+    return {static_cast<kind>(type), static_cast<std::uint32_t>(slot), packed / kinds};
   }
-  static std::int64_t pack(value const& item) {
-    return item.payload << 8 | static_cast<std::int64_t>(item.type);
+  std::uint32_t pack(value const& item) {
+    if (static_cast<std::uint64_t>(item.payload) > UINT32_MAX / kinds) [[unlikely]] {
+      return pack_wide(item);
+    }
+    return static_cast<std::uint32_t>(item.payload) * kinds + static_cast<std::uint32_t>(item.type);
   }
+  std::uint32_t pack_wide(value item);
 
   void store(value const& filled) {
     if (filled.memo_slot < _memo.size()) _memo[filled.memo_slot] = pack(filled);
@@ -219,7 +234,8 @@ class value_stack {
   contents& _contents;
   model::column<value> _values;
   std::vector<std::size_t> _marks;
-  model::column<std::int64_t> _memo;  ///< Packed, since there are several for each event.
+  model::column<std::uint32_t> _memo;  ///< Packed, since there are several for each event.
+  model::record_table<std::array<std::int64_t, 2>, std::uint32_t> _wide_values;
   bool _event_awaits_append = false;
   std::size_t _followed_slots = 0;
   page_fetcher _pages;

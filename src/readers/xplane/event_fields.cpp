@@ -24,9 +24,10 @@ inline varint varint_at(char const* at) {
   auto word = word_at(at);
   auto const last_bytes = ~word & 0x8080'8080'8080'8080;
   word &= (last_bytes ^ (last_bytes - 1)) & 0x7F7F'7F7F'7F7F'7F7F;
-  word = (word & 0x007F'007F'007F'007F) | (word & 0x7F00'7F00'7F00'7F00) >> 1;
-  word = (word & 0x0000'3FFF'0000'3FFF) | (word & 0x3FFF'0000'3FFF'0000) >> 2;
-  word = (word & 0x0000'0000'0FFF'FFFF) | (word & 0x0FFF'FFFF'0000'0000) >> 4;
+  // Each step closes the gaps between neighbours, by taking off what the upper one is too large.
+  word -= (word & 0x7F00'7F00'7F00'7F00) >> 1;
+  word -= 3 * ((word & 0x3FFF'0000'3FFF'0000) >> 2);
+  word = static_cast<std::uint32_t>(word) | word >> 32 << 28;
   return {word, std::countr_zero(last_bytes) / 8 + 1};
 }
 

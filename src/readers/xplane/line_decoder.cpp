@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 #include "model/trace.hpp"
 #include "readers/xplane/event_fields.hpp"
@@ -127,9 +128,26 @@ class event_decoder {
   event_fields _fields{_words};
 };
 
+/// True if it is an `event`.
+[[gnu::noinline]] bool take_line_field(std::string_view& rest, line_piece& piece,
+                                       std::string_view& event) {
+  protozero::pbf_reader fields{rest.data(), rest.size()};
+  fields.next();
+  auto const field = fields.tag_and_type();
+  switch (field) {
+    case key::line_event: event = get_string(fields); break;
+    case key::line_id: piece.id = fields.get_int64(); break;
+    case key::line_name: piece.name = get_string(fields); break;
+    case key::line_timestamp_ns: piece.timestamp_ns = fields.get_int64(); break;
+    default: fields.skip();
+  }
+  rest.remove_prefix(rest.size() - fields.length());
+  return field == key::line_event;
+}
+
 }  // namespace
 
-void decode(line_piece& piece, vocabulary const& words) {
+[[gnu::flatten]] void decode(line_piece& piece, vocabulary const& words) {
   piece.id.reset();
   piece.name.reset();
   piece.timestamp_ns.reset();
@@ -138,14 +156,18 @@ void decode(line_piece& piece, vocabulary const& words) {
   piece.links.resize(0);
   piece.launches.resize(0);
   event_decoder events{piece, words};
-  for (protozero::pbf_reader fields{piece.bytes.data(), piece.bytes.size()}; fields.next();) {
-    switch (fields.tag_and_type()) {
-      case key::line_event: events.decode(get_string(fields)); break;
-      case key::line_id: piece.id = fields.get_int64(); break;
-      case key::line_name: piece.name = get_string(fields); break;
-      case key::line_timestamp_ns: piece.timestamp_ns = fields.get_int64(); break;
-      default: fields.skip();
+  for (auto rest = piece.bytes; !rest.empty();) {
+    std::string_view event;
+    // Nearly every field is an event whose length takes one byte.
+    if (auto const length = rest.size() < 2 ? 0 : static_cast<signed char>(rest[1]);
+        rest[0] == static_cast<char>(key::line_event) && length > 0 &&
+        std::cmp_less(length + 1, rest.size())) {
+      event = {rest.data() + 2, static_cast<std::size_t>(length)};
+      rest.remove_prefix(2 + event.size());
+    } else if (!take_line_field(rest, piece, event)) {
+      continue;
     }
+    events.decode(event);
   }
 }
 

@@ -18,13 +18,15 @@ bool is_inside(auto const& inner, auto const& outer) {
   return inner.begin >= outer.begin && inner.end <= outer.end;
 }
 
-/// `node` is the event's own, if it has links.
-surroundings enter(surroundings const& outer, host_event const& event, std::size_t node) {
+/// `node` is the event's own, if it has links. In place, since a wide load of fields that were only
+/// just stored has to wait for them.
+[[gnu::always_inline]] inline void enter(surroundings const& outer, host_event const& event,
+                                         std::size_t node, surroundings& own) {
   bool const is_runtime = !event.is_memory() && event.role != event_role::python_call;
-  return {event.is_memory() ? outer.frame : event.frame,
-          event.role == event_role::jitted_function ? event.frame : outer.function,
-          is_runtime ? event.frame : outer.runtime_span,
-          event.has_links ? static_cast<node_id>(node) : outer.node};
+  own.frame = event.is_memory() ? outer.frame : event.frame;
+  own.function = event.role == event_role::jitted_function ? event.frame : outer.function;
+  own.runtime_span = is_runtime ? event.frame : outer.runtime_span;
+  own.node = event.has_links ? static_cast<node_id>(node) : outer.node;
 }
 
 }  // namespace
@@ -43,19 +45,23 @@ class span_nesting::walk {
   /// Calls `visit(event, outer, own)` on each.
   void over(line_piece const& piece, auto visit) {
     auto node = _spans.node_room.nodes;
-    auto change = _spans.outer.begin();
-    for (std::size_t i = 0; i < piece.events.size(); ++i) {
-      if (change != _spans.outer.end() && change->event == i) {
-        _carried = change++->carried;
-        _levels[0] = {_owner._carried[_carried].inherited};
+    auto* const levels = _levels.data();
+    auto const* const events = piece.events.data();
+    auto const* const depths = _spans.depths.data();
+    auto const& changes = _spans.outer;
+    for (auto change = changes.begin(); change != changes.end(); ++change) {
+      _carried = change->carried;
+      levels[0] = {_owner._carried[_carried].inherited};
+      auto const end = change + 1 == changes.end() ? piece.events.size() : change[1].event;
+      for (auto i = change->event; i < end; ++i) {
+        auto const& event = events[i];
+        // An asynchronous event is inside nothing, so it takes the two spare levels.
+        auto const depth = _depth = event.is_async ? _spans.deepest + 2 : depths[i];
+        enter(levels[depth].inherited, event, node, levels[depth + 1].inherited);
+        levels[depth + 1].stack = stack_id::empty;
+        node += event.has_links ? 1 : 0;
+        visit(event, levels[depth].inherited, levels[depth + 1].inherited);
       }
-      auto const& event = piece.events[i];
-      // An asynchronous event is inside nothing, so it takes the two spare levels.
-      _depth = event.is_async ? _spans.deepest + 2 : _spans.depths[i];
-      auto const own = enter(_levels[_depth].inherited, event, node);
-      _levels[_depth + 1] = {own};
-      node += event.has_links ? 1 : 0;
-      visit(event, _levels[_depth].inherited, own);
     }
   }
 
@@ -134,7 +140,6 @@ void span_nesting::find_outer_spans(line_piece const& piece, part& spans) {
     while (_innermost != 0 && !is_inside(event, _carried[_innermost])) {
       _innermost = _carried[_innermost].outer;
     }
-    if (i == 0) spans.outer.clear();
     spans.outer.push_back({i, _innermost});
   }
 }
@@ -147,10 +152,9 @@ void span_nesting::join(line_piece const& piece, part& spans) {
   find_outer_spans(piece, spans);
   auto next = _shared.add_rows(_carried, spans.left_open.size());
   for (auto const& [begin, end, event, link] : spans.left_open) {
-    _carried[next] = {
-        begin, end,
-        enter(_carried[_innermost].inherited, piece.events[event], spans.node_room.nodes + link),
-        _innermost};
+    _carried[next] = {.begin = begin, .end = end, .outer = _innermost};
+    enter(_carried[_innermost].inherited, piece.events[event], spans.node_room.nodes + link,
+          _carried[next].inherited);
     _innermost = next++;
   }
 }
@@ -196,7 +200,8 @@ inline model::site_id span_nesting::site_of(row_place const& place, walk& at, au
   return id_of(site);
 }
 
-void span_nesting::fill(line_piece const& piece, std::span<row_place const> rows, part& spans) {
+[[gnu::flatten]] void span_nesting::fill(line_piece const& piece, std::span<row_place const> rows,
+                                         part& spans) {
   event_graph::writer nodes{_graph, spans.node_room, spans.has_functions};
   known_names id_of{_trace.names};
   auto const* row = rows.data();
