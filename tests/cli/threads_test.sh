@@ -42,6 +42,7 @@ generate job --form snapshot --ranks 8 --events 40000
 for command in ranks growth oom whatif blocks timeline; do same_with_threads "$command" job --format json; done
 same_with_threads report job -o -
 same_with_threads export job --to folded
+same_with_threads export forms/snapshot --to snapshot
 tar -czf job.tar.gz job
 same_with_threads job.tar.gz --format json
 for log in "$data"/logs/*; do seq 300000 | cat - "$log"; done >long.log
@@ -50,6 +51,13 @@ same_with_threads oom long.log --format json
 same_with_threads packs --format json
 for shard in 0 1 2; do "$program" job --shard "$shard/3" -o "part$shard.json" --quiet; done
 "$program" merge part?.json --quiet >merged # It has no --threads.
+
+# Ids must not follow the threads' timing, though each step brings new names. The addresses need shards.
+for form in xplane snapshot kineto; do
+  generate "wide.$form" --form "$form" --layers 300 --kept-per-op 10 --events 100000
+  same_with_threads pack "wide.$form" -o -
+done
+same_with_threads blocks wide.snapshot --format json --chunk-events 30000
 
 # Columns go to the disk, and a thread of its own evicts their pages.
 generate large --ranks 2 --events 900000

@@ -1,6 +1,8 @@
 #include "engine/cpu/cpu_backend.hpp"
 #include "engine/workload.hpp"
+#include "tests/engine/oracle.hpp"
 #include "tests/engine/properties.hpp"
+#include "tests/engine/random_series.hpp"
 
 namespace memprof::test {
 
@@ -13,6 +15,21 @@ engine::backend const& divided_cpu() {
 }
 
 INSTANTIATE_TEST_SUITE_P(divided_cpu, engine_properties, ::testing::Values(&divided_cpu));
+
+TEST(cpu_shards, take_over_a_table_that_outgrows_the_cache) {
+  random_series const generated{1, {.events = 200'000, .addresses = 100'000}};
+  auto const series = generated.view();
+  engine::query const wanted{.live_sets = {engine::moment::peak()}, .partners = true};
+  for (auto const pairs : {engine::pairing::replace, engine::pairing::lifo}) {
+    auto const expected = oracle(series, 0, {.pairs = pairs}, wanted);
+    for (std::size_t const parts : {1U, 2U, 5U}) {
+      auto const device = engine::make_cpu_backend({.slice = 20'000, .parts = parts});
+      auto const got = engine::replay(*device, {&series, 1}, {.pairs = pairs}, wanted);
+      EXPECT_TRUE(got.at(0).partners == expected.partners) << parts;
+      EXPECT_TRUE(got.at(0).live_sets == expected.live_sets) << parts;
+    }
+  }
+}
 
 TEST(ordering, one_late_event_is_found_at_the_edge_of_any_threads_slice) {
   constexpr std::size_t slice = model::rows_per_slice;
