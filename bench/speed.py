@@ -1,10 +1,11 @@
-"""Times reading one trace, beside the peers and beside merely reading the file, and prints the table.
+"""Times reading one trace, beside the peers and beside itself on one thread, and prints the tables.
 
 It installs the peers into FOLDER, which needs 15 GB. Whole processes run in turn on cached files.
 """
 
 import argparse
 import importlib
+import json
 import multiprocessing
 import os
 import shutil
@@ -98,6 +99,13 @@ def peer_command(peer: str, path: Path) -> str:
     return f"{sys.executable} {ROOT / 'bench/peers.py'} {peer} {path}"
 
 
+def serial_share(path: Path) -> float:
+    """The share of `analyze` that only one thread can do."""
+    stages = json.loads(subprocess.check_output(
+        [PROGRAM, "bench", path, "--backend=cpu", "--runs=2", "--format=json", "--quiet"]))["shares"]
+    return float(sum(stage["serial_seconds"] for stage in stages) / sum(stage["seconds"] for stage in stages))
+
+
 def show_row(case: Case, scale: int, peers: list[str], folder: Path) -> dict[str, tuple[float, int]]:
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir()
@@ -111,16 +119,32 @@ def show_row(case: Case, scale: int, peers: list[str], folder: Path) -> dict[str
     times = in_turn({
         "read": partial(drain, open, plain),
         "plain": partial(measure, f"{ours} {plain}"),
+        "one thread": partial(measure, f"{ours} {plain} --threads 1"),
         **{name: partial(drain, importlib.import_module(name).open, gzipped) for name in INFLATERS},
         "gzipped": partial(measure, f"{ours} {gzipped}"),
         **{peer: partial(measure, peer_command(peer, plain)) for peer in peers}})
     (seconds, mib), (gzipped_seconds, _) = times["plain"], times["gzipped"]
     ratios = "; ".join(f"{times[peer][0] / seconds:.1f} × {peer} ({times[peer][1]:,} MiB)" for peer in peers)
     print(f"| {case.name} | {plain.stat().st_size / MILLION:,.0f} | {seconds:.2f} | {mib:,} "
-          f"| {seconds / times['read'][0]:.1f} | {gzipped_seconds:.2f} "
+          f"| {times['one thread'][0] / seconds:.2f} | {serial_share(plain):.0%} | {gzipped_seconds:.2f} "
           f"| {gzipped_seconds / min(times[name][0] for name in INFLATERS):.1f} | {ratios} |", flush=True)
     shutil.rmtree(folder)
     return times
+
+
+def show_questions(folder: Path) -> None:
+    """Other commands beside `analyze`, on a pack, which takes no parsing."""
+    folder.mkdir()
+    trace, pack = folder / "trace.pickle", folder / "trace.mempack"
+    subprocess.run([ROOT / "build/bin/memprof-generate", trace, "--form=snapshot", f"--events={2 * MILLION}"],
+                   check=True, stdout=subprocess.DEVNULL)
+    measure(f"{PROGRAM} pack {trace} -o {pack}")
+    commands = ("analyze", "blocks --top 10", "whatif", "export --to snapshot")
+    times = in_turn({command: partial(measure, f"{PROGRAM} {command} {pack} --backend cpu") for command in commands})
+    print("\n| Command | Seconds | × `analyze` |\n|---|---|---|")
+    for command, (seconds, _) in times.items():
+        print(f"| `{command}` | {seconds:.2f} | {seconds / times['analyze'][0]:.1f} |")
+    shutil.rmtree(folder)
 
 
 def show_others() -> None:
@@ -151,7 +175,8 @@ def main() -> None:
     folder = options.folder.resolve()
     enter_environment(folder / "peers")
     room_mib = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGESIZE") * 0.75 / 2**20
-    print("| Input | MB | Seconds | MiB | × reading | Gzipped | × inflating | Speed beside the peers |\n" + "|---" * 8 + "|")
+    print("| Input | MB | Seconds | MiB | × one thread | Serial | Gzipped | × inflating | Speed beside the peers |\n"
+          + "|---" * 9 + "|")
     for case in cases(options.snapshot):
         if options.only not in case.name:
             continue
@@ -160,6 +185,7 @@ def main() -> None:
             fitting = [peer for peer in case.peers if 10 * (usual[peer][1] + usual["read"][1]) < room_mib]
             show_row(case, 10, fitting, folder / "input")
     if not options.only:
+        show_questions(folder / "input")
         show_others()
 
 

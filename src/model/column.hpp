@@ -79,10 +79,7 @@ class column {
 
  private:
   [[gnu::noinline]] void grow(std::size_t at_least) {
-    // Small pages cost ten times as much to fault in, so the last steps to a huge one are longer.
-    auto const bytes = _capacity * sizeof(T);
-    std::size_t const factor = huge_page / 16 <= bytes && bytes < huge_page / 2 ? 4 : 2;
-    auto const capacity = std::max({at_least, factor * _capacity, std::size_t{16}});
+    auto const capacity = std::max({at_least, 2 * _capacity, std::size_t{16}});
     _data = static_cast<T*>(_store->resize(_data, _capacity * sizeof(T), capacity * sizeof(T)));
     _capacity = capacity;
   }

@@ -8,7 +8,7 @@ namespace memprof::model {
 /// (n, 0), and a `MemPool` or a `graph_pool_handle()` is (0, n). The default pool is (0, 0).
 enum class private_pool_id : std::uint64_t { none };  // NOLINT(performance-enum-size): an id
 
-/// Both are counters, so 23 bits and 32 are ample. The result fits a packed pickle value.
+/// Both are counters, so 23 bits and 32 are ample.
 constexpr private_pool_id private_pool(std::int64_t graph, std::int64_t handle) {
   return private_pool_id{(static_cast<std::uint64_t>(graph) & 0x7F'FFFF) << 32 |
                          static_cast<std::uint32_t>(handle)};

@@ -14,7 +14,7 @@ namespace memprof::readers {
 /// How many pieces of one file a pipeline holds. Its serial stages cannot keep more threads busy,
 /// and every file that is open has its own.
 inline std::size_t pieces_in_flight() {
-  return static_cast<std::size_t>(std::min(3 * tbb::this_task_arena::max_concurrency() - 1, 32));
+  return static_cast<std::size_t>(std::min(2 * tbb::this_task_arena::max_concurrency(), 32));
 }
 
 /// Two stages of a pipeline: any thread calls `shared`, and then `in_order` gets the pieces in
