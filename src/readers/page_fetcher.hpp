@@ -1,5 +1,8 @@
 #pragma once
 
+#include <algorithm>
+#include <bit>
+
 #include "io/side_task.hpp"
 #include "model/event_table.hpp"
 #include "model/parallel.hpp"
@@ -25,7 +28,10 @@ class page_fetcher {
   /// The capacity that `follow` wants for this many rows.
   template <typename T>
   static std::size_t room_for(std::size_t rows) {
-    return rows * sizeof(T) + lead < model::huge_page ? rows : rows + lead / sizeof(T) + 1;
+    if (rows == 0) return 0;
+    // Powers of two, which the heap can use again for the next file.
+    return std::bit_ceil(rows * sizeof(T) + lead < model::huge_page ? rows
+                                                                    : rows + lead / sizeof(T) + 1);
   }
 
   /// For columns that no other thread is using.

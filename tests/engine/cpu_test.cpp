@@ -8,11 +8,15 @@ namespace memprof::test {
 
 INSTANTIATE_TEST_SUITE_P(cpu, engine_properties, ::testing::Values(&engine::cpu_backend));
 
+namespace {
+
 /// Shards and slices, even of the shortest series.
 engine::backend const& divided_cpu() {
   static auto const device = engine::make_cpu_backend({.slice = 7, .parts = 3, .unsharded = 2});
   return *device;
 }
+
+}  // namespace
 
 INSTANTIATE_TEST_SUITE_P(divided_cpu, engine_properties, ::testing::Values(&divided_cpu));
 

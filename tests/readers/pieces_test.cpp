@@ -166,28 +166,34 @@ TEST(pieces, each_row_of_a_long_profiler_trace_has_the_spans_around_it) {
   }
 }
 
-TEST(pieces, a_snapshots_events_are_logged_alike_in_runs_and_one_by_one) {
-  using readers::snapshot::device_log;
+using readers::snapshot::device_log;
+
+std::vector<device_log::entry> any_entries(std::uint64_t seed) {
   using enum readers::snapshot::word;
   constexpr std::array actions{
       alloc,         alloc, free_requested,    free_requested, free_completed,
       segment_alloc, oom,   workspace_snapshot};
+  std::mt19937_64 random{seed};
+  auto const rarely = [&] { return random() % 20 == 0; };
+  std::vector<device_log::entry> events;
+  for (std::int64_t i = 0; i < 40; ++i) {
+    bool const completes = i > 0 && events.back().action == free_requested && !rarely();
+    events.push_back(
+        {.action = completes ? free_completed : actions[random() % (rarely() ? actions.size() : 4)],
+         .has_address = !rarely(),
+         .names_pool = i == 20,
+         .private_pool = model::private_pool(0, rarely() ? 1 : 0),
+         .address = completes && !rarely() ? events.back().address : random() % 3,
+         .stream = rarely() ? 1U : 0U,
+         .size = rarely() ? -1 : i,
+         .time_us = rarely() ? i - 5 : i});
+  }
+  return events;
+}
+
+TEST(pieces, a_snapshots_events_are_logged_alike_in_runs_and_one_by_one) {
   for (std::uint64_t seed = 0; seed < 300; ++seed) {
-    std::mt19937_64 random{seed};
-    auto const rarely = [&] { return random() % 20 == 0; };
-    std::vector<device_log::entry> events;
-    for (std::int64_t i = 0; i < 40; ++i) {
-      bool const completes = i > 0 && events.back().action == free_requested && !rarely();
-      events.push_back({.action = completes ? free_completed
-                                            : actions[random() % (rarely() ? actions.size() : 4)],
-                        .has_address = !rarely(),
-                        .names_pool = i == 20,
-                        .private_pool = model::private_pool(0, rarely() ? 1 : 0),
-                        .address = completes && !rarely() ? events.back().address : random() % 3,
-                        .stream = rarely() ? 1U : 0U,
-                        .size = rarely() ? -1 : i,
-                        .time_us = rarely() ? i - 5 : i});
-    }
+    auto const events = any_entries(seed);
     auto const logged = [&](std::size_t run) {
       device_log log{model::memory_store()};
       model::problem_counts problems;

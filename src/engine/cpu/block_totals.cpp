@@ -110,7 +110,7 @@ void add_flows(paired_piece const piece, std::size_t begin, std::size_t end, aut
     }
     if (begins_block(event.what)) sums.add(begun, site, size);
     if (ends_known_block(event.what)) sums.add(ended, event.site, event.size);
-    if (event.what == outcome::closed_older) sums.add(ended, older_site, size);
+    if (event.what == outcome::closed_older) sums.add(ended, older_site, piece.events.size[i]);
   }
 }
 

@@ -19,14 +19,15 @@ void level_sums::sum_group(paired_piece const& piece, rules const& how, std::siz
   for (auto i = begin; i < end; ++i) {
     auto const size = own.events.size[i];
     auto const& event = own.paired[i];
-    if (own.is_usual(i)) [[likely]] {
-      auto const opens = event.what == outcome::opened ? 1U : 0U;
-      level += size * (2 * std::int64_t{opens} - 1);
-      usual_allocs += opens;
-    } else {
-      level += level_change(how.pairs, event.what, size, event.size);
+    if (!own.is_usual(i)) [[unlikely]] {
+      levels[i] = level += level_change(how.pairs, event.what, size, event.size);
+      top = std::max(top, level);
       counts += tally_of(event.what, size, event.size);
+      continue;
     }
+    auto const opens = event.what == outcome::opened ? 1U : 0U;
+    level += size * (2 * std::int64_t{opens} - 1);
+    usual_allocs += opens;
     levels[i] = level;
     top = std::max(top, level);
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <utility>
 #include <vector>
 
 #include "memprof/errors.hpp"
@@ -220,7 +221,7 @@ class value_stack {
     return {static_cast<kind>(type), static_cast<std::uint32_t>(slot), packed / kinds};
   }
   std::uint32_t pack(value const& item) {
-    if (static_cast<std::uint64_t>(item.payload) > UINT32_MAX / kinds) [[unlikely]] {
+    if (item.payload < 0 || std::cmp_greater(item.payload, UINT32_MAX / kinds)) [[unlikely]] {
       return pack_wide(item);
     }
     return static_cast<std::uint32_t>(item.payload) * kinds + static_cast<std::uint32_t>(item.type);
