@@ -23,14 +23,17 @@ template <typename Label, typename Summary>
 class span_sweep {
  public:
   /// `spans` are as `sort_spans` leaves them.
-  explicit span_sweep(std::span<labelled_span<Label> const> spans = {}) : _unread{spans} {}
+  explicit span_sweep(std::span<labelled_span<Label> const> spans = {})
+      : _unread{spans}, _all{spans.size()} {
+    _budget.allow_for(_all);
+  }
 
   /// Times must never decrease.
   /// @throws input_error if very many spans overlap without nesting
   void move_to(std::int64_t time) {
     for (; !_unread.empty() && _unread.front().begin <= time; _unread = _unread.subspan(1)) {
       auto const& next = _unread.front();
-      _budget.allow_for(1);
+
       if (next.end < time) continue;
       // With a coarse clock, a span can end at the instant that its sibling begins.
       while (!_open.empty() && _open.back().span->end <= next.begin &&
@@ -56,13 +59,19 @@ class span_sweep {
 
   std::size_t depth() const { return _open.size(); }
 
-  /// One that goes on from here by itself.
+  /// One that goes on from here by itself, and has spent nothing.
   span_sweep fork() const {
-    span_sweep copy{_unread};
+    span_sweep copy;
+    copy._unread = _unread;
+    copy._all = _all;
     copy._open = _open;
-    copy._budget.allow_for(depth());
+    copy._budget.allow_for(_all);
     return copy;
   }
+
+  /// Counts what a fork has spent, so that all of them together keep to the limit.
+  /// @throws input_error
+  void pay_for(span_sweep const& fork) { spend(fork._spent); }
 
  private:
   struct open_span {
@@ -70,6 +79,11 @@ class span_sweep {
     std::int64_t earliest_end;  ///< Of this span and all around it.
     Summary fold{};
   };
+
+  void spend(std::uint64_t steps) {
+    _budget.spend(steps);
+    _spent += steps;
+  }
 
   void open(labelled_span<Label> const& span) {
     _open.push_back(
@@ -83,7 +97,7 @@ class span_sweep {
             _open, [time](open_span const& each) { return each.earliest_end >= time; }) -
         _open.begin());
     _folded = std::min(_folded, kept);
-    _budget.spend(_open.size() - kept);
+    spend(_open.size() - kept);
     for (auto const& each : std::span{_open}.subspan(kept)) {
       auto const* const span = each.span;
       if (span->end < time) continue;
@@ -95,6 +109,8 @@ class span_sweep {
   }
 
   std::span<labelled_span<Label> const> _unread;
+  std::size_t _all;  ///< How many spans there were at first.
+  std::uint64_t _spent = 0;
   std::vector<open_span> _open;
   std::size_t _folded = 0;  ///< How many of those, from the outermost.
   model::rework_budget _budget;

@@ -241,6 +241,19 @@ TEST_F(kineto, changed_bytes_give_an_error_or_an_answer_that_adds_up) {
   EXPECT_GT(answered, 100);
 }
 
+TEST_F(kineto, the_limit_on_overlapping_spans_is_of_a_whole_thread) {
+  auto const overlapping = [](int first, int count, int length) {
+    std::string events;
+    for (int i = first; i < first + count; ++i) {
+      events += span("cpu_op", "op", 2 * i, 2 * length - 1) + memory(2 * i, i, 1);
+    }
+    return events;
+  };
+  auto const burst = overlapping(0, 60'000, 1) + overlapping(60'000, 3000, 1500);
+  EXPECT_EQ(read(document(burst)).pools.at(0).peak_bytes, 63'000);
+  EXPECT_THAT(read(document(overlapping(0, 40'000, 200))).error, HasSubstr("too deeply nested"));
+}
+
 TEST(json_numbers, are_exact) {
   using readers::json::fixed_point;
   EXPECT_EQ(fixed_point("1790000000000000.123", 3), 1'790'000'000'000'000'123);

@@ -60,10 +60,14 @@ class attribution {
       auto const beside_others = _shared.lock_to_fill();
       next.is_done = fill(next, known_names{_names});
     };
-    auto const with_new_names = [this](stretch const& next) {
-      if (next.is_done) return;
-      auto const alone = _shared.lock_to_change();
-      fill(next, any_names{_names});
+    auto const with_new_names = [this](stretch& next) {
+      if (!next.is_done) {
+        auto const alone = _shared.lock_to_change();
+        fill(next, any_names{_names});
+      }
+      _paying.steps.pay_for(next.end.steps);
+      for (auto const& [thread, sweep] : next.end.of_threads)
+        of_thread(_paying, thread).pay_for(sweep);
     };
     run_pipeline(
         ring, [this](stretch& next) { return cut(next); }, with_known_names, with_new_names);
@@ -75,8 +79,17 @@ class attribution {
   struct stretch {
     std::span<std::size_t const> rows;
     sweeps start;  ///< Of the threads that it has.
+    sweeps end;
     bool is_done = false;
   };
+
+  sweeps at_start() const {
+    return {.of_threads = {}, .steps = span_sweep<std::int64_t, in_step>{_spans.steps()}};
+  }
+
+  span_sweep<span_type, surroundings>& of_thread(sweeps& all, std::uint32_t thread) const {
+    return all.of_threads.try_emplace(thread, _spans.of_thread(thread)).first->second;
+  }
 
   bool cut(stretch& next) {
     if (_unread.empty()) return false;
@@ -93,7 +106,7 @@ class attribution {
       auto const thread = _table.thread[row];
       if (std::exchange(latest, thread) == thread || next.start.of_threads.contains(thread))
         continue;
-      auto& sweep = _ahead.of_threads.try_emplace(thread, _spans.of_thread(thread)).first->second;
+      auto& sweep = of_thread(_ahead, thread);
       sweep.move_to(time);
       next.start.of_threads.emplace(thread, sweep.fork());
       _depth += sweep.depth();
@@ -141,8 +154,8 @@ class attribution {
   }
 
   /// False if it stopped at a name that is new.
-  bool fill(stretch const& next, auto id_of) {
-    auto at = next.start.fork();
+  bool fill(stretch& next, auto id_of) {
+    auto& at = next.end = next.start.fork();
     auto thread = at.of_threads.begin();
     auto const tensors = std::span{_table.tensor.storage()};
     auto const steps = std::span{_table.step.storage()};
@@ -175,8 +188,9 @@ class attribution {
   model::large_vector<string_id> _shapes;  ///< By the spelling of the input sizes.
   alignas(64) shared_trace _shared;
   alignas(64) std::span<std::size_t const> _unread;
-  sweeps _ahead{.of_threads = {}, .steps = span_sweep<std::int64_t, in_step>{_spans.steps()}};
+  sweeps _ahead = at_start();
   std::size_t _depth = 0;
+  sweeps _paying = at_start();  ///< These stand still.
 };
 
 }  // namespace
