@@ -119,11 +119,12 @@ struct breakdown {
 };
 
 struct live_options {
-  enum class moment : std::uint8_t { peak, oom, end, time };
+  enum class moment : std::uint8_t { peak, oom, end, time, event };
   moment at = moment::peak;
   time_point time{};  ///< For `moment::time`.
   breakdown rows{};
   bool list_blocks = false;
+  std::int64_t events = 0;  ///< For `moment::event`: how many of the pool's have happened.
 };
 
 struct timeline_options {

@@ -80,6 +80,7 @@ struct remedy : estimated_need {
   std::string text;  ///< What to write.
   std::string setting;
   std::vector<std::string> command;  ///< The arguments for `memprof-gpu` that predict it.
+  run_changes changes{};             ///< The same for `predict`.
 };
 
 struct advise_options {

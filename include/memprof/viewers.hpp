@@ -17,6 +17,7 @@ struct viewer_options {
   live_options::moment at = live_options::moment::peak;  ///< For `pprof` and `folded`.
   time_point time{};                                     ///< For `moment::time`.
   timeline_options timeline{};                           ///< For `perfetto` and `svg`.
+  std::int64_t events = 0;                               ///< For `moment::event`.
 };
 
 /// Writes the selected traces, pools and window to `output`, as `save` does.

@@ -188,10 +188,12 @@ def report(
     baseline: Sources | None = None,
     samples: int | None = None,
     stacks: int | None = None,
+    blocks: int | None = None,
+    source: Path | list[Path] | None = None,
     **options: Unpack[Options],
 ) -> Report:
     """One HTML page of a trace or a job; with a `baseline`, of what changed since that."""
-    call, flags = Call(options), {"samples": samples, "stacks": stacks}
+    call, flags = Call(options), {"samples": samples, "stacks": stacks, "blocks": blocks, "source": source}
     job, before = call.job(sources), None if baseline is None else call.job(baseline)
     page = call.ask("report", job, flags, lambda answer: Report(answer, call.notes(), call.origin), before)
     call.review(*page.inputs)

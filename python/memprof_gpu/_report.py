@@ -18,6 +18,7 @@ class Report:
         """What was read: the baseline, if there is one, and then the sources."""
         self.notes: list[str] = notes
         self._origin = origin
+        origin.limits.update(page.limits())
 
     def save(self, path: Path) -> None:
         self._origin.save(path, self.html, "html")

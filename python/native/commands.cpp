@@ -1,3 +1,5 @@
+#include <nanobind/stl/pair.h>
+
 #include "bindings.hpp"
 #include "questions/registry.hpp"
 #include "render/common_fields.hpp"
@@ -95,6 +97,13 @@ void bind_commands(nb::module_& module) {
       .def("run", run, nb::arg(), nb::arg().none(), nb::arg());
   nb::class_<answer>(module, "Answer")
       .def("inputs", inputs_of, without_gil{})
+      .def("limits",
+           [](answer const& self) {
+             std::vector<std::pair<std::uint32_t, std::uint32_t>> pairs;
+             pairs.reserve(self.made.limits.size());
+             for (auto const [mode, group] : self.made.limits) pairs.emplace_back(mode, group);
+             return pairs;
+           })
 
       .def("json", [](answer const& self) { return written(self, output_format::json); })
       .def("text", [](answer const& self) { return written(self, output_format::text); })

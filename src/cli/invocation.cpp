@@ -104,6 +104,7 @@ exit_code invocation::run(command& chosen) {
       std::filesystem::create_directories(std::filesystem::path{_call.output}.parent_path(),
                                           told_by_save);
     }
+    std::ranges::copy(made.limits, std::back_inserter(_call.limits));
     save(_call.output, [&](std::ostream& out) { made.write(out, format); }, _call.limits);
   }
   review(made.verdict);

@@ -76,7 +76,7 @@ class host_order final : public ordered_series {
       : _device{device}, _rules{how}, _host{host} {
     for (auto& sorter : sorters) {
       _series.push_back(&sorter.series());
-      _orders.push_back(sorter.finish());
+      _orders.push_back(sorter.finish(host));
     }
   }
 

@@ -19,6 +19,7 @@ using parallel_loop =
 /// What a replay may use on the host.
 struct host_resources {
   model::column_store* store = &model::memory_store();  ///< For memory that grows with the input.
+  /// A GPU's own thread hands such work to the job's threads, so that `--threads` holds.
   parallel_loop in_parallel = model::on_free_threads;
   std::stop_token stop{};  ///< Ends this replay alone; the store ends a whole job.
 

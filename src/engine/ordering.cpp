@@ -88,7 +88,7 @@ void series_sorter::set_run(std::size_t first, std::span<std::uint32_t const> or
                          [first](std::uint32_t i) { return static_cast<std::int64_t>(first + i); });
 }
 
-ordering series_sorter::finish() {
+ordering series_sorter::finish(host_resources const& host) {
   auto const events = static_cast<std::int64_t>(_events);
   auto const built_keys = std::move(_built_keys);  // Freed on return.
   auto kept_rows = std::move(_kept_rows);
@@ -107,7 +107,7 @@ ordering series_sorter::finish() {
     auto const merge_runs = [&](std::size_t first, std::size_t last) {
       if (last - first > width) merge(_run_ends[first], _run_ends[first + width], _run_ends[last]);
     };
-    model::for_each_slice(runs, merge_runs, 2 * width);
+    host.for_each_slice(runs, 2 * width, merge_runs);
   }
   if (!kept_rows.empty()) {
     for (auto& index : _order) index = kept_rows[static_cast<std::size_t>(index)];

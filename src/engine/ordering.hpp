@@ -27,7 +27,7 @@ class series_sorter {
   void set_run(std::size_t first, std::span<std::uint32_t const> order);
 
   /// Leaves the sorter empty.
-  ordering finish();
+  ordering finish(host_resources const& host);
 
  private:
   series_view const* _series;

@@ -132,6 +132,7 @@ std::vector<answer> replay(backend const& device, std::span<series_view const> s
   } else if (device.batches_series() || series.size() == 1) {
     replay_together(0, series.size());
   } else {
+    // Not `on_free_threads`: a thread that has finished a short series must help with a long one.
     tbb::parallel_for(std::size_t{0}, series.size(),
                       [&](std::size_t i) { replay_together(i, i + 1); });
   }

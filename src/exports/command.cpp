@@ -94,14 +94,15 @@ struct export_command final : command_with<export_options> {
     flags
         .choice(
             "--to", names,
-            "perfetto: counters over time; pprof, folded: the stacks of what is live; snapshot: "
+            "perfetto: bytes, steps and large blocks over time; pprof, folded: the stacks of what "
+            "is live; snapshot: "
             "a pickle for PyTorch's viewer; "
             "xprof: TensorFlow's memory profile, as JSON; tf-timeline: each event with a running "
             "total; grappler: the peaks of a TensorFlow graph; visualdl: its memory views of a "
             "Paddle trace; tensorboard: logs of MegEngine plans, in the folder -o",
             [this](std::size_t index) { _to = targets.at(index).second; })
         .required = true;
-    flags.moment(_viewer.at, _viewer.time, "pprof, folded: default peak");
+    flags.moment(_viewer.at, _viewer.time, _viewer.events, "pprof, folded: default peak");
     flags.sampling(_samples, "perfetto, xprof: points in time; default: 1000");
     flags.size("--min-size", options.min_bytes,
                "perfetto, tf-timeline, visualdl: leave out smaller events");

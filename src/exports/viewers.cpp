@@ -27,13 +27,12 @@ void require_a_trace(auto const& traces) {
 }
 
 input_report export_curves(job const& input, destination const& output,
-                           viewer_options const& options) {
-  auto const answer = questions::ask_each(input, "The file does not tell how much was reserved.",
-                                          find_curves, options.timeline);
+                           timeline_options const& options, auto find, auto write) {
+  auto const answer =
+      questions::ask_each(input, "The file does not tell how much was reserved.", find, options);
   require_a_trace(answer.traces);
-  auto const write =
-      options.to == viewer_format::svg ? exports::write_svg : exports::write_perfetto;
-  output.write([&](std::ostream& out) { write(out, answer, options.timeline.which); });
+
+  output.write([&](std::ostream& out) { write(out, answer, options.which); });
   return report_of(answer);
 }
 
@@ -42,7 +41,8 @@ input_report export_stacks(job const& input, destination const& output,
   exports::stack_catalog catalog;
   auto const answer = questions::ask_each(
       input, "The file records no failed allocation.", [&](auto const& selected) {
-        return catalog.add(selected, {.at = options.at, .time = options.time});
+        return catalog.add(selected,
+                           {.at = options.at, .time = options.time, .events = options.events});
       });
   require_a_trace(answer.traces);
   auto const write =
@@ -92,7 +92,11 @@ input_report export_for_viewer(job const& input, std::string const& output,
     case viewer_format::snapshot: return export_snapshot(input, target);
     case viewer_format::pprof:
     case viewer_format::folded: return export_stacks(input, target, options);
-    default: return export_curves(input, target, options);
+    case viewer_format::svg:
+      return export_curves(input, target, options.timeline, find_curves, exports::write_svg);
+    default:
+      return export_curves(input, target, options.timeline, exports::find_tracks,
+                           exports::write_perfetto);
   }
 }
 

@@ -24,7 +24,9 @@ class side_task {
   void wait() { _group.wait(); }
 
  private:
-  tbb::task_group _group;
+  // Or a failure elsewhere would cancel the work, and `wait` return as if it were done.
+  tbb::task_group_context _own{tbb::task_group_context::isolated};
+  tbb::task_group _group{_own};
 };
 
 }  // namespace memprof::io

@@ -43,8 +43,12 @@ std::vector<pool_summary> peaks_of(selected_trace const& selected) {
 
 }  // namespace
 
+bool has_window(job const& settings) {
+  return settings.window.from || settings.window.until || settings.steps;
+}
+
 void refuse_window(job const& settings, std::string_view command) {
-  if (!settings.window.from && !settings.window.until && !settings.steps) return;
+  if (!has_window(settings)) return;
   throw usage_error{
       fmt::format("{} covers whole traces, so --step, --from and --until do not apply", command)};
 }

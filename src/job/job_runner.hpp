@@ -82,4 +82,6 @@ class job_runner {
 /// @throws usage_error if `settings` has a window or steps
 void refuse_window(job const& settings, std::string_view command);
 
+bool has_window(job const& settings);
+
 }  // namespace memprof::jobs

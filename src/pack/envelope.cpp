@@ -1,7 +1,6 @@
 #include "pack/envelope.hpp"
 
 #include <fmt/format.h>
-#include <tbb/parallel_for.h>
 
 #include <algorithm>
 #include <array>
@@ -12,6 +11,7 @@
 
 #include "memprof/errors.hpp"
 #include "model/fuzzing.hpp"
+#include "model/parallel.hpp"
 
 namespace memprof::pack {
 namespace {
@@ -65,7 +65,7 @@ std::uint64_t combine(std::vector<std::uint64_t> const& block_hashes) {
 
 std::uint64_t checksum_of(std::string_view bytes, model::column_store& store) {
   std::vector<std::uint64_t> hashes((bytes.size() + block_bytes - 1) / block_bytes);
-  tbb::parallel_for(std::size_t{0}, hashes.size(), [&](std::size_t index) {
+  model::on_free_threads(hashes.size(), [&](std::size_t index) {
     store.pace();
     auto const block = bytes.substr(index * block_bytes, block_bytes);
     hashes[index] = XXH3_64bits(block.data(), block.size());

@@ -69,7 +69,8 @@ auto ask_each(job const& input, std::string_view if_empty, auto pools_of, auto c
 inline outcome outcome_of(job_report page) {
   auto const kept = std::make_shared<job_report const>(std::move(page));
   return {.inputs = kept->inputs,
-          .write = [kept](std::ostream& out, output_format /*format*/) { write_page(out, *kept); }};
+          .write = [kept](std::ostream& out, output_format /*format*/) { write_page(out, *kept); },
+          .limits = kept->source_limits};
 }
 
 }  // namespace memprof::questions

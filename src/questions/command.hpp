@@ -24,7 +24,8 @@ struct outcome {
 
   /// Null if there is nothing to write, or the command has written it.
   std::function<void(std::ostream&, output_format)> write{};
-  render::table_filler add_rows{};  ///< Null if the answer is no table.
+  render::table_filler add_rows{};     ///< Null if the answer is no table.
+  std::vector<access_limit> limits{};  ///< Of files that it read beside the job's.
 };
 
 /// A question as users ask it. The command line and Python both work from this alone.

@@ -36,14 +36,14 @@ class page_fetcher {
 
   /// For columns that no other thread is using.
   template <typename... T>
-  void make_room_and_follow(std::size_t count, model::column<T>&... columns) {
+  void reserve_more(std::size_t count, model::column<T>&... columns) {
     (columns.reserve(room_for<T>(columns.size())), ...);
     (follow(columns, std::min(count, columns.size())), ...);
   }
 
-  void make_room_and_follow(std::size_t count, model::event_table& table) {
-    make_room_and_follow(count, table.kind, table.time, table.address, table.size, table.site,
-                         table.position, table.counter);
+  void reserve_more(std::size_t count, model::event_table& table) {
+    reserve_more(count, table.kind, table.time, table.address, table.size, table.site,
+                 table.position, table.counter);
   }
 
  private:

@@ -1,12 +1,12 @@
 #pragma once
 
 #include <tbb/parallel_pipeline.h>
-#include <tbb/task_arena.h>
 
 #include <algorithm>
 #include <cstddef>
 #include <tuple>
 
+#include "model/parallel.hpp"
 #include "model/stage_clock.hpp"
 
 namespace memprof::readers {
@@ -14,7 +14,7 @@ namespace memprof::readers {
 /// How many pieces of one file a pipeline holds. Its serial stages cannot keep more threads busy,
 /// and every file that is open has its own.
 inline std::size_t pieces_in_flight() {
-  return static_cast<std::size_t>(std::min(2 * tbb::this_task_arena::max_concurrency(), 32));
+  return std::min<std::size_t>(2 * model::available_threads(), 32);
 }
 
 /// Two stages of a pipeline: any thread calls `shared`, and then `in_order` gets the pieces in

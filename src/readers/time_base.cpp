@@ -39,9 +39,7 @@ void rebase_from_nanoseconds(model::trace& trace) {
   auto const convert = [first](std::int64_t& time) {
     time = (std::clamp(time, first - limit_ns, first + limit_ns) - first) * 1000;
   };
-  for_all_times([first](std::span<std::int64_t> times) {
-    for (auto& time : times) time = (time - first) * 1000;
-  });
+  for_all_times([&](std::span<std::int64_t> times) { std::ranges::for_each(times, convert); });
   for (auto& span : trace.spans) {
     convert(span.begin);
     convert(span.end);

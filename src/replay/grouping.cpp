@@ -69,8 +69,8 @@ block_keys layer_keys(replayed_pool const& replayed) {
             auto const what = static_cast<category>(~key);
             return what == category::unknown
                        ? std::string{unknown_label}
-                       : fmt::format("{} of no known layer",
-                                     names_of(what)[static_cast<std::size_t>(what)]);
+                       : fmt::format("{}{}", names_of(what)[static_cast<std::size_t>(what)],
+                                     of_no_layer);
           }};
 }
 

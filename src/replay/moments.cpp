@@ -24,6 +24,9 @@ void for_each_moment(selected_trace const& selected, live_options const& options
     case live_options::moment::time:
       visit(selected, engine::moment::at_time(selected.latest(options.time)));
       break;
+    case live_options::moment::event:
+      visit(selected, engine::moment::after_events(options.events));
+      break;
     case live_options::moment::oom:
       for (auto const* pool : selected.pools) {
         if (auto const when = first_oom(*pool, selected.window)) visit(selected.only(*pool), *when);

@@ -14,6 +14,9 @@ struct report_command final : command_with<report_options> {
     flags.count("--samples", options.samples, 1,
                 "Points in time for each pool; default: what fits in 10 MB");
     flags.count("--stacks", options.stacks, 1, "Whole stacks for each moment; likewise");
+    flags.count("--blocks", options.blocks, 1, "Single blocks for each trace; likewise");
+    flags.texts("--source", "FOLDER", options.source_folders,
+                "Put source lines and class names from these Python files into the page");
   }
 
   std::string_view form(request const& /*call*/) const override { return "html"; }

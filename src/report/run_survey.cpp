@@ -13,14 +13,18 @@ pool_view sketch_of(trace_info const& trace, pool_summary const& summary) {
   auto const first = summary.first_time_ns.value_or(trace.start_ns);
   auto const length = static_cast<__int128_t>(summary.last_time_ns.value_or(first)) - first;
   band all{text.intern("all sites"), row_kind::other, summary.timeline};
-  all.bytes.push_back(summary.end_bytes);
+  all.summed.push_back(summary.end_bytes);
   auto const spans = std::max<std::int64_t>(1, std::ssize(summary.timeline));
-  for (std::int64_t i = 0; i < std::ssize(all.bytes); ++i) {
-    view.chart.times_ns.push_back(static_cast<std::int64_t>(first + length * i / spans));
+  auto& points = view.past.points;
+  for (std::int64_t i = 0; auto const bytes : all.summed) {
+    points.push_back({i, static_cast<std::int64_t>(first + length * i / spans), bytes});
+    ++i;
   }
-  view.chart.bands.push_back(std::move(all));
+  view.past.bands.front().push_back(std::move(all));
 
-  auto& peak = view.moments.emplace_back(moment_view{moment_kind::peak, summary.peak_time_ns});
+  auto const highest = std::ranges::max_element(points, {}, &point::bytes) - points.begin();
+  auto& peak = view.moments.emplace_back(
+      moment_view{moment_kind::peak, summary.peak_time_ns, static_cast<std::size_t>(highest)});
   for (auto const& row : summary.at_peak) {
     peak.rows.push_back({.site = text.intern(row.site),
                          .kind = row.kind,
@@ -28,28 +32,6 @@ pool_view sketch_of(trace_info const& trace, pool_summary const& summary) {
                          .blocks = row.blocks});
   }
   return view;
-}
-
-/// Of each four points, the highest and the one that lasts longest; also the first and the last.
-std::vector<std::size_t> telling_points(stacked_chart const& chart) {
-  auto const level = [&](std::size_t at) {
-    std::int64_t sum = 0;
-    for (auto const& each : chart.bands) sum += each.bytes[at];
-    return sum;
-  };
-  auto const duration = [&](std::size_t at) { return chart.times_ns[at + 1] - chart.times_ns[at]; };
-  auto const last = chart.times_ns.size() - 1;
-  std::set<std::size_t> kept{0, last};
-  for (std::size_t first = 0; first < last; first += 4) {
-    auto const group = std::views::iota(first, std::min(first + 4, last));
-    kept.insert({std::ranges::max(group, {}, level), std::ranges::max(group, {}, duration)});
-  }
-  return {kept.begin(), kept.end()};
-}
-
-void keep_only(std::vector<std::int64_t>& values, std::span<std::size_t const> kept) {
-  for (std::size_t i = 0; i < kept.size(); ++i) values[i] = values[kept[i]];
-  values.resize(kept.size());
 }
 
 }  // namespace
@@ -93,22 +75,6 @@ std::vector<std::size_t> notable_traces(run_survey const& run) {
   if (auto const leaks = all_leaks(run.growth); !leaks.empty()) add(leaks.front().trace->path);
   if (auto const ranked = worst_first(run.job); !ranked.empty()) add(ranked.front().trace->path);
   return notable;
-}
-
-bool thin_charts(std::span<run_survey> runs) {
-  constexpr std::size_t least_points = 128;
-  bool any = false;
-  for (auto& view :
-       runs | std::views::transform(&run_survey::views) | std::views::join | std::views::join) {
-    auto& chart = view.chart;
-    if (chart.times_ns.size() < least_points) continue;
-    auto const kept = telling_points(chart);
-    keep_only(chart.times_ns, kept);
-    for (auto& each : chart.bands) keep_only(each.bytes, kept);
-    chart.has_every_event = false;
-    any = true;
-  }
-  return any;
 }
 
 std::size_t index_of(summaries const& job, std::string const& path) {

@@ -24,7 +24,7 @@ struct run_survey {
   ranks_result ranks;
   result<pool_ooms> ooms;  ///< Its traces are those of `job`, as are the next two.
   result<pool_growth> growth;
-  std::vector<std::vector<pool_view>> views;
+  std::vector<std::vector<pool_view>> views;  ///< None for a trace that the page has no room for.
 };
 
 /// `by_path` lacks the traces that come from saved results, which get views of what those hold.
@@ -33,9 +33,6 @@ run_survey survey_run(summaries job, std::map<std::string, trace_survey> by_path
 /// The traces that a reader will open first: the earliest failure, the oddest ranks, the worst
 /// leak, the highest peak.
 std::vector<std::size_t> notable_traces(run_survey const& run);
-
-/// Drops about half the points of each chart, but no peak and no pause. False if all are too short.
-bool thin_charts(std::span<run_survey> runs);
 
 /// Of the trace at `path`, which the job must have.
 std::size_t index_of(summaries const& job, std::string const& path);

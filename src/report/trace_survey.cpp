@@ -1,4 +1,5 @@
 #include "questions/oom/failures.hpp"
+#include "replay/curves/curves.hpp"
 #include "replay/segments/memory_states.hpp"
 #include "report/survey.hpp"
 #include "report/view/parts.hpp"
@@ -27,18 +28,22 @@ std::vector<marked_moment> moments_of(selected_trace const& selected, model::poo
   return moments;
 }
 
-moment_view view_moment(replayed_pool const& replayed, marked_moment const& moment,
-                        engine::live_set const& live, detail limit, view_names& names) {
-  moment_view view{moment.kind, replayed.time_ns(live.after.at),
+moment_view view_moment(replayed_pool const& replayed, listed_moment const& moment,
+                        std::size_t point, detail limit, view_names& names) {
+  auto const& live = *moment.live;
+  moment_view view{moment.kind, replayed.time_ns(live.after.at), point,
                    rows_of(replayed, live, limit.stacks, names)};
-  if (moment.at && moment.kind != moment_kind::end) {
-    view.time_ns = replayed.trace->clock_ns(moment.at->first);
-  }
-  if (has_layout(*replayed.pool)) {
-    auto const when = moment.at.value_or(place_after(replayed, live.after.at));
-    view.layout = layout_of(replayed, live, when, limit.pieces, names);
-  }
+  if (moment.kind != moment_kind::peak && moment.kind != moment_kind::end)
+    view.time_ns = replayed.trace->clock_ns(moment.where.first);
+  if (has_layout(*replayed.pool))
+    view.layout = layout_of(replayed, live, moment.where, limit.pieces, names);
   return view;
+}
+
+std::size_t most_points(replayed_pool const& replayed, detail limit) {
+  if (limit.are_points_given) return limit.points;
+  bool const blocks_fit = std::cmp_less_equal(count_blocks(replayed), limit.blocks);
+  return blocks_fit ? std::max(limit.points, 2 * limit.blocks) : limit.points;
 }
 
 pool_view view_pool(selected_trace const& selected, replayed_pool const& replayed,
@@ -46,19 +51,34 @@ pool_view view_pool(selected_trace const& selected, replayed_pool const& replaye
   auto const& window = replayed.answer.window;
   if (replayed.bytes(window.end_level) <= 0 || window.events() == 0)
     moments = moments.first(moments.size() - 1);
-  std::vector<engine::live_set const*> listed;
-  for (auto const& moment : moments) listed.push_back(&replayed.live_at(moment.when));
-
-  // The state at the dump also has a say in which sites get a band.
-  if (replayed.pool->final_segments) listed.push_back(&replayed.live_at(engine::moment::end()));
+  std::vector<listed_moment> listed;
+  for (auto const& [kind, when, at] : moments) {
+    auto const& live = replayed.live_at(when);
+    listed.push_back({kind, &live, at.value_or(place_after(replayed, live.after.at))});
+  }
 
   pool_view view;
-  view.chart = chart_of(selected, replayed, listed, limit.points, view.names);
-  for (std::size_t i = 0; i < moments.size(); ++i) {
-    view.moments.push_back(view_moment(replayed, moments[i], *listed[i], limit, view.names));
-  }
+  auto const chosen = points_of(selected, replayed, listed, most_points(replayed, limit));
+  view.past.points = chosen.points;
+  add_blocks(replayed, chosen, limit, view);
+  if (has_layout(*replayed.pool)) add_ranges(replayed, chosen, limit, view);
+  for (std::size_t i = 0; i < listed.size(); ++i)
+    view.moments.push_back(view_moment(replayed, listed[i], chosen.listed[i], limit, view.names));
+  view.reserved = reserved_outline(selected, limit.points);
+  view.annotations = annotations_of(selected, replayed, limit.stacks, view.names);
+  view.allocator_settings = replayed.pool->stated_settings;
   if (!replayed.table().offset.empty()) add_chunks(selected, replayed, limit.pieces, view);
   return view;
+}
+
+/// Pools that are too long together share the blocks by their events.
+detail share_of_trace(selected_trace const& selected, model::pool const& pool, detail limit) {
+  std::size_t rows = 0;
+  for (auto const* each : selected.pools) rows += each->allocated.rows();
+  if (rows / 2 <= limit.blocks) return limit;
+  limit.blocks = std::max(limit.blocks * pool.allocated.rows() / rows,
+                          limit.blocks / (4 * selected.pools.size()));
+  return limit;
 }
 
 /// At most `count`, evenly spaced, from the first to the last.
@@ -117,7 +137,8 @@ void add_pool(trace_survey& survey, selected_trace const& selected, breakdown co
 
 trace_survey survey_trace(selected_trace const& selected, breakdown const& rows, detail limit) {
   trace_survey survey;
-  for (auto const* pool : selected.pools) add_pool(survey, selected.only(*pool), rows, limit);
+  for (auto const* pool : selected.pools)
+    add_pool(survey, selected.only(*pool), rows, share_of_trace(selected, *pool, limit));
   add_peak_plans(selected, survey.pools, rows);
   return survey;
 }

@@ -8,6 +8,7 @@
 #include "io/find_files.hpp"
 #include "io/input_file.hpp"
 #include "io/output_file.hpp"
+#include "io/side_task.hpp"
 #include "memprof/errors.hpp"
 #include "tests/support/files.hpp"
 
@@ -125,6 +126,18 @@ TEST(find_files, sorts_lists_each_once_and_survives_a_link_cycle) {
   }
   EXPECT_THAT(found, ElementsAre(std::pair{folder.path("a"), true},
                                  std::pair{folder.path("b/deep/2"), false}));
+}
+
+TEST(side_task, is_done_although_the_work_that_started_it_was_cancelled) {
+  bool is_done = false;
+  tbb::task_group outer;
+  outer.run_and_wait([&] {
+    outer.cancel();
+    io::side_task side;
+    side.start([&] { is_done = true; });
+    side.wait();
+  });
+  EXPECT_TRUE(is_done);
 }
 
 TEST(output, a_failed_write_keeps_the_old_file_and_leaves_no_draft) {

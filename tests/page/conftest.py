@@ -59,7 +59,7 @@ def open_file(browser, complaints):
         page.on("console", lambda message: complaints.append(message.text))
         page.on("pageerror", lambda error: complaints.append(str(error)))
         page.on("dialog", lambda dialog: (complaints.append(dialog.message), dialog.dismiss()))
-        page.on("request", lambda request: request.url == path.as_uri() or complaints.append(request.url))
+        page.on("request", lambda request: request.url.partition("#")[0] == path.as_uri() or complaints.append(request.url))
         page.goto(path.as_uri())
         page.wait_for_selector("main[aria-busy=false], [role=alert]")
         page.evaluate("new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))")

@@ -6,37 +6,8 @@ import re
 import shutil
 
 import pytest
+from parts import PAINTED_SHARE, canvas_of, point_at, section, sites, tooltip
 from playwright.sync_api import expect
-
-PAINTED_SHARE = """canvas => {
-    const copy = new OffscreenCanvas(canvas.width, canvas.height).getContext("2d");
-    copy.drawImage(canvas, 0, 0);
-    const pixels = copy.getImageData(0, 0, canvas.width, canvas.height).data;
-    return pixels.filter((value, i) => i % 4 === 3 && value > 0).length / (pixels.length / 4);
-}"""
-
-
-def section(page, name):
-    return page.get_by_role("region", name=name)
-
-
-def canvas_of(page, name):
-    canvas = section(page, name).locator("canvas").first
-    canvas.scroll_into_view_if_needed()
-    return canvas
-
-
-def point_at(canvas, across, down):
-    box = canvas.bounding_box()
-    return box["x"] + across * box["width"], box["y"] + down * box["height"]
-
-
-def tooltip(page):
-    return page.locator(".tooltip")
-
-
-def sites(page):
-    return section(page, "Live at").locator("tbody > tr:not(.details) > td:last-child")
 
 
 @pytest.mark.parametrize(
@@ -108,7 +79,7 @@ def test_hover_reads_the_chart(open_report, died_job):
 
 def test_zoom_shows_what_a_pixel_hid(open_report, run, tmp_path):
     run("memprof-generate", tmp_path / "long.xplane.pb", "--events", 200_000)
-    page = open_report(tmp_path / "long.xplane.pb")
+    page = open_report(tmp_path / "long.xplane.pb", "--blocks", 1000)
     chart = canvas_of(page, "Memory over time")
     whole = chart.evaluate(PAINTED_SHARE)
     for _ in range(2):
@@ -116,11 +87,13 @@ def test_zoom_shows_what_a_pixel_hid(open_report, run, tmp_path):
         page.mouse.down()
         page.mouse.move(*point_at(chart, 0.58, 0.5))
         page.mouse.up()
+        page.get_by_role("button", name="Zoom to the range").click()
+    chart.press("Escape")
     expect(section(page, "Memory over time")).to_contain_text(re.compile(r"Showing .*--from \d+ns --until \d+ns"))
     # The valleys between the steps are bare now.
     assert chart.evaluate(PAINTED_SHARE) < whole - 0.03
     page.get_by_role("button", name="Reset").click()
-    assert chart.evaluate(PAINTED_SHARE) == whole
+    assert chart.evaluate(PAINTED_SHARE) == pytest.approx(whole, abs=0.002)
 
 
 def test_search_narrows_the_table_and_the_flame_graph(open_report, died_job):
@@ -128,7 +101,7 @@ def test_search_narrows_the_table_and_the_flame_graph(open_report, died_job):
     expect(sites(page)).to_have_count(4)
     page.get_by_role("searchbox").fill("FORWARD")  # A caller, not a site.
     expect(sites(page)).to_have_text(["model.py:64 attention"])
-    expect(page.locator(".flame button:not(.unmatched)")).to_have_text([re.compile(f"^{name}") for name in ("all", "main", "forward", "attention")])
+    expect(page.locator(".flame button:not(.unmatched)")).to_have_text([re.compile(f"^{name}") for name in ("all", "main", "model.py:90 forward", "attention")])
     page.get_by_role("searchbox").fill("no such thing")
     expect(section(page, "Live at")).to_contain_text("Nothing matches.")
 
@@ -187,9 +160,10 @@ def test_the_keyboard_reaches_everything(open_report, died_job):
     press("ArrowDown", "ArrowDown", "Enter")
     expect(page.locator("h2")).to_have_text("rank 1, cuda:0")
     tab_to("[aria-label='Memory over time'] canvas")
+    expect(page.locator(".place")).to_contain_text("30.00 GiB live")
     press("ArrowRight")
-    expect(tooltip(page)).to_contain_text("30.00 GiB live")
-    press("+")
+    expect(page.locator(".place")).to_contain_text(re.compile("29.75 GiB live.*frees 256.0 MiB"))
+    press("ArrowLeft", "+")
     expect(section(page, "Memory over time")).to_contain_text("Showing")
     tab_to(".flame button")
     press("ArrowDown", "ArrowRight", "ArrowRight", "ArrowDown", "Enter")

@@ -3,10 +3,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include <nlohmann/json.hpp>
-#include <numeric>
-
-#include "report/survey.hpp"
+#include "tests/report/opened_page.hpp"
 #include "tests/support/files.hpp"
 #include "tests/support/queries.hpp"
 #include "tests/support/snapshot_script.hpp"
@@ -16,82 +13,9 @@
 namespace memprof::test {
 namespace {
 
-using nlohmann::json;
 using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::Not;
-using holdings = std::map<std::string, std::int64_t>;
-
-json data_of(job_report const& page, std::string const& id) {
-  constexpr std::string_view digits =
-      "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-  std::string bytes;
-  std::size_t bits = 0;
-  int count = 0;
-  for (auto at = page.html.find('>', page.html.rfind("id=\"" + id + '"')) + 1;
-       digits.find(page.html.at(at)) != std::string_view::npos; ++at) {
-    bits = bits << 6 | digits.find(page.html[at]);
-    count += 6;
-    if (count < 8) continue;
-    count -= 8;
-    bytes += static_cast<char>(bits >> count);
-  }
-  return json::parse(contents_of(scratch_folder{}.write("data", bytes)));
-}
-
-std::vector<std::int64_t> summed(json const& steps) {
-  std::vector<std::int64_t> values = steps;
-  std::partial_sum(values.begin(), values.end(), values.begin());
-  return values;
-}
-
-struct opened_page {
-  explicit opened_page(job const& input, report_options const& options = {})
-      : page{report(input, options)} {}
-
-  json pools(int trace = 0) const { return data_of(page, fmt::format("pools-0-{}", trace)); }
-  std::string text(json const& id) const {
-    return index["names"]["texts"].at(id.get<std::size_t>());
-  }
-
-  holdings by_site(json const& moment) const {
-    holdings held;
-    for (auto const& row : moment["rows"]) held[text(row[0])] += row[2].get<std::int64_t>();
-    return held;
-  }
-
-  /// The bands at each point.
-  std::vector<holdings> chart(json const& pool) const {
-    std::vector<holdings> points(pool["times"].size());
-    for (auto const& band : pool["bands"]) {
-      for (std::size_t i = 0; auto const bytes : summed(band["bytes"])) {
-        points.at(i++)[text(band["site"])] = bytes;
-      }
-    }
-    return points;
-  }
-
-  std::map<std::string, std::string> findings() const {
-    std::map<std::string, std::string> all;
-    for (auto const& each : index["runs"][0]["findings"]) all[each["title"]] = each.dump();
-    return all;
-  }
-
-  job_report page;
-  json index = data_of(page, "index");
-};
-
-std::int64_t total(holdings const& held) {
-  std::int64_t sum = 0;
-  for (auto const& [site, bytes] : held) sum += bytes;
-  return sum;
-}
-
-holdings held_by(std::vector<site_row> const& breakdown) {
-  holdings held;
-  for (auto const& row : breakdown) held[row.site] += row.bytes;
-  return held;
-}
 
 void expect_agreement(job const& input, report_options const& options) {
   opened_page const opened{input, options};
@@ -106,7 +30,7 @@ void expect_agreement(job const& input, report_options const& options) {
     EXPECT_EQ(total(points.front()), summary.start_bytes);
     EXPECT_EQ(total(points.back()), summary.end_bytes);
     EXPECT_EQ(total(std::ranges::max(points, {}, total)), summary.peak_bytes);
-    EXPECT_TRUE(std::ranges::is_sorted(summed(pool["times"])));
+    EXPECT_TRUE(std::ranges::is_sorted(summed(pool["history"]["points"]["times"])));
     for (auto const& point : points) {
       for (auto const& [site, bytes] : point) ASSERT_GE(bytes, 0) << site;
     }
@@ -127,73 +51,12 @@ TEST(Report, AgreesWithAnalyzeInEveryFormat) {
     auto input = job_of(data_path(name));
     expect_agreement(input, {});
     expect_agreement(input, {.samples = 7});
+    expect_agreement(input, {.blocks = 2});
     auto const pool = analyze(input).traces.at(0).pools.at(0);
     input.window.from = {.value =
                              (pool.first_time_ns.value_or(0) + pool.last_time_ns.value_or(0)) / 2};
     expect_agreement(input, {.samples = 3});
   }
-}
-
-/// Ten sites, of which the later hold more; `first` is older than the history.
-snapshot_script busy_run() {
-  snapshot_script run;
-  run.alloc(100 * mib, "first main");
-  auto const older = run.alloc(mib, "older main");
-  run.forget_history();
-  for (int step = 0; step < 6; ++step) {
-    std::vector<std::int64_t> blocks;
-    blocks.reserve(20);
-    for (int i = 0; i < 20; ++i) {
-      blocks.push_back(
-          run.alloc((i / 2 + 1 + step % 2) * mib, fmt::format("f{} g{} main", i / 2, i % 2)));
-    }
-    for (auto const block : blocks) run.free(block);
-    if (step == 2) run.free(older);
-    run.time_us += 500;
-  }
-  return run;
-}
-
-TEST(Report, EachPointOfTheChartIsARealState) {
-  scratch_folder const folder;
-  auto const input = job_of(folder.write("run.json", busy_run().dump()));
-  auto const start_ns = analyze(input).traces.at(0).start_ns;
-  opened_page const opened{input, {.samples = 40}};
-  auto const pool = opened.pools()[0];
-  auto const times = summed(pool["times"]);
-  auto const points = opened.chart(pool);
-  EXPECT_LE(points.size(), 42);
-  EXPECT_EQ(pool["bands"].size(), 9);
-  for (std::size_t i = 1; i < points.size(); ++i) {
-    live_options const then{.at = live_options::moment::time,
-                            .time = {.value = start_ns + times[i]}};
-    auto expected = points[i];
-    for (auto& [site, bytes] : expected) bytes = 0;
-    for (auto const& [site, bytes] : held_by(live(input, then).traces.at(0).pools.at(0).sites)) {
-      expected[expected.contains(site) ? site : "other sites"] += bytes;
-    }
-    EXPECT_EQ(points[i], expected) << "point " << i;
-  }
-  // Each pause must show its own level, and not the top of the box before it.
-  EXPECT_GE(std::ranges::count_if(points, [](auto& each) { return total(each) <= 101 * mib; }), 7);
-}
-
-TEST(Report, ThinningKeepsThePeakAndThePauses) {
-  page::run_survey run;
-  auto& chart = run.views.emplace_back().emplace_back().chart;
-  auto& levels = chart.bands.emplace_back().bytes;
-  for (std::int64_t i = 0; i < 1000; ++i) {
-    chart.times_ns.push_back(i <= 501 ? i : i + 5000);
-    levels.push_back(100 + i * 7 % 13);
-  }
-  levels[333] = 900;
-  levels[501] = 1;
-  while (page::thin_charts({&run, 1})) {
-  }
-  ASSERT_EQ(levels.size(), chart.times_ns.size());
-  EXPECT_THAT(levels.size(), testing::AllOf(testing::Ge(32), testing::Lt(128)));
-  EXPECT_THAT(chart.times_ns, testing::IsSupersetOf({0, 333, 501, 5999}));
-  EXPECT_THAT(levels, testing::IsSupersetOf({900, 1}));
 }
 
 TEST(Report, ASiteKeepsItsTotalWhenStacksAreLeftOut) {

@@ -2,11 +2,11 @@
 
 #include <ostream>
 
-#include "replay/curves/curves.hpp"
+#include "exports/curves/tracks.hpp"
 
 namespace memprof::exports {
 
-void write_perfetto(std::ostream& out, result<replay::pool_curves> const& answer,
+void write_perfetto(std::ostream& out, result<pool_tracks> const& answer,
                     timeline_options::curve which);
 void write_svg(std::ostream& out, result<replay::pool_curves> const& answer,
                timeline_options::curve which);

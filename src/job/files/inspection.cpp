@@ -1,10 +1,9 @@
 #include "job/files/inspection.hpp"
 
-#include <tbb/parallel_for.h>
-
 #include "job/files/inputs.hpp"
 
 #include "memprof/errors.hpp"
+#include "model/parallel.hpp"
 #include "pack/pack.hpp"
 #include "readers/formats.hpp"
 #include "readers/log/reader.hpp"
@@ -69,8 +68,7 @@ void inspector::add(verdict made) {
 
 void inspector::sort(std::span<io::found_file const> files) {
   std::vector<verdict> made(files.size());
-  tbb::parallel_for(std::size_t{0}, files.size(),
-                    [&](std::size_t i) { made[i] = inspect(files[i]); });
+  model::on_free_threads(files.size(), [&](std::size_t i) { made[i] = inspect(files[i]); });
   for (auto& each : made) add(std::move(each));
 }
 

@@ -52,14 +52,19 @@ void flag_list::by(std::string& target, std::optional<category>& filter) {
   only(filter);
 }
 
-void flag_list::moment(live_options::moment& at, time_point& time, std::string const& help) {
-  add("--at", "peak|oom|end|TIME", help + ". TIME is like 12.5ms, or a time_ns",
-      [&at, &time](std::string const& text) {
+void flag_list::moment(live_options::moment& at, time_point& time, std::int64_t& events,
+                       std::string const& help) {
+  add("--at", "peak|oom|end|TIME|event:N", help + ". TIME is like 12.5ms, or a time_ns",
+      [&at, &time, &events](std::string const& text) {
         using kind = live_options::moment;
         at = kind::time;
         if (text == "peak") at = kind::peak;
         if (text == "oom") at = kind::oom;
         if (text == "end") at = kind::end;
+        if (constexpr std::string_view prefix = "event:"; text.starts_with(prefix)) {
+          at = kind::event;
+          events = static_cast<std::int64_t>(parse_count(text.substr(prefix.size()), 0));
+        }
         if (at == kind::time) time = parse_time(text);
       });
 }

@@ -83,8 +83,9 @@ class flag_list {
   void by(std::string& target, std::optional<category>& filter);
   void by(breakdown& rows) { by(rows.by, rows.only); }
   void only(std::optional<category>& target);
-  /// `--at`. `time` is set if that is what it names.
-  void moment(live_options::moment& at, time_point& time, std::string const& help);
+  /// `--at`. `time` or `events` is set if that is what it names.
+  void moment(live_options::moment& at, time_point& time, std::int64_t& events,
+              std::string const& help);
   void window(time_window& target);
   /// `--samples N`, or `--all` for 0.
   void sampling(std::optional<std::size_t>& target, std::string help);

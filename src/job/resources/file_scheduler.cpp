@@ -8,6 +8,7 @@
 #include "job/files/shards.hpp"
 #include "job/resources/lanes.hpp"
 #include "job/resources/ticker.hpp"
+#include "model/parallel.hpp"
 
 namespace memprof::jobs {
 namespace {
@@ -72,7 +73,7 @@ void with_threads(std::size_t threads, std::function<void()> const& work) {
 
 void for_each_file(std::vector<job_file> const& files, memory_budget const& memory, notifier& user,
                    file_task const& task) {
-  auto const threads = static_cast<std::size_t>(tbb::this_task_arena::max_concurrency());
+  auto const threads = model::available_threads();
   auto const room_for = [&](std::size_t i) {
     // Each lane would decompress the whole archive, so more only keep threads from helping.
     constexpr std::size_t lanes_in_a_tar = 2;

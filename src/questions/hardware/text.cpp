@@ -43,7 +43,7 @@ void write(std::ostream& out, bench_result const& answer, output_format format) 
   if (write_data(out, answer, format)) return;
   out << fmt::format("{}: {} in {}\n", for_terminal(answer.input),
                      format_count(answer.events, "event"), format_count(answer.pools, "pool"));
-  out << "CPU: one thread, parsing aside\nCUDA: "
+  out << "CPU: one thread unless a row says otherwise, parsing aside\nCUDA: "
       << (answer.gpu.empty() ? answer.why_no_gpu : answer.gpu) << "\n\n";
   text_table table{{"<stage", "CPU ms", "M events/s", "CUDA ms", "M events/s"}};
   auto const milliseconds = [](std::optional<double> seconds) {

@@ -58,7 +58,7 @@ struct live_command final : command_with<live_options> {
   }
 
   void add_flags(flag_list& flags) override {
-    flags.moment(options.at, options.time, "Default: peak");
+    flags.moment(options.at, options.time, options.events, "Default: peak");
     flags.on("--blocks", options.list_blocks, "Block by block, not grouped");
     flags.by(options.rows);
     flags.top(top);

@@ -78,4 +78,7 @@ std::optional<std::int64_t> narrow_margin(failed_allocation const& failure);
 /// Reads the trace of the leading failure again, to predict what would make it fit.
 void add_remedies(result<pool_ooms>& answer, job input);
 
+/// For reading that again, whole and without a word to the user.
+job one_pool_of(job input, std::string const& path, std::string const& pool);
+
 }  // namespace memprof::questions

@@ -4,6 +4,19 @@
 
 namespace memprof::questions {
 
+job one_pool_of(job input, std::string const& path, std::string const& pool) {
+  return {.paths = {path},
+          .pools = {pool},
+          .framework_paths = input.framework_paths,
+          .backend = backend_choice::cpu,
+          .threads = input.threads,
+          .memory_limit = input.memory_limit,
+          .temp_dir = input.temp_dir,
+          .in_memory = std::move(input.in_memory),
+          .stop = input.stop,
+          .remote = std::move(input.remote)};
+}
+
 void add_remedies(result<pool_ooms>& answer, job input) {
   auto const failures = all_failures(answer);
   if (failures.empty()) return;
@@ -17,16 +30,7 @@ void add_remedies(result<pool_ooms>& answer, job input) {
     return;
 
   // Only now is it known which of a job's files is worth the search.
-  job const one{.paths = {trace->path},
-                .pools = {pool->name},
-                .framework_paths = input.framework_paths,
-                .backend = backend_choice::cpu,
-                .threads = input.threads,
-                .memory_limit = input.memory_limit,
-                .temp_dir = input.temp_dir,
-                .in_memory = std::move(input.in_memory),
-                .stop = input.stop,
-                .remote = std::move(input.remote)};
+  auto const one = one_pool_of(std::move(input), trace->path, pool->name);
   std::vector<remedy> found;
   try {
     found = memprof::advise(one).remedies;

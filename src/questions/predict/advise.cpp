@@ -1,7 +1,5 @@
 #include "questions/answers.hpp"
-#include "questions/predict/changes.hpp"
 #include "questions/predict/fields.hpp"
-#include "questions/predict/prediction.hpp"
 #include "questions/predict/reading.hpp"
 #include "questions/predict/remedies.hpp"
 
@@ -39,17 +37,13 @@ advise_result advise(job const& input, advise_options const& options) {
   refuse_window(input, "advise");
   if (input.paths.size() != 1) throw usage_error{"advise takes one file, or the folder of one job"};
   memory_watch const watch{input};
-  advise_result answer;
-  auto recorded = read_run(input, input.paths.front(), true, answer.input);
-  if (!recorded) return answer;
-  auto const given = room_for(*recorded, input.capacity_bytes, options.headroom_bytes);
-  if (!given.limit)
+  input_report read;
+  auto recorded = read_run(input, input.paths.front(), true, read);
+  auto answer = recorded ? advise_on(*recorded, input.capacity_bytes, options) : advise_result{};
+  if (recorded && answer.pools.empty())
     throw usage_error{input.paths.front() +
                       " does not say how much memory the device has; give --capacity"};
-  answer.pools.push_back(describe(*recorded, {}, given));
-  if (answer.pools.front().fits == true) return answer;
-  shorten(*recorded, true);
-  answer.remedies = find_remedies(*recorded, input.capacity_bytes, options);
+  answer.input = std::move(read);
   return answer;
 }
 

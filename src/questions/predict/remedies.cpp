@@ -1,5 +1,6 @@
 #include "questions/predict/remedies.hpp"
 
+#include "questions/predict/changes.hpp"
 #include "questions/predict/layer_calls.hpp"
 #include "questions/predict/prediction.hpp"
 
@@ -167,11 +168,8 @@ class remedy_search {
 
   remedy remedy_of(run_changes const& changes, std::span<lever const> levers) const {
     auto const changed = with_changes(_run, changes);
-    remedy made{need_of(changed, limit_for(changed)),
-                {},
-                {},
-                changes.allocator,
-                {"predict", _run.origin.path}};
+    remedy made{need_of(changed, limit_for(changed)), {},     {}, changes.allocator,
+                {"predict", _run.origin.path},        changes};
     std::vector all(levers.begin(), levers.end());
     if (!changes.allocator.empty() && all.front() != lever::allocator)
       all.push_back(lever::allocator);
@@ -239,9 +237,16 @@ class remedy_search {
 
 }  // namespace
 
-std::vector<remedy> find_remedies(run const& recorded, std::optional<std::int64_t> capacity,
-                                  advise_options const& options) {
-  return remedy_search{recorded, capacity, options}.find();
+advise_result advise_on(run& recorded, std::optional<std::int64_t> capacity,
+                        advise_options const& options) {
+  advise_result answer;
+  auto const given = room_for(recorded, capacity, options.headroom_bytes);
+  if (!given.limit) return answer;
+  answer.pools.push_back(describe(recorded, {}, given));
+  if (answer.pools.front().fits == true) return answer;
+  shorten(recorded, true);
+  answer.remedies = remedy_search{recorded, capacity, options}.find();
+  return answer;
 }
 
 }  // namespace memprof::questions::predict

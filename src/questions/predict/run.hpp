@@ -80,6 +80,7 @@ struct run {
   pool_origin origin;
   std::vector<tensor> tensors;  ///< By their beginning.
   std::vector<pass> passes;
+  std::vector<std::pair<tick, tick>> skipped;  ///< The steps that were dropped to shorten it.
   std::shared_ptr<model::string_table const> layers;
   std::string optimizer_name;
   std::int64_t recorded_peak = 0;

@@ -200,6 +200,7 @@ void shorten(run& recorded, bool may_lose_some) {
     };
     std::erase_if(recorded.tensors, is_inside);
     std::erase_if(recorded.passes, is_inside);
+    if (begin < end) recorded.skipped.emplace_back(begin, end);
   }
   if (!are_alike) recorded.reserved_margin += 0.02;
 }

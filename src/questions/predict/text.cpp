@@ -1,23 +1,13 @@
+#include "questions/predict/text.hpp"
+
 #include <fmt/ranges.h>
 
 #include "questions/answers.hpp"
 #include "questions/predict/fields.hpp"
 #include "render/text/purposes.hpp"
 
-namespace memprof {
-
-using namespace questions;
-
+namespace memprof::questions::predict {
 namespace {
-
-constexpr std::string_view not_time = "This predicts memory, not time.";
-
-std::string with_range(estimated_need const& need) {
-  if (!need.high_bytes) return "at least " + format_bytes(need.low_bytes);
-  if (need.low_bytes == *need.high_bytes) return format_bytes(need.peak_bytes);
-  return fmt::format("{} ({} to {})", format_bytes(need.peak_bytes), format_bytes(need.low_bytes),
-                     format_bytes(*need.high_bytes));
-}
 
 std::string name_limit(prediction const& pool) {
   if (!pool.headroom_bytes)
@@ -26,6 +16,15 @@ std::string name_limit(prediction const& pool) {
   return fmt::format("{}, of which {} is left for the context and NCCL",
                      format_bytes(*pool.limit_bytes + *pool.headroom_bytes),
                      format_bytes(*pool.headroom_bytes));
+}
+
+}  // namespace
+
+std::string with_range(estimated_need const& need) {
+  if (!need.high_bytes) return "at least " + format_bytes(need.low_bytes);
+  if (need.low_bytes == *need.high_bytes) return format_bytes(need.peak_bytes);
+  return fmt::format("{} ({} to {})", format_bytes(need.peak_bytes), format_bytes(need.low_bytes),
+                     format_bytes(*need.high_bytes));
 }
 
 std::string describe_need(prediction const& pool) {
@@ -43,6 +42,17 @@ std::string describe_need(prediction const& pool) {
   return pool.largest ? fmt::format("{} The largest value that fits is {}.", text, *pool.largest)
                       : text;
 }
+
+}  // namespace memprof::questions::predict
+
+namespace memprof {
+
+using namespace questions;
+using namespace questions::predict;
+
+namespace {
+
+constexpr std::string_view not_time = "This predicts memory, not time.";
 
 std::string describe_basis(prediction const& pool) {
   auto text =

@@ -79,6 +79,22 @@ std::vector<phase_peak> timeline::phase_peaks() const {
   return peaks;
 }
 
+std::vector<timeline::change> timeline::levels() const {
+  std::vector<change> all;
+  std::int64_t bytes = 0;
+  for_each(
+      [&](std::size_t i) {
+        bytes += _run.tensors[i].size.best;
+        all.push_back({_run.tensors[i].begin, bytes});
+        return bytes < beyond_any_device;
+      },
+      [&](std::size_t i) {
+        bytes -= _run.tensors[i].size.best;
+        all.push_back({std::max(_run.tensors[i].end, all.back().at), bytes});
+      });
+  return all;
+}
+
 std::optional<std::int64_t> timeline::replay(whatif::tie_rule ties, std::int64_t limit,
                                              std::int64_t estimate::* size) const {
   whatif::caching_allocator allocator{

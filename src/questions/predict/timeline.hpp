@@ -14,6 +14,13 @@ class timeline {
   tick peak_at() const;
   std::vector<phase_peak> phase_peaks() const;
 
+  struct change {
+    tick at = 0;
+    std::int64_t bytes = 0;
+  };
+  /// After each allocation and free, of the likeliest sizes.
+  std::vector<change> levels() const;
+
   /// The most that PyTorch's allocator would reserve for the likeliest sizes.
   std::int64_t reserved() const;
 

@@ -1,5 +1,4 @@
 #include <fmt/ranges.h>
-#include <tbb/parallel_for.h>
 
 #include <sstream>
 #include <tuple>
@@ -8,6 +7,7 @@
 #include "job/processes/processes.hpp"
 #include "job/processes/unnamed_ranks.hpp"
 #include "job/resources/file_scheduler.hpp"
+#include "model/parallel.hpp"
 #include "questions/analyze/fields.hpp"
 #include "questions/analyze/parts.hpp"
 #include "questions/saved/summaries.hpp"
@@ -164,8 +164,8 @@ result<pool_summary> merge_saved(job const& input, timelines wanted) {
   });
   std::vector<saved_file> files(found.size());
   with_threads(input.threads, [&] {
-    tbb::parallel_for(std::size_t{0}, found.size(),
-                      [&](std::size_t i) { files[i] = load(found[i], input, wanted); });
+    model::on_free_threads(found.size(),
+                           [&](std::size_t i) { files[i] = load(found[i], input, wanted); });
   });
   std::erase_if(files, [](saved_file const& file) { return !file.contents && file.error.empty(); });
   if (files.empty()) {

@@ -29,16 +29,16 @@ class text_source {
 
   /// Puts up to `count` bytes after the first `had` of `text`, and says whether there were any.
   /// The rest of `text` is overwritten, which saves clearing it.
-  /// If an event starts in the last few, it may leave the others `lacking`, for any thread to
+  /// If an event starts in the last few, it may leave the others `unread`, for any thread to
   /// fetch.
   bool read_more(std::string& text, std::size_t had, std::size_t count,
-                 io::input_file::claimed* lacking = nullptr) {
+                 io::input_file::claimed* unread = nullptr) {
     do {
       text.resize(had + count);
       auto const part = _file.claim(std::span{text}.subspan(had));
       auto front = part;
-      if (lacking && _zeros == 0 && part.bytes.size() == count && fetch_end(front)) {
-        *lacking = front;
+      if (unread && _zeros == 0 && part.bytes.size() == count && fetch_end(front)) {
+        *unread = front;
         return true;
       }
       _file.fetch(front);
@@ -52,7 +52,7 @@ class text_source {
     return true;
   }
 
-  void fetch(io::input_file::claimed const& lacking) const { _file.fetch(lacking); }
+  void fetch(io::input_file::claimed const& unread) const { _file.fetch(unread); }
 
  private:
   /// Takes the end off `part`. True if that is enough to cut a piece.
@@ -98,9 +98,9 @@ class event_reader {
     std::deque<piece> ring;
     while (ring.size() < pieces_in_flight()) ring.emplace_back(make_batch(), arg_keys);
     run_pipeline(
-        ring, [this](piece& next) { return cut(next.text, next.lacking); },
+        ring, [this](piece& next) { return cut(next.text, next.unread); },
         [this](piece& next) {
-          _source.fetch(next.lacking);
+          _source.fetch(next.unread);
           next.parse();
         },
         [this](piece& next) { commit(next); });
@@ -120,7 +120,7 @@ class event_reader {
         : events{std::move(empty)}, parser{arg_keys} {}
 
     std::string text;
-    io::input_file::claimed lacking;
+    io::input_file::claimed unread;
     std::unique_ptr<batch> events;
     piece_parser parser;
     piece_result result;
@@ -154,12 +154,12 @@ class event_reader {
     _ahead.erase(0, bracket).front() = ',';
   }
 
-  bool cut(std::string& text, io::input_file::claimed& lacking) {
-    lacking = {};
+  bool cut(std::string& text, io::input_file::claimed& unread) {
+    unread = {};
     text.resize(std::max(text.size(), _ahead.size()));
     auto const had = _ahead.copy(text.data(), std::string_view::npos);
     _ahead.clear();
-    if (!_source.read_more(text, had, piece_bytes, &lacking)) return !text.empty();
+    if (!_source.read_more(text, had, piece_bytes, &unread)) return !text.empty();
     if (auto const boundary = last_event_start(text); boundary != std::string_view::npos) {
       _ahead.assign(text, boundary);
       text.resize(boundary);

@@ -65,9 +65,9 @@ class attribution {
         auto const alone = _shared.lock_to_change();
         fill(next, any_names{_names});
       }
-      _paying.steps.pay_for(next.end.steps);
+      _limit_keepers.steps.pay_for(next.end.steps);
       for (auto const& [thread, sweep] : next.end.of_threads)
-        of_thread(_paying, thread).pay_for(sweep);
+        of_thread(_limit_keepers, thread).pay_for(sweep);
     };
     run_pipeline(
         ring, [this](stretch& next) { return cut(next); }, with_known_names, with_new_names);
@@ -190,7 +190,7 @@ class attribution {
   alignas(64) std::span<std::size_t const> _unread;
   sweeps _ahead = at_start();
   std::size_t _depth = 0;
-  sweeps _paying = at_start();  ///< These stand still.
+  sweeps _limit_keepers = at_start();  ///< They only count the work done, for its limit.
 };
 
 }  // namespace

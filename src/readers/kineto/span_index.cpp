@@ -144,7 +144,7 @@ void span_index::add(std::span<span_record const> spans, std::uint32_t thread,
                      page_fetcher& pages) {
   while (thread >= _threads.size()) _threads.emplace_back(_store);
   for (auto const& span : spans) add(span, thread);
-  pages.make_room_and_follow(spans.size(), _threads[thread]);
+  pages.reserve_more(spans.size(), _threads[thread]);
 }
 
 void span_index::finish() {

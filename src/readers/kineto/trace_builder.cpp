@@ -102,8 +102,8 @@ void trace_builder::add(records& found) {
     for (; !rest.empty() && rest.front().device == device; rest = rest.subspan(1)) {
       add(rest.front(), renumber(rest.front().thread), pool);
     }
-    _pages.make_room_and_follow(pool.allocated.rows() - had, pool.allocated);
-    _pages.make_room_and_follow(pool.allocated.rows() - had, pool.stats.reserved.storage());
+    _pages.reserve_more(pool.allocated.rows() - had, pool.allocated);
+    _pages.reserve_more(pool.allocated.rows() - had, pool.stats.reserved.storage());
   }
   _trace.problems += found.problems;
   _gpu_work += found.gpu_work;

@@ -159,7 +159,7 @@ void device_log::add(std::span<entry const> events, model::problem_counts& probl
     add(events.front(), problems);
     events = events.subspan(1);
   }
-  pages.make_room_and_follow(_pool.allocated.rows() - had, _pool.allocated);
+  pages.reserve_more(_pool.allocated.rows() - had, _pool.allocated);
 }
 
 void device_log::close_blocks_at_requests() {

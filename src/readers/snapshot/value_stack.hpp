@@ -186,7 +186,7 @@ class value_stack {
 
   /// Likewise, so that the memo's next page is there when it is needed.
   void fetch_pages() {
-    _pages.make_room_and_follow(_memo.size() - std::exchange(_followed_slots, _memo.size()), _memo);
+    _pages.reserve_more(_memo.size() - std::exchange(_followed_slots, _memo.size()), _memo);
   }
 
   /// The top value of a whole file.

@@ -10,12 +10,6 @@ namespace {
 using curve = timeline_options::curve;
 using unit = engine::box_plan::unit;
 
-/// Boxes of time, since one of events would draw its top across any pause that it spans.
-engine::box_plan boxes_for(model::event_table const& table, std::size_t samples) {
-  if (samples == 0 || table.rows() <= samples) return {unit::events, INT64_MAX};
-  return {unit::time, static_cast<std::int64_t>(samples)};
-}
-
 /// `box_of(index, begin, end)` gives a box that has events.
 std::vector<engine::point> points_of(model::event_table const& table, engine::answer const& answer,
                                      engine::box_plan plan, model::column_store& store,
@@ -113,6 +107,11 @@ number_range active_times(selected_trace const& selected) {
 }
 
 }  // namespace
+
+engine::box_plan boxes_for(model::event_table const& table, std::size_t samples) {
+  if (samples == 0 || table.rows() <= samples) return {unit::events, INT64_MAX};
+  return {unit::time, static_cast<std::int64_t>(samples)};
+}
 
 std::vector<engine::point> outline_points(replayed_pool const& replayed, engine::box_plan plan) {
   auto const& answer = replayed.answer;

@@ -50,6 +50,10 @@ struct pool_curves {
 std::vector<pool_curves> find_curves(selected_trace const& selected,
                                      timeline_options const& options);
 
+/// Every event for 0 `samples`, or if they are no more. Else boxes of time, since one of events
+/// would draw its top across any pause that it spans.
+engine::box_plan boxes_for(model::event_table const& table, std::size_t samples);
+
 /// The top of each box of `plan`, and the level at which a pause begins. All are real events.
 /// `replayed` needs its levels.
 std::vector<engine::point> outline_points(replayed_pool const& replayed, engine::box_plan plan);

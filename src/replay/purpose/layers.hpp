@@ -4,6 +4,9 @@
 
 namespace memprof::replay {
 
+/// Ends the label of a block that belongs to no module, after its category.
+inline constexpr std::string_view of_no_layer = " of no known layer";
+
 /// The modules that each block belongs to, as a path like `Model_0/Block_2/Linear_9`.
 class layer_finder {
  public:

@@ -126,7 +126,10 @@ std::vector<step_start> starts_of(replayed_pool const& replayed, step_ends const
       while (table.step[replayed.row(at)] == model::no_step) ++at;
       number = table.step[replayed.row(at)];
     }
-    starts.push_back({number, replayed.trace->clock_ns(table.time[replayed.row(at)])});
+    auto const time_of = [&](auto event) {
+      return replayed.trace->clock_ns(table.time[replayed.row(event)]);
+    };
+    starts.push_back({number, time_of(at), time_of(steps.ends[step] - 1)});
   }
   return starts;
 }

@@ -33,6 +33,7 @@ bool is_optimizer_step(std::string_view name);
 struct step_start {
   std::int64_t number = 0;  ///< The file's own, where it has one.
   std::int64_t time_ns = 0;
+  std::int64_t end_ns = 0;  ///< Of its last event.
 };
 
 /// Of every step; in a very long trace, of evenly spaced ones.

@@ -92,6 +92,7 @@ void add_run(json_stream& json, run_survey const& run) {
   json.key("traces").indexed(run.job.traces.size(), [&](std::size_t i) {
     json.object([&] {
       add_trace(json, run.job.traces[i]);
+      json.field("isLeftOut", run.views[i].size() < run.job.traces[i].pools.size());
       json.field("isOdd", odd.contains(run.job.traces[i].path));
       json.field("leaks", std::ranges::count(run.growth.traces[i].pools, growth_verdict::leak,
                                              &pool_growth::verdict) > 0);
@@ -121,13 +122,13 @@ void add_changes(json_stream& json, diff_result const& changes, std::span<run_su
 }  // namespace
 
 void write_index(std::ostream& out, std::span<run_survey const> runs, diff_result const* changes,
-                 page_names& names) {
+                 page_names& names, source_files& sources) {
   json_stream json{out};
   json.object([&] {
     json.key("runs").array(runs,
                            [&](auto const& run) { json.object([&] { add_run(json, run); }); });
     if (changes) json.key("diff").object([&] { add_changes(json, *changes, runs, names); });
-    names.write(json.key("names"));
+    names.write(json.key("names"), sources);
   });
 }
 

@@ -33,19 +33,22 @@ void append_data(std::string& page, std::string_view id, auto write_json) {
 
 }  // namespace
 
-std::string page_of(std::span<run_survey const> runs, diff_result const* changes) {
+std::string page_of(std::span<run_survey const> runs, diff_result const* changes,
+                    source_files& sources) {
   std::string page{page_source()};
   page_names names;
   for (std::size_t side = 0; side < runs.size(); ++side) {
     auto const& run = runs[side];
     for (std::size_t i = 0; i < run.views.size(); ++i) {
+      if (run.views[i].empty()) continue;
       append_data(page, fmt::format("pools-{}-{}", side, i), [&](std::ostream& out) {
         write_pools(out, run.job.traces[i], run.views[i], names);
       });
     }
   }
   // Last, so that a page that was cut on its way says so.
-  append_data(page, "index", [&](std::ostream& out) { write_index(out, runs, changes, names); });
+  append_data(page, "index",
+              [&](std::ostream& out) { write_index(out, runs, changes, names, sources); });
   return page + "</body>\n</html>\n";
 }
 

@@ -15,22 +15,35 @@ void add_column(json_stream& json, std::string_view name, auto const& table, aut
 
 }  // namespace
 
-std::vector<model::stack_id> page_names::add_stacks(view_names const& of_view) {
-  std::vector<model::stack_id> ids{model::stack_id::empty};
-  for (std::uint32_t id = 1; id < of_view.stacks.size(); ++id) {
-    auto const [innermost, rest] = of_view.stacks[model::stack_id{id}];
-    auto const frame = of_view.frames[innermost];
-    ids.push_back(_names.call(ids[static_cast<std::size_t>(rest)], of_view.strings[frame.name],
-                              of_view.strings[frame.file], frame.line,
-                              of_view.owners[static_cast<std::size_t>(innermost)]));
+std::optional<std::uint32_t> view_ids::stack(model::stack_id id) {
+  if (id == left_out_stack) return std::nullopt;
+  auto const copy_of = [&](model::stack_id of_view) -> auto& {
+    return _stacks[static_cast<std::size_t>(of_view)];
+  };
+  std::vector<model::stack_id> fresh;
+  for (auto at = id; at != model::stack_id::empty && copy_of(at) == model::stack_id::empty;
+       at = _view.stacks[at].rest)
+    fresh.push_back(at);
+  for (auto const each : fresh | std::views::reverse) {
+    auto const [innermost, rest] = _view.stacks[each];
+    auto const frame = _view.frames[innermost];
+    copy_of(each) =
+        _page._names.call(copy_of(rest), _view.strings[frame.name], _view.strings[frame.file],
+                          frame.line, _view.owners[static_cast<std::size_t>(innermost)]);
   }
-  return ids;
+  return static_cast<std::uint32_t>(copy_of(id));
 }
 
-void page_names::write(json_stream& json) const {
+void page_names::write(json_stream& json, source_files& sources) const {
   using model::frame_id;
   using model::stack_id;
   json.object([&] {
+    json.key("sources").indexed(_names.frames.size(), [&](std::size_t id) {
+      auto const [name, file, line] = _names.frames[static_cast<frame_id>(id)];
+      auto const found = sources.find(_names.strings[file], _names.owners[id] == frame_owner::user,
+                                      line, _names.strings[name]);
+      found ? json.tuple(for_page(found->text), for_page(found->class_name)) : json.value(0);
+    });
     json.key("texts").indexed(_names.strings.size(), [&](std::size_t id) {
       json.value(for_page(_names.strings[static_cast<model::string_id>(id)]));
     });

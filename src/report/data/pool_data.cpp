@@ -1,4 +1,5 @@
 #include "questions/oom/fields.hpp"
+#include "questions/predict/text.hpp"
 #include "report/data/page.hpp"
 #include "report/data/page_text.hpp"
 
@@ -13,13 +14,14 @@ class pool_writer {
   void write(pool_summary const& summary) {
     _json.object([&] {
       add_summary(summary);
-      add_chart(_view.chart);
+      write_history(_json.key("history"), _view.past, _trace.start_ns, _ids);
       add_marks();
       _json.key("moments").array(_view.moments, [&](auto const& each) { add_moment(each); });
       _json.key("chunks").array(_view.chunks, [&](chunk const& each) {
         _json.tuple(each.offset, each.bytes, time(each.begin_ns), time(each.end_ns),
                     text(each.site), text(each.about));
       });
+      if (_view.advice) _json.key("advice").object([&] { add_advice(*_view.advice); });
       _json.field("omittedChunks", _view.omitted_chunks);
       _json.key("plans").array(summary.peak_plans, [&](auto const& each) { add_plan(each); });
     });
@@ -29,16 +31,7 @@ class pool_writer {
   std::optional<std::int64_t> time(std::optional<std::int64_t> time_ns) const {
     return since_start(_trace, time_ns);
   }
-  std::uint32_t text(string_id id) { return _names.text(_view.names.strings[id]); }
-
-  /// Each as its difference from the one before, which compresses far better.
-  void add_steps(std::string_view name, auto const& items, auto number_of) {
-    std::int64_t previous = 0;
-    _json.key(name).array(items, [&](auto const& item) {
-      std::int64_t const number = number_of(item);
-      _json.value(number - std::exchange(previous, number));
-    });
-  }
+  std::uint32_t text(string_id id) { return _ids.text(id); }
 
   void add_summary(pool_summary const& pool) {
     _json.field("isSketch", _view.is_sketch);
@@ -52,27 +45,21 @@ class pool_writer {
     _json.field("peakReserved", pool.peak_reserved_bytes);
     _json.field("counterPeak", pool.counter_peak_bytes);
     _json.field("capacity", pool.capacity_bytes);
-  }
 
-  void add_chart(stacked_chart const& chart) {
-    _json.field("hasEveryEvent", chart.has_every_event);
-    add_steps("times", chart.times_ns, [&](auto each) { return each - _trace.start_ns; });
-    _json.key("bands").array(chart.bands, [&](band const& each) {
-      _json.object([&] {
-        _json.field("site", text(each.site));
-        _json.field("kind", name_of(each.kind));
-        add_steps("bytes", each.bytes, std::identity{});
-      });
-    });
-    add_steps("reservedTimes", chart.reserved,
-              [&](sample each) { return each.time_ns - _trace.start_ns; });
-    add_steps("reservedBytes", chart.reserved, [](sample each) { return each.bytes; });
+    if (_view.allocator_settings) _json.field("settings", for_page(*_view.allocator_settings));
   }
 
   void add_marks() {
+    add_steps(_json, "reservedTimes", _view.reserved,
+              [&](sample each) { return each.time_ns - _trace.start_ns; });
+    add_steps(_json, "reservedBytes", _view.reserved, &sample::bytes);
+    _json.key("annotations").array(_view.annotations, [&](annotation const& each) {
+      _json.tuple(text(each.name), time(each.begin_ns), time(each.end_ns));
+    });
     _json.field("stepsAreMarked", _view.steps_from != step_source::repetition);
-    add_steps("stepNumbers", _view.steps, [](auto step) { return step.number; });
-    add_steps("stepTimes", _view.steps, [&](auto step) { return step.time_ns - _trace.start_ns; });
+    add_steps(_json, "stepNumbers", _view.steps, [](auto step) { return step.number; });
+    add_steps(_json, "stepTimes", _view.steps,
+              [&](auto step) { return step.time_ns - _trace.start_ns; });
     _json.key("failures").array(_view.failures, [&](failure_mark const& each) {
       _json.tuple(time(each.time_ns), each.requested_bytes, name_of(each.verdict));
     });
@@ -82,10 +69,10 @@ class pool_writer {
     _json.object([&] {
       _json.field("kind", name_among(moment.kind, "peak", "first_failure", "last_failure", "end"));
       _json.field("time", time(moment.time_ns));
+      _json.field("point", moment.point);
       _json.key("rows").array(moment.rows, [&](stack_row const& row) {
-        auto const stack = _stacks[static_cast<std::size_t>(row.stack)];
-        _json.tuple(text(row.site), name_of(row.kind), row.bytes, row.blocks,
-                    static_cast<std::uint32_t>(stack), row.summed_stacks);
+        _json.tuple(text(row.site), name_of(row.kind), row.bytes, row.blocks, _ids.stack(row.stack),
+                    row.summed_stacks);
       });
       if (moment.layout) _json.key("layout").object([&] { add_layout(*moment.layout); });
     });
@@ -111,6 +98,24 @@ class pool_writer {
     });
   }
 
+  void add_advice(pool_advice const& advice) {
+    auto const& was = advice.as_it_was;
+    _json.field("need", for_page(questions::predict::describe_need(was)));
+    _json.field("limit", was.limit_bytes);
+    _json.key("caveats").array(was.caveats, [&](auto const& each) { _json.value(for_page(each)); });
+    _json.key("remedies").array(advice.remedies, [&](drawn_remedy const& each) {
+      _json.object([&] {
+        _json.field("text", for_page(each.advised.text));
+        _json.field("need", questions::predict::with_range(each.advised));
+
+        _json.field("reserved", each.advised.peak_reserved_bytes);
+        _json.field("fits", each.advised.fits);
+        _json.key("curve").array(each.curve,
+                                 [&](auto level) { _json.tuple(level.events, level.bytes); });
+      });
+    });
+  }
+
   void add_plan(module_plan const& plan) {
     _json.object([&] {
       _json.field("name", for_page(plan.name));
@@ -126,7 +131,7 @@ class pool_writer {
   trace_info const& _trace;
   pool_view const& _view;
   page_names& _names;
-  std::vector<model::stack_id> _stacks = _names.add_stacks(_view.names);
+  view_ids _ids{_view.names, _names};
 };
 
 }  // namespace

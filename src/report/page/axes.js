@@ -17,8 +17,8 @@ function tickText(value, step) {
 
 /** Where times and bytes lie in a rectangle of a canvas. */
 export class Plot {
-  constructor(box, from, until, highest) {
-    Object.assign(this, box, { from, until, highest: Math.max(highest, 1) });
+  constructor(box, from, until, highest, lowest = 0) {
+    Object.assign(this, box, { from, until, lowest, highest: Math.max(highest, lowest + 1) });
     this.right = this.left + this.width;
     this.bottom = this.top + this.height;
   }
@@ -28,7 +28,17 @@ export class Plot {
   }
 
   y(bytes) {
-    return this.bottom - (bytes / this.highest) * this.height;
+    return this.bottom - ((bytes - this.lowest) / (this.highest - this.lowest)) * this.height;
+  }
+
+  bytesAt(y) {
+    return this.lowest + ((this.bottom - y) / this.height) * (this.highest - this.lowest);
+  }
+
+  clip(pen) {
+    pen.beginPath();
+    pen.rect(this.left - 1, this.top, this.width + 2, this.height);
+    pen.clip();
   }
 
   timeAt(x) {
@@ -36,10 +46,15 @@ export class Plot {
   }
 
   paintByteAxis(pen) {
-    const power = Math.floor(Math.log2(this.highest) / 10);
+    const power = Math.min(Math.floor(Math.log2(this.highest) / 10), byteUnits.length - 1);
     const unit = 1024 ** power;
-    const step = Math.max(1, unit * roundStep(this.highest / unit / (this.height / 42)));
-    for (let bytes = 0; bytes <= this.highest; bytes += step) {
+    const step = Math.max(
+      1,
+      unit * roundStep((this.highest - this.lowest) / unit / (this.height / 42)),
+    );
+    const first = Math.ceil(this.lowest / step);
+    for (let i = 0; i < this.height && (first + i) * step <= this.highest; i++) {
+      const bytes = (first + i) * step;
       const y = Math.round(this.y(bytes));
       paintBox(pen, "rule", this.left, y, this.width, 1);
       const text = bytes === 0 ? "0" : `${tickText(bytes / unit, step / unit)} ${byteUnits[power]}`;

@@ -2,16 +2,27 @@
 
 import { Plot } from "./axes.js";
 import { formatBytes, highestOf } from "./format.js";
+import { paintLanes } from "./lanes.js";
 import { highestPoint, maxBoxes, pointAt } from "./sampling.js";
 import { paintBox, paintText } from "./surface.js";
 import { colourOf } from "./theme.js";
 
 /** A capacity far above the curves would flatten them. */
-export const showsCapacity = (capacity, highest) => capacity > 0 && capacity <= 3 * highest;
+const showsCapacity = (capacity, highest) => capacity > 0 && capacity <= 3 * highest;
 
 export const curvesOf = (scene) => [scene.live, ...scene.lines].filter(Boolean);
 
-export function plotOf(scene, box, from, until) {
+/** For the legend; false if there is none. */
+export function capacityEntry(scene) {
+  const { capacity, capacityName = "capacity" } = scene;
+  const highest = highestOf(curvesOf(scene), (curve) => highestOf(curve.bytes, Number));
+  const name = `${capacityName}, ${formatBytes(capacity)}${showsCapacity(capacity, highest) ? "" : " (off the scale)"}`;
+  return capacity > 0 && { name, colour: "text", shape: "dashed" };
+}
+
+/** Without `bytes`, it is as high as the curves. */
+export function plotOf(scene, box, [from, until], bytes) {
+  if (bytes) return new Plot(box, from, until, bytes[1], bytes[0]);
   const highest = highestOf(
     curvesOf(scene),
     (curve) => curve.bytes[highestPoint(curve, from, until)] ?? 0,
@@ -20,46 +31,57 @@ export function plotOf(scene, box, from, until) {
   return new Plot(box, from, until, 1.08 * top);
 }
 
-function boxesOf(curve, plot) {
+/** The point that each column of pixels shows, or -1. */
+export function columnsOf(curve, plot) {
   return maxBoxes(curve, plot.from, plot.until, Math.round(plot.width * devicePixelRatio));
 }
 
-/** Adds to the path a staircase through `bytesOf` each box's point, and gives where it starts and ends. */
-function traceBoxes(pen, plot, boxes, bytesOf) {
-  const width = plot.width / boxes.length;
-  const ends = [];
-  for (let i = 0, next = 0; i < boxes.length; i = next) {
-    while (boxes[next] === boxes[i]) next++;
-    if (boxes[i] < 0) continue;
-    const y = plot.y(bytesOf(boxes[i]));
-    ends[0] ??= plot.left + i * width;
-    ends[1] = plot.left + next * width;
-    pen.lineTo(plot.left + i * width, y);
-    pen.lineTo(ends[1], y);
+const levelsOf = (curve, plot) =>
+  Float64Array.from(columnsOf(curve, plot), (at) => curve.bytes[at] ?? -1);
+
+/** Adds to the path a staircase through a level for each column. A negative one is a gap. */
+function traceLevels(pen, plot, levels) {
+  const width = plot.width / levels.length;
+  for (let i = 0, next = 0; i < levels.length; i = next) {
+    while (levels[next] === levels[i]) next++;
+    if (levels[i] < 0) continue;
+    const y = plot.y(levels[i]);
+    pen[levels[i - 1] < 0 ? "moveTo" : "lineTo"](plot.left + i * width, y);
+    pen.lineTo(plot.left + next * width, y);
   }
-  return ends;
 }
 
-/** `bands` are from the bottom up. Each is painted over those above it, which leaves no seams. */
-export function paintBands(pen, plot, live, bands) {
-  const boxes = boxesOf(live, plot);
-  for (let count = bands.length; count > 0; count--) {
-    const below = bands.slice(0, count);
+/**
+ * `bands` have a colour and a level for each column, and are from the bottom up. Each is painted
+ * over those above it, which leaves no seams.
+ */
+export function paintBands(pen, plot, bands) {
+  const tops = [];
+  for (const { levels } of bands) {
+    const below = tops.at(-1);
+    tops.push(levels.map((bytes, i) => Math.max(bytes, 0) + (below?.[i] ?? 0)));
+  }
+  for (const [i, { colour }] of [...bands.entries()].reverse()) {
     pen.beginPath();
-    const [left, right] = traceBoxes(pen, plot, boxes, (at) =>
-      below.reduce((sum, band) => sum + band.bytes[at], 0),
-    );
-    pen.lineTo(right, plot.bottom);
-    pen.lineTo(left, plot.bottom);
-    pen.fillStyle = colourOf(below.at(-1).colour);
+    pen.moveTo(plot.left, plot.bottom);
+    traceLevels(pen, plot, tops[i]);
+    pen.lineTo(plot.right, plot.bottom);
+    pen.fillStyle = colourOf(colour);
     pen.fill();
   }
 }
 
+export function paintArea(pen, plot, curve, colour) {
+  paintBands(pen, plot, [{ colour, levels: levelsOf(curve, plot) }]);
+}
+
 export function paintLine(pen, plot, line) {
+  pen.save();
+  plot.clip(pen);
   pen.beginPath();
-  traceBoxes(pen, plot, boxesOf(line, plot), (at) => line.bytes[at]);
+  traceLevels(pen, plot, levelsOf(line, plot));
   stroke(pen, line.colour, line.shape === "dashed");
+  pen.restore();
 }
 
 function stroke(pen, colour, isDashed) {
@@ -118,7 +140,7 @@ function paintFailures(pen, plot, failures) {
 }
 
 function paintPeak(pen, plot, { time, bytes, name }) {
-  if (time < plot.from || time > plot.until) return;
+  if (time < plot.from || time > plot.until || bytes < plot.lowest || bytes > plot.highest) return;
   const [x, y] = [plot.x(time), plot.y(bytes)];
   paintLabel(pen, plot, `${name} ${formatBytes(bytes)}`, x, y - 10, "text");
   pen.fill(new Path2D(`M${x} ${y - 1} l-5 -9 h10 z`));
@@ -128,7 +150,8 @@ export function paintScene(pen, plot, scene) {
   plot.paintByteAxis(pen);
   plot.paintTimeAxis(pen, scene.hasClock);
   if (scene.steps) paintSteps(pen, plot, scene.steps);
-  if (scene.live) paintBands(pen, plot, scene.live, scene.bands);
+  paintLanes(pen, plot, scene.lanes ?? []);
+  scene.areas?.paint(pen, plot);
   for (const line of scene.lines) paintLine(pen, plot, line);
   if (scene.capacity > 0 && scene.capacity <= plot.highest) {
     const line = { times: [plot.from], bytes: [scene.capacity], colour: "text", shape: "dashed" };

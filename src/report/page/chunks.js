@@ -17,7 +17,7 @@ function paintChunks(pen, boxes, pool) {
 
 export function chunksCard(pool) {
   const chunks = [...pool.chunks].sort((a, b) => a.begin - b.begin || a.offset - b.offset);
-  const [from, until] = [pool.live.times[0], pool.live.times.at(-1) + 1];
+  const [from, until] = [pool.history.times[0], pool.history.times.at(-1) + 1];
   const time = (value) => formatTime(value, pool.trace.hasClock);
   let plot;
   const surface = boxMap({

@@ -1,6 +1,9 @@
-// Decodes what page_data.hpp writes.
+// Decodes what data/page.hpp describes.
 
-import { sumOf } from "./format.js";
+import { formatCount, sumOf } from "./format.js";
+import { History } from "./history.js";
+import { Names } from "./names.js";
+import { runningSums } from "./sampling.js";
 
 async function decode(id) {
   const binary = atob(document.getElementById(id).textContent);
@@ -8,52 +11,6 @@ async function decode(id) {
   for (let i = 0; i < bytes.length; i++) bytes[i] = binary.charCodeAt(i);
   const text = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"));
   return new Response(text).json();
-}
-
-function runningSums(steps) {
-  let sum = 0;
-  return Float64Array.from(steps, (step) => {
-    sum += step;
-    return sum;
-  });
-}
-
-const ownerNames = ["native", "framework", "library", "user"];
-
-class Names {
-  #stored;
-  #frames;
-
-  constructor(stored) {
-    this.#stored = stored;
-    this.#frames = stored.functions.map((id, i) => {
-      const name = this.text(id);
-      const file = this.text(stored.files[i]);
-      const place = stored.lines[i] ? `${file}:${stored.lines[i]}` : file;
-      const text = file ? `${place} ${name}` : name;
-      return {
-        name,
-        file,
-        place,
-        text,
-        lowerCase: text.toLowerCase(),
-        owner: ownerNames[stored.owners[i]],
-      };
-    });
-  }
-
-  text(id) {
-    return this.#stored.texts[id];
-  }
-
-  /** Outermost first. */
-  frames(stack) {
-    const frames = [];
-    for (let at = stack; at > 0; at -= this.#stored.callers[at]) {
-      frames.push(this.#frames[this.#stored.frames[at]]);
-    }
-    return frames.reverse();
-  }
 }
 
 export async function loadIndex() {
@@ -68,6 +25,7 @@ export async function loadIndex() {
       trace.name = trace.rank === null ? trace.file : `rank ${trace.rank}`;
       if (trace.process) trace.name += ` (${trace.process})`;
       trace.loadPool = async (pool) =>
+        !trace.isLeftOut &&
         poolOf(trace, trace.pools[pool], (await decode(`pools-${side}-${i}`))[pool], names);
     }
   }
@@ -85,10 +43,11 @@ export async function loadIndex() {
 function rowsOf(stored, names) {
   return stored.map(([site, kind, bytes, blocks, stack, summed]) => ({
     site: names.text(site),
+    label: names.text(site),
     kind,
     bytes,
     blocks,
-    summed,
+    leftOut: summed > 0 && `${formatCount(summed, "smaller stack")} that the page leaves out`,
     frames: names.frames(stack),
   }));
 }
@@ -104,25 +63,29 @@ function segmentOf(stored, names) {
   return { ...stored, pieces, bytes, idle: bytes - sumOf(pieces, (piece) => piece.used) };
 }
 
-function momentOf({ kind, time, rows, layout }, names) {
+function momentOf({ kind, time, point, rows, layout }, names) {
   const segments = layout?.segments.map((segment) => segmentOf(segment, names));
-  return { kind, time, rows: rowsOf(rows, names), layout: layout && { ...layout, segments } };
+  return {
+    kind,
+    time,
+    point,
+    rows: rowsOf(rows, names),
+    layout: layout && { ...layout, segments },
+  };
 }
 
 function poolOf(trace, listed, stored, names) {
-  const times = runningSums(stored.times);
-  const bands = stored.bands.map(({ site, kind, bytes }, i) => ({
-    name: names.text(site),
-    colour: { site: `site-${i}`, other: "other", unknown_origin: "unknown" }[kind],
-    bytes: runningSums(bytes),
-  }));
-  const colours = new Map(bands.map((band) => [band.name, band.colour]));
+  const history = new History(stored.history, names);
   return {
     ...listed,
     ...stored,
     trace,
-    bands,
-    live: { times, bytes: times.map((_, i) => sumOf(bands, (band) => band.bytes[i])) },
+    history,
+    annotations: stored.annotations.map(([name, begin, end]) => ({
+      name: names.text(name),
+      begin,
+      end,
+    })),
     reserved: {
       times: runningSums(stored.reservedTimes),
       bytes: runningSums(stored.reservedBytes),
@@ -143,6 +106,6 @@ function poolOf(trace, listed, stored, names) {
       about: names.text(about),
     })),
     plans: stored.plans.map((plan) => ({ ...plan, rows: rowsOf(plan.rows, names) })),
-    colourOfSite: (site) => colours.get(site) ?? "other",
+    colourOfSite: (site) => history.stackings.site.bandOf(site).colour,
   };
 }

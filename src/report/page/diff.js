@@ -1,12 +1,13 @@
 // What changed from one run to another: all pairs of pools, and then the pair that is open.
 
-import { timeChart } from "./chart.js";
+import { ViewState } from "./address.js";
+import { TimeChart } from "./chart.js";
 import { card, el, figures, fill, legend, note, searchBox, siteName } from "./dom.js";
 import { findingsCard } from "./findings.js";
 import { FlameGraph, treeOf } from "./flame.js";
-import { formatBytes, formatChange, formatShare, highestOf, sumOf } from "./format.js";
-import { isInternal } from "./holders.js";
-import { resolutionNote } from "./pool.js";
+import { fileName, formatBytes, formatChange, formatShare, highestOf, sumOf } from "./format.js";
+import { resolutionNote } from "./pool_scene.js";
+import { isInternal } from "./stacks.js";
 import { meter, Table } from "./table.js";
 
 const changeOf = ({ before, after }) => after - before;
@@ -29,7 +30,7 @@ function changeColumns(rows) {
   ];
 }
 
-function overlayCard(pools) {
+function overlayCard(pools, state) {
   const sides = pools.flatMap((pool, side) =>
     pool ? [{ pool, name: sideNames[side], colour: `site-${side}` }] : [],
   );
@@ -37,10 +38,10 @@ function overlayCard(pools) {
   if (sides.some(({ pool }) => pool.trace.hasClock !== hasClock || pool.allocs + pool.frees === 0))
     return null;
   const lines = sides.map(({ pool, name, colour }) => {
-    const times = pool.live.times.map((time) => time - pool.live.times[0]);
+    const times = pool.history.times.map((time) => time - pool.history.times[0]);
     return {
       times,
-      bytes: pool.live.bytes,
+      bytes: pool.history.levels,
       end: times.at(-1),
       name,
       colour,
@@ -49,11 +50,12 @@ function overlayCard(pools) {
   });
   const peaks = sides.map(({ pool, name }) => ({
     name: `${name} peak`,
-    time: pool.moments[0].time - pool.live.times[0],
+    time: pool.moments[0].time - pool.history.times[0],
     bytes: pool.peak,
   }));
-  const resolution = resolutionNote(pools.map((pool) => pool ?? sides[0].pool));
-  return timeChart({
+  const resolution = resolutionNote(pools.map((pool) => pool || sides[0].pool));
+  const chart = new TimeChart(state, "zoom");
+  chart.setScene({
     hasClock,
     lines,
     // Two labels in one place could not be read.
@@ -62,8 +64,10 @@ function overlayCard(pools) {
       .filter((peak, i) => i === 0 || peak.bytes < 0.9 * peaks[0].bytes),
     failures: [],
     capacity: sides.at(-1).pool.capacity,
-    zoomNote: (...range) => ["Time counts from each run's first event. ", resolution(...range)],
+    zoomNote: () => ["Time counts from each run's first event. ", resolution],
   });
+  const controls = [el("span.note.end", {}, "Drag to zoom in"), chart.buttons];
+  return card("Memory over time", controls, chart.picture, chart.captions);
 }
 
 /** By function and file name, since lines and folders move between two versions of a program. */
@@ -74,7 +78,7 @@ function changedPaths(pools) {
       const frames = row.frames.filter((frame) => !isInternal(frame, pool.trace));
       const steps = frames.map(({ name, file }) => ({
         name,
-        detail: file.slice(file.lastIndexOf("/") + 1),
+        detail: fileName(file),
       }));
       const path = (steps.length > 0 ? steps : [{ name: row.site }]).map((step) => ({
         ...step,
@@ -91,8 +95,8 @@ function changedPaths(pools) {
 }
 
 /** Null unless the page holds every stack of both sides, which it takes to tell what changed. */
-function changeFlame(pools) {
-  if (pools.some((pool) => pool?.isSketch || pool?.moments[0].rows.some((row) => row.summed > 0)))
+function changeFlame(pools, state) {
+  if (pools.some((pool) => pool?.isSketch || pool?.moments[0].rows.some((row) => row.leftOut)))
     return null;
   const top = treeOf("all changes", changedPaths(pools));
   for (const nodes = [top]; nodes.length > 0; ) {
@@ -101,7 +105,7 @@ function changeFlame(pools) {
     node.colour = { 1: "user", 0: "framework", "-1": "library" }[Math.sign(node.change)];
     for (const child of node.children.values()) nodes.push(child);
   }
-  const flame = new FlameGraph(({ name, detail, bytes, change }) => [
+  const flame = new FlameGraph(state, ({ name, detail, bytes, change }) => [
     name,
     detail,
     `${formatChange(change)}: ${formatBytes((bytes + change) / 2)} more, and ${formatBytes((bytes - change) / 2)} less`,
@@ -110,7 +114,7 @@ function changeFlame(pools) {
   return top.bytes > 0 ? flame : null;
 }
 
-function changesCard(pair, pools) {
+function changesCard(pair, pools, state) {
   const title = "What changed at the peak";
   if (pair.sites.length === 0) return card(title, null, note("Each site holds the same."));
   const nameOf = ({ site, oldSite }) => [
@@ -121,21 +125,21 @@ function changesCard(pair, pools) {
     ...changeColumns(pair.sites),
     { title: "Site", isText: true, key: (row) => row.site, cell: nameOf },
   ]);
-  const flame = changeFlame(pools);
-  const search = (text) => {
+  const flame = changeFlame(pools, state);
+  state.watch(["find"], () => {
+    const text = state.text("find").trim().toLowerCase();
     table.show(
       pair.sites.filter((row) => `${row.site}\n${row.oldSite}`.toLowerCase().includes(text)),
     );
     flame?.highlight((item) => item.text.includes(text));
-  };
-  search("");
+  });
   const key = legend([
     { name: "holds more", colour: "user" },
     { name: "holds less", colour: "library" },
   ]);
   return card(
     title,
-    searchBox("Search sites", search),
+    searchBox("Search sites", state, "find"),
     flame && [flame.element, key],
     table.element,
   );
@@ -151,19 +155,19 @@ export class DiffView {
   constructor(index, link) {
     this.#index = index;
     this.#link = link;
-    const { findings, pairs } = index.diff;
-    this.element = el(
-      "div.stack",
-      {},
-      findingsCard(findings),
-      pairs.length > 1 && this.#pairsCard(pairs),
-      this.#opened,
-    );
+    this.element = el("div.stack");
   }
 
   async show(place) {
     const { runs, diff } = this.#index;
-    const pair = diff.pairs[place.pair] ?? diff.pairs[0];
+    const pair = diff.pairs[Number(place.pair)] ?? diff.pairs[0];
+    const state = new ViewState(place);
+    fill(
+      this.element,
+      findingsCard(diff.findings),
+      diff.pairs.length > 1 && this.#pairsCard(diff.pairs, state),
+      this.#opened,
+    );
     if (!pair) return;
     const links = [pair.oldLink, pair.newLink];
     const turn = ++this.#turn;
@@ -171,6 +175,7 @@ export class DiffView {
       links.map((link, side) => link && runs[side].traces[link[0]].loadPool(link[1])),
     );
     if (turn !== this.#turn) return;
+    const isLeftOut = pools.includes(false);
     const change = pair.newPeak - pair.oldPeak;
     const sideLinks = links.map(
       (link, side) =>
@@ -188,8 +193,8 @@ export class DiffView {
         "section.card",
         { "aria-label": "Figures" },
         figures([
-          ["Old peak", pools[0] ? formatBytes(pair.oldPeak) : "absent"],
-          ["New peak", pools[1] ? formatBytes(pair.newPeak) : "absent"],
+          ["Old peak", pair.oldLink ? formatBytes(pair.oldPeak) : "absent"],
+          ["New peak", pair.newLink ? formatBytes(pair.newPeak) : "absent"],
           [
             "Change",
             formatChange(change),
@@ -198,12 +203,12 @@ export class DiffView {
           pair.reservedChange !== null && ["Most reserved", formatChange(pair.reservedChange)],
         ]),
       ),
-      overlayCard(pools),
-      changesCard(pair, pools),
+      isLeftOut ? note("The page has no room for this pool's charts.") : overlayCard(pools, state),
+      changesCard(pair, isLeftOut ? [] : pools, state),
     );
   }
 
-  #pairsCard(pairs) {
+  #pairsCard(pairs, state) {
     const rows = pairs.map(({ name, oldPeak, newPeak }, pair) => ({
       name,
       pair,
@@ -220,9 +225,10 @@ export class DiffView {
         cell: ({ name, pair }) => el("a", { href: this.#link({ pair }), onclick }, name),
       },
     ]);
-    const search = (text) =>
+    state.watch(["pools"], () => {
+      const text = state.text("pools").trim().toLowerCase();
       table.show(rows.filter((row) => row.name.toLowerCase().includes(text)));
-    search("");
-    return card("Peaks", searchBox("Search pools", search), table.element);
+    });
+    return card("Peaks", searchBox("Search pools", state, "pools"), table.element);
   }
 }

@@ -25,12 +25,17 @@ export function fill(node, ...children) {
 
 export const note = (...children) => el("p.note", {}, ...children);
 
+/** Of each path, only the last folder shows. The whole is under the pointer. */
 export const siteName = (site) =>
-  splitSite(site).map(({ separator, folder, rest }) => [
-    separator,
-    folder && el("span.muted", {}, folder),
-    rest,
-  ]);
+  el(
+    "span",
+    { title: site },
+    splitSite(site).map(({ separator, folder, rest }) => [
+      separator,
+      folder && el("span.muted", {}, folder.replace(/^.+([/\\][^/\\]+[/\\])$/, "…$1")),
+      rest,
+    ]),
+  );
 
 export const card = (title, controls, ...body) =>
   el(
@@ -92,12 +97,27 @@ export function picker(label, names, chosen, onChoose) {
   return select;
 }
 
-export const searchBox = (label, onSearch) =>
+/** Buttons that set `key` of a `ViewState` to one of `values`. The first is the usual one. */
+export const settingChoices = (label, state, key, values, titleOf) =>
+  choices(label, values.map(titleOf), values.indexOf(state.choice(key, values)), (index) =>
+    state.set({ [key]: index > 0 && values[index] }),
+  );
+
+export function settingBox(label, state, key) {
+  const box = el("input", { type: "checkbox", onchange: () => state.set({ [key]: box.checked }) });
+  state.watch([key], () => {
+    box.checked = state.isOn(key);
+  });
+  return el("label.setting", {}, box, ` ${label}`);
+}
+
+export const searchBox = (label, state, key) =>
   el("input.end", {
     type: "search",
+    value: state.text(key),
     placeholder: label,
     "aria-label": label,
-    oninput: (event) => onSearch(event.target.value.trim().toLowerCase()),
+    oninput: (event) => state.set({ [key]: event.target.value }),
   });
 
 /** A listener that runs the action named like the key, if there is one. */

@@ -5,18 +5,42 @@ const rowHeight = 22;
 /** Of the graph's width. Zooming in shows what is narrower. */
 const leastShare = 0.002;
 
+/** A short name for a node, which is the same at every moment. */
+function idOf(node) {
+  if (node.id !== undefined) return node.id;
+  let hash = idOf(node.parent);
+  for (let i = 0; i < node.key.length; i++)
+    hash = (Math.imul(hash, 31) + node.key.charCodeAt(i)) >>> 0;
+  node.id = hash;
+  return hash;
+}
+
+function findNode(top, id) {
+  for (const nodes = [top]; nodes.length > 0; ) {
+    const node = nodes.pop();
+    if (idOf(node) === id) return node;
+    for (const child of node.children.values()) nodes.push(child);
+  }
+  return top;
+}
+
 /**
  * Joins paths into a tree. Each item has `bytes` and a `path` of `{key, name, detail, colour}`,
- * outermost first. A node keeps the items that pass through it.
+ * outermost first. A node keeps the items that pass through it. If its steps differ in their
+ * names, it is named by their `pattern` and their number.
  */
 export function treeOf(name, items) {
   const nodeFor = (step, parent) => ({ ...step, parent, bytes: 0, items: [], children: new Map() });
-  const top = nodeFor({ name, colour: "framework" }, null);
+  const top = nodeFor({ name, colour: "framework", id: 1 }, null);
   for (const item of items) {
     let node = top;
     for (const step of [null, ...item.path]) {
       if (step && !node.children.has(step.key)) node.children.set(step.key, nodeFor(step, node));
       if (step) node = node.children.get(step.key);
+      if (step && step.name !== node.name) {
+        node.spellings ??= new Set([node.name]);
+        node.name = `${step.pattern} ×${node.spellings.add(step.name).size}`;
+      }
       node.bytes += item.bytes;
       node.items.push(item);
     }
@@ -24,25 +48,31 @@ export function treeOf(name, items) {
   return top;
 }
 
-/** Callers above what they call. `describe(node)` gives the lines of a tooltip. */
+/** Each step of a path is above the next. `describe(node)` gives the lines of a tooltip. */
 export class FlameGraph {
   #graph = el("div.flame", {
     role: "group",
     "aria-label": "Flame graph. Arrow keys move, Enter zooms, Escape resets.",
   });
   element = el("div.flame-frame", {}, this.#graph);
+  #state;
   #describe;
   #top;
   #cells = new Map();
   #matches = () => true;
 
-  constructor(describe) {
+  constructor(state, describe) {
+    this.#state = state;
     this.#describe = describe;
   }
 
   show(top) {
     this.#top = top;
-    this.#draw(top);
+    this.#draw(
+      this.#state.isOn("frame")
+        ? findNode(top, Number.parseInt(this.#state.text("frame"), 36))
+        : top,
+    );
   }
 
   /** Dims the nodes that have no item for which `matches` holds. */
@@ -82,6 +112,7 @@ export class FlameGraph {
   }
 
   #zoom(node) {
+    this.#state.set({ frame: node.parent && idOf(node).toString(36) });
     this.#draw(node);
     this.#cells.get(node).button.focus();
   }

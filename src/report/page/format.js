@@ -43,10 +43,16 @@ export const splitSite = (site) =>
     return { separator: i > 0 ? " > " : "", folder: part.slice(0, cut), rest: part.slice(cut) };
   });
 
-export const withoutFolders = (site) =>
-  splitSite(site)
-    .map(({ separator, rest }) => separator + rest)
-    .join("");
+export const shortLabel = (site) =>
+  shortened(
+    splitSite(site)
+      .map(({ separator, rest }) => separator + rest)
+      .join(""),
+    100,
+  );
+
+export const fileName = (path) =>
+  path.slice(Math.max(path.lastIndexOf("/"), path.lastIndexOf("\\")) + 1);
 
 export const sumOf = (items, numberOf) => items.reduce((sum, item) => sum + numberOf(item), 0);
 

@@ -1,40 +1,12 @@
-// What is live at one moment: a flame graph and a table, which one search narrows.
+// What is live at a moment, or what a range did: a flame graph and a table, which one search narrows.
 
-import { card, el, fill, legend, note, searchBox, siteName, swatch } from "./dom.js";
+import { blockTable } from "./block.js";
+import { el, figures, fill, legend, note, searchBox, settingBox, settingChoices } from "./dom.js";
 import { FlameGraph, treeOf } from "./flame.js";
-import { formatBytes, formatCount, formatShare, sumOf } from "./format.js";
-import { meter, pagedInto, Table } from "./table.js";
-
-const bytesOf = (rows) => sumOf(rows, (row) => row.bytes);
-const blocksOf = (rows) =>
-  rows.every((row) => row.blocks === null) ? null : sumOf(rows, (row) => row.blocks);
-
-/** A snapshot's frames without Python source are C++; in other formats they are operators and spans. */
-export function isInternal(frame, trace) {
-  if (frame.owner !== "native") return frame.owner === "framework";
-  return trace.format === "snapshot" || frame.name.startsWith("<built-in");
-}
-
-function pathOf(row, frames) {
-  if (frames.length === 0) {
-    const detail = row.summed > 0 && `(${formatCount(row.summed, "smaller stack")})`;
-    return [
-      {
-        key: row.site + detail,
-        name: row.site,
-        detail,
-        colour: row.kind === "site" ? "native" : "unknown",
-      },
-    ];
-  }
-  return frames.map((frame) => ({
-    key: frame,
-    name: frame.name,
-    detail: frame.place.slice(frame.place.lastIndexOf("/") + 1),
-    place: frame.place,
-    colour: frame.owner,
-  }));
-}
+import { formatBytes, formatChange, formatCount, formatShare, sumOf } from "./format.js";
+import { foundKinds, mentions } from "./selection.js";
+import { bytesOf, siteTable } from "./site_table.js";
+import { isInternal, pathOf } from "./stacks.js";
 
 const ownerTitles = {
   user: "your code",
@@ -43,139 +15,192 @@ const ownerTitles = {
   native: "operators, spans and C++",
 };
 
-/** Innermost first. Long runs of internal frames are folded, unless there is nothing else. */
-function frameItems(frames, trace) {
-  const item = (frame) => el(`li.${frame.owner}`, {}, frame.text);
-  const runs = [];
-  for (const frame of [...frames].reverse()) {
-    const isFolded = isInternal(frame, trace);
-    if (runs.at(-1)?.isFolded !== isFolded) runs.push({ isFolded, items: [] });
-    runs.at(-1).items.push(item(frame));
-  }
-  return runs.map(({ isFolded, items }) => {
-    if (!isFolded || items.length < 3 || runs.length === 1) return items;
-    const summary = el("summary.muted", {}, formatCount(items.length, "internal frame"));
-    return el("li", {}, el("details", {}, summary, el("ol.frames", {}, items)));
+const rangeParts = {
+  kept: ["Kept", "Allocated in the range and kept"],
+  allocated: ["Allocated", "Allocated in the range"],
+  freed: ["Older and freed", "Older, and freed in the range"],
+};
+
+function rangeContents(selection) {
+  const { history, range, rangePart, stacking } = selection;
+  const parts = Object.entries(rangeParts).map(([part, [name]]) => {
+    const blocks = selection.blocksOfRange(part);
+    const bytes = sumOf(blocks, (block) => history.sizes[block]);
+    return {
+      part,
+      blocks,
+      figure: [name, formatBytes(bytes), `in ${formatCount(blocks.length, "block")}`],
+    };
   });
-}
-
-function stackList(rows, total, trace) {
-  const describe = (row) =>
-    `${formatBytes(row.bytes)} (${formatShare(row.bytes, total)}) in ${formatCount(row.blocks ?? 0, "block")}`;
-  const entry = (row) => {
-    if (row.summed > 0)
-      return note(
-        `${describe(row)}, from ${formatCount(row.summed, "smaller stack")} that the page leaves out`,
-      );
-    const summary = el(
-      "summary",
-      {},
-      `${describe(row)}; ${formatCount(row.frames.length, "frame")}, innermost first`,
-    );
-    const frames = el("ol.frames.code", {}, frameItems(row.frames, trace));
-    return el("details", { open: row === rows[0] ? "" : undefined }, summary, frames);
-  };
-  const list = el("div");
-  return [list, pagedInto(list, rows, 8, entry)];
-}
-
-/** Sites, each of which opens to its stacks. Gives `{element, show(rows)}`. */
-export function siteTable(total, { colourOfSite, trace }) {
-  const table = new Table(
-    "Live bytes by site",
-    [
-      { title: "Bytes", key: (site) => site.bytes, cell: (site) => formatBytes(site.bytes) },
-      {
-        title: "Share",
-        key: (site) => site.bytes,
-        cell: (site) => [
-          formatShare(site.bytes, total),
-          meter(site.bytes / total, colourOfSite(site.name)),
-        ],
-      },
-      {
-        title: "Blocks",
-        key: (site) => site.blocks ?? -1,
-        cell: (site) => (site.blocks === null ? "-" : formatCount(site.blocks)),
-      },
-      {
-        title: "Held by",
-        isText: true,
-        key: (site) => site.name,
-        cell: (site) => [swatch(colourOfSite(site.name)), siteName(site.name)],
-      },
+  const { blocks } = parts.find(({ part }) => part === rangePart);
+  const change = formatChange(history.levels[range[1]] - history.levels[range[0]]);
+  return {
+    title: rangeParts[rangePart][1],
+    blocks,
+    rows: history.rowsOf(blocks, stacking.by),
+    about: [
+      figures([["Change in live bytes", change], ...parts.map(({ figure }) => figure)]),
+      !history.isWhole &&
+        el(
+          "p.caution",
+          {},
+          "The change is exact. All else counts only the blocks that the page keeps.",
+        ),
     ],
-    (site) =>
-      site.rows.some((row) => row.frames.length > 0) && (() => stackList(site.rows, total, trace)),
-  );
-  const show = (rows) => {
-    const bySite = new Map(rows.map((row) => [row.site, []]));
-    for (const row of rows) bySite.get(row.site).push(row);
-    table.show(
-      Array.from(bySite, ([name, own]) => ({
-        name,
-        rows: own,
-        bytes: bytesOf(own),
-        blocks: blocksOf(own),
-      })),
-    );
   };
-  return { element: table.element, show };
 }
 
-export function holdersCard(pool, { rows }, when, momentChoices) {
-  const total = bytesOf(rows);
-  const flame = new FlameGraph((node) => [
-    node.name,
-    node.place,
-    `${formatBytes(node.bytes)}, ${formatShare(node.bytes, total)} of what is live`,
-  ]);
-  const key = el("div");
-  const drawFlame = (showsInternal) => {
+/** A listed moment has stacks of its own, also for blocks that the page sums. */
+function momentContents(selection) {
+  const { history, pool, point, listedMoment, when } = selection;
+  const { by } = selection.stacking;
+  const blocks = history.liveAt(point);
+  const usesListed = listedMoment && !history.isWhole && by === "site" && !selection.showsTensors;
+  const summed = usesListed ? [] : history.summedRowsAt(point, by);
+  const command = `live --at event:${history.events[point]} --by ${by}`;
+  return {
+    title: `Live ${when}`,
+    blocks,
+    rows: usesListed ? listedMoment.rows : [...history.rowsOf(blocks, by), ...summed],
+    about:
+      summed.some((row) => row.leftOut) &&
+      el(
+        "p.caution",
+        {},
+        `${formatBytes(bytesOf(summed))} of this is in smaller blocks, which the page sums without their stacks. `,
+        "A row without a colour of its own lacks its part of those.",
+      ),
+    command: !pool.isSketch && note("On the command line: ", el("code", {}, command)),
+  };
+}
+
+class Holders {
+  #selection;
+  #contents;
+  #total;
+  #title = el("h3");
+  #about = el("div.stack");
+  #found = el("p.note", { role: "status" });
+  #key = el("div");
+  #command = el("div");
+  #nothing = note("Nothing.");
+  #flame;
+  #sites;
+  #blocks;
+  #parts;
+  #internal;
+  #body;
+
+  constructor(selection, controls) {
+    const { state, pool } = selection;
+    this.#selection = selection;
+    this.#flame = new FlameGraph(state, (node) => [
+      node.name,
+      node.place,
+      node.source && el("p.code", {}, node.source),
+      `${formatBytes(node.bytes)}, ${formatShare(node.bytes, this.#total)} of all`,
+    ]);
+    this.#sites = siteTable((label) => selection.stacking.bandOf(label).colour, pool.trace);
+    this.#blocks = blockTable(selection, () => selection.stacking);
+    this.#parts = settingChoices(
+      "Blocks of the range",
+      state,
+      "part",
+      Object.keys(rangeParts),
+      (part) => rangeParts[part][0],
+    );
+    this.#internal = settingBox("Show the framework's own frames", state, "internal");
+    this.#body = el(
+      "div.stack",
+      {},
+      this.#found,
+      this.#flame.element,
+      el(
+        "div.bar",
+        {},
+        this.#key,
+        el("span.bar.end", {}, settingBox("Inverted", state, "inverted"), this.#internal),
+      ),
+      this.#sites.element,
+      this.#blocks.element,
+    );
+    this.element = el(
+      "section.card",
+      {},
+      el(
+        "div.bar",
+        {},
+        this.#title,
+        this.#parts,
+        controls,
+        searchBox("Search sites and frames", state, "find"),
+      ),
+      this.#about,
+      this.#nothing,
+      this.#body,
+      this.#command,
+    );
+    state.watch(["at", "since", "moment", "part", "by", "tensors"], () => this.#update());
+    state.watch(["inverted", "internal"], () => this.#drawFlame());
+    state.watch(["find"], () => this.#search());
+  }
+
+  #update() {
+    const selection = this.#selection;
+    this.#contents = (selection.range ? rangeContents : momentContents)(selection);
+    const { title, about, command, rows } = this.#contents;
+    this.#total = bytesOf(rows);
+    this.element.ariaLabel = title;
+    fill(this.#title, title);
+    this.#about.hidden = !fill(this.#about, about).firstChild;
+    fill(this.#command, command);
+    this.#parts.hidden = !selection.range;
+    this.#body.hidden = rows.length === 0;
+    this.#nothing.hidden = rows.length > 0;
+    this.#sites.element.hidden = selection.showsTensors;
+    this.#blocks.element.hidden = !selection.showsTensors;
+    this.#drawFlame();
+    this.#search();
+  }
+
+  #drawFlame() {
+    const { state, pool } = this.#selection;
+    const { rows } = this.#contents;
     const items = rows.map((row) => {
-      const frames = row.frames.filter((frame) => showsInternal || !isInternal(frame, pool.trace));
-      return { row, bytes: row.bytes, path: pathOf(row, frames) };
+      const path = pathOf(row, pool.trace, state.isOn("internal"));
+      return { row, bytes: row.bytes, path: state.isOn("inverted") ? path.reverse() : path };
     });
-    flame.show(treeOf(`all ${formatBytes(total)}`, items));
+    this.#flame.show(treeOf(`all ${formatBytes(this.#total)}`, items));
     const used = new Set(items.flatMap((item) => item.path.map((step) => step.colour)));
     const entries = Object.entries(ownerTitles).filter(([colour]) => used.has(colour));
-    fill(key, legend(entries.map(([colour, name]) => ({ name, colour }))));
-  };
-  const table = siteTable(total, pool);
-  const found = el("p.note", { role: "status" });
-  const search = (text) => {
-    const matches = (row) =>
-      row.site.toLowerCase().includes(text) ||
-      row.frames.some((frame) => frame.lowerCase.includes(text));
-    const matched = new Set(rows.filter(matches));
-    const bytes = bytesOf([...matched]);
-    flame.highlight((item) => matched.has(item.row));
-    table.show([...matched]);
-    const isCut = rows.some((row) => row.summed > 0);
-    found.hidden = !text;
-    fill(
-      found,
-      matched.size > 0
-        ? `${formatBytes(bytes)} matches, ${formatShare(bytes, total)} of what is live.`
-        : "Nothing matches.",
-      isCut && " Stacks that the page leaves out are only found by their site.",
+    fill(this.#key, legend(entries.map(([colour, name]) => ({ name, colour }))));
+    this.#internal.hidden = !rows.some((row) =>
+      row.frames.some((frame) => isInternal(frame, pool.trace)),
     );
-  };
-  drawFlame(false);
-  search("");
+  }
 
-  const hasInternal = rows.some((row) => row.frames.some((frame) => isInternal(frame, pool.trace)));
-  const toggle = el("input", { type: "checkbox", onchange: () => drawFlame(toggle.checked) });
-  const internals =
-    hasInternal && el("label.note.end", {}, toggle, " Show the framework's own frames");
-  const controls = [momentChoices, total > 0 && searchBox("Search sites and frames", search)];
-  if (total === 0) return card(`Live ${when}`, controls, note("Nothing was live."));
-  return card(
-    `Live ${when}`,
-    controls,
-    found,
-    flame.element,
-    el("div.bar", {}, key, internals),
-    table.element,
-  );
+  #search() {
+    const selection = this.#selection;
+    const { searched, history } = selection;
+    const { rows, blocks } = this.#contents;
+    const matched = new Set(rows.filter((row) => !searched || mentions(searched, row)));
+    this.#flame.highlight((item) => !searched || matched.has(item.row));
+    if (selection.showsTensors) {
+      const found = foundKinds(selection);
+      this.#blocks.show(blocks.filter((block) => found[history.kindIds[block]]));
+    } else {
+      this.#sites.show([...matched], this.#total);
+    }
+    const bytes = bytesOf([...matched]);
+    this.#found.hidden = !searched;
+    fill(
+      this.#found,
+      matched.size > 0
+        ? `${formatBytes(bytes)} matches, ${formatShare(bytes, this.#total)} of all.`
+        : "Nothing matches.",
+      rows.some((row) => row.leftOut) && " What the page sums is only found by its label.",
+    );
+  }
 }
+
+export const holdersCard = (selection, controls) => new Holders(selection, controls).element;

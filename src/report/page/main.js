@@ -1,5 +1,4 @@
-// What is open is kept in the address, so that links and the back button work.
-
+import { addressOf, currentPlace, goTo } from "./address.js";
 import { loadIndex } from "./data.js";
 import { DiffView } from "./diff.js";
 import { choices, el, fill, note } from "./dom.js";
@@ -7,17 +6,6 @@ import { formatCount } from "./format.js";
 import { RunView } from "./run.js";
 import { themeButton } from "./theme.js";
 import { hideTooltip, tooltip } from "./tooltip.js";
-
-const addressOf = (place) => `#${new URLSearchParams(place)}`;
-
-function currentPlace() {
-  const entries = [...new URLSearchParams(location.hash.slice(1))];
-  return Object.fromEntries(entries.map(([key, value]) => [key, Number(value)]));
-}
-
-function goTo(place) {
-  location.hash = addressOf(place);
-}
 
 function nameOfRun({ traces, folder }) {
   if (traces.length === 1) return traces[0].file;
@@ -76,7 +64,7 @@ async function start(theme) {
   const views = [];
   const route = async () => {
     const place = currentPlace();
-    const chosen = makers[place.view] ? place.view : 0;
+    const chosen = makers[Number(place.view)] ? Number(place.view) : 0;
     const focused = document.activeElement.id;
     main.ariaBusy = "true";
     hideTooltip();

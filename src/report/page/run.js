@@ -1,10 +1,12 @@
 // One run: the job first, and then the trace that is open.
 
+import { ViewState } from "./address.js";
 import { card, choices, el, fill, note, picker } from "./dom.js";
 import { findingsCard } from "./findings.js";
 import { formatBytes, formatCount } from "./format.js";
 import { heatMap, remarksOn } from "./heat_map.js";
 import { poolCards } from "./pool.js";
+import { lastingSettings } from "./selection.js";
 
 function problemsCard({ problems }) {
   const row = ([name, count, meaning]) =>
@@ -36,11 +38,12 @@ export class RunView {
   #heat;
   #opened = el("div.stack");
   #turn = 0;
+  #state;
 
   /** `link(place)` gives the address of `{trace, pool}`, and `go(place)` opens it. */
   constructor(run, link, go) {
     this.#run = run;
-    this.#go = go;
+    this.#go = (place) => go({ ...place, ...this.#state?.some(lastingSettings) });
     const isSingle = run.traces.length === 1 && run.traces[0].pools.length <= 1;
     const linkTo = ([trace, pool]) => {
       const name =
@@ -51,7 +54,7 @@ export class RunView {
       );
     };
     this.#heat = heatMap(run, (trace) => {
-      go({ trace: trace.index });
+      this.#go({ trace: trace.index });
       this.#reveal();
     });
     this.element = el(
@@ -67,19 +70,21 @@ export class RunView {
   async show(place) {
     const { traces, findings } = this.#run;
     const [firstTrace, firstPool] = findings.flatMap((finding) => finding.links)[0] ?? [0];
-    const trace = traces[place.trace] ?? traces[firstTrace];
+    const named = traces[Number(place.trace)];
+    const trace = named ?? traces[firstTrace];
     if (!trace) return;
-    const wanted = traces[place.trace] ? place.pool : firstPool;
+    const wanted = named ? Number(place.pool) : firstPool;
     const poolIndex = trace.pools[wanted] ? wanted : trace.mainPool;
     const turn = ++this.#turn;
     const pool = trace.pools[poolIndex] && (await trace.loadPool(poolIndex));
     if (turn !== this.#turn) return;
+    this.#state = new ViewState(place);
     // The page must not jump while the new canvases still lack their height.
     this.#opened.style.minHeight = `${Math.min(this.#opened.offsetHeight, innerHeight)}px`;
     fill(
       this.#opened,
       this.#heading(trace, poolIndex),
-      pool && poolCards(pool),
+      pool && poolCards(pool, this.#state),
       problemsCard(trace),
     );
     this.#heat?.mark(trace.index);
@@ -132,6 +137,8 @@ export class RunView {
         trace.remark,
         trace.status === "partial" && "Memory events were lost.",
         trace.doubt,
+        trace.isLeftOut &&
+          "The page has no room for this trace's charts. Make a report of it alone, with --rank.",
       ].map((text) => text && el("p.caution", {}, text)),
     );
   }

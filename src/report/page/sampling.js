@@ -32,3 +32,12 @@ export function maxBoxes(curve, from, until, count) {
       : highestPoint(curve, begin, i + 1 < count ? begin + width : until);
   });
 }
+
+export function runningSums(steps) {
+  const sums = new Float64Array(steps.length);
+  for (let i = 0, sum = 0; i < sums.length; i++) {
+    sum += steps[i];
+    sums[i] = sum;
+  }
+  return sums;
+}

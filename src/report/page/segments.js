@@ -1,8 +1,10 @@
 // A snapshot's segments, flowing like words in a paragraph, so that the holes between blocks show.
 
+import { blockLines, openBlock } from "./block.js";
 import { boxMap } from "./box_map.js";
-import { card, choices, el, figures, legend, note } from "./dom.js";
-import { clamp, formatBytes, formatCount, formatShare, sumOf } from "./format.js";
+import { el, figures, fill, legend, note, settingChoices } from "./dom.js";
+import { clamp, formatBytes, formatCount, formatShare, shortLabel, sumOf } from "./format.js";
+import { layoutAt } from "./layout.js";
 import { hatching, paintBox } from "./surface.js";
 import { colourOf } from "./theme.js";
 
@@ -36,15 +38,25 @@ function flowSegments(segments, width) {
   return { boxes, height: y + pitch };
 }
 
-function paintSegments(pen, boxes, pool) {
+function paintSegments(pen, boxes, { history, stacking, pool }) {
   const stripes = hatching(pen);
-  const colours = new Map(pool.bands.map((band) => [band.name, colourOf(band.colour)]));
-  const [other, paper, edge, ink] = ["other", "card", "muted", "text"].map(colourOf);
+  const colours = new Map();
+  const colourOfPiece = ({ block, site }) => {
+    const name =
+      block === undefined
+        ? pool.colourOfSite(site)
+        : stacking.bandOfKind[history.kindIds[block]].colour;
+    if (!colours.has(name)) colours.set(name, colourOf(name));
+    return colours.get(name);
+  };
+  const [paper, edge, ink] = ["card", "muted", "text"].map(colourOf);
   for (const { segment, piece, x, y, width, height } of boxes) {
     const filled = (height * piece.used) / piece.bytes;
-    pen.fillStyle = stripes;
-    pen.fillRect(x, y, width, height - filled);
-    pen.fillStyle = colours.get(piece.site) ?? other;
+    if (filled < height) {
+      pen.fillStyle = stripes;
+      pen.fillRect(x, y, width, height - filled);
+    }
+    pen.fillStyle = colourOfPiece(piece);
     pen.fillRect(x, y + height - filled, width, filled);
     pen.fillStyle = paper;
     if (width > 4 && piece !== segment.pieces[0]) pen.fillRect(x, y, 0.7, height);
@@ -59,68 +71,111 @@ function paintSegments(pen, boxes, pool) {
   }
 }
 
-function describePiece({ segment, piece }) {
+function describePiece({ segment, piece }, pool, { lacksBlocks }) {
   const idle = piece.bytes - piece.used;
+  const unused = lacksBlocks ? "idle, or in smaller blocks" : "idle";
   const blocks = `${formatCount(piece.blocks, "block")} of ${formatBytes(piece.used)}`;
+  const hole = lacksBlocks ? `${formatBytes(idle)} ${unused}` : `A hole of ${formatBytes(idle)}`;
   const kind = [
     segment.isExpandable && "expandable",
     "segment",
     segment.isPrivate && "of a private pool",
   ];
   return [
-    piece.blocks === 0
-      ? `A hole of ${formatBytes(idle)}`
-      : blocks + (idle > 0 ? `, with ${formatBytes(idle)} idle` : ""),
-    piece.site,
+    piece.blocks === 0 ? hole : blocks + (idle > 0 ? `, with ${formatBytes(idle)} ${unused}` : ""),
+    piece.blocks === 1 && piece.block !== undefined ? blockLines(pool, piece.block) : piece.site,
     note(
-      `In the ${kind.filter(Boolean).join(" ")} at ${segment.address}: `,
-      `${formatBytes(segment.bytes)}, of which ${formatBytes(segment.idle)} is idle`,
+      `In the ${kind.filter(Boolean).join(" ")} at ${segment.address}`,
+      segment.stream && segment.stream !== "0" && `, on stream ${segment.stream}`,
+      `: ${formatBytes(segment.bytes)}, of which ${formatBytes(segment.idle)} is ${unused}.`,
+      segment.reserver && ` Reserved for ${shortLabel(segment.reserver)}`,
     ),
   ];
 }
 
-export function segmentsCard(pool, layout, when) {
-  const orders = [
-    [...layout.segments].sort((a, b) => b.idle - a.idle || b.bytes - a.bytes),
-    layout.segments,
+function layoutFigures(layout) {
+  const { segments, omitted, reserved, idle, lacksBlocks } = layout;
+  const all = [
+    "Reserved",
+    formatBytes(reserved),
+    `in ${formatCount(segments.length + omitted, "segment")}`,
   ];
-  let [segments] = orders;
+  if (lacksBlocks) return figures([all]);
+  return figures([
+    all,
+    ["Idle", formatBytes(idle), formatShare(idle, reserved)],
+    ["Largest hole", formatBytes(layout.largestHole)],
+    segments.some((segment) => segment.isPrivate) && [
+      "Idle in private pools",
+      formatBytes(layout.privateIdle),
+    ],
+    ["Padding", formatBytes(layout.padding)],
+  ]);
+}
+
+function layoutCaptions({ segments, omitted, unplaced, lacksBlocks }, { settings }) {
+  const hasPrivate = segments.some((segment) => segment.isPrivate);
+  return [
+    legend([
+      { name: lacksBlocks ? "idle, or smaller blocks" : "idle", colour: "other", shape: "hatched" },
+      ...(hasPrivate ? [{ name: "private pool", colour: "text", shape: "line" }] : []),
+    ]),
+    lacksBlocks &&
+      el(
+        "p.caution",
+        {},
+        "Only the largest blocks are drawn. The peak, the failures and the end have all of theirs.",
+      ),
+    note(
+      "A request must fit into one hole, or it needs a new segment.",
+      omitted > 0 &&
+        ` The ${formatCount(omitted, "segment")} with the least idle bytes are left out.`,
+      unplaced > 0 &&
+        !lacksBlocks &&
+        ` ${formatBytes(unplaced)} of live blocks lie in no segment that the file records.`,
+      settings && [" The allocator's settings: ", el("code", {}, settings)],
+    ),
+  ];
+}
+
+/** Null if the page cannot tell. */
+function chosenLayout({ history, point, listedMoment }) {
+  const hasRanges = history.ranges.length > 0;
+  if (listedMoment && !(history.isWhole && hasRanges)) return listedMoment.layout;
+  return hasRanges ? layoutAt(history, point) : null;
+}
+
+export function segmentsCard(selection) {
+  const { pool, state } = selection;
+  let layout;
+  let segments = [];
   const surface = boxMap({
     label: "Segments, with their blocks and holes",
     layOut: (width) => flowSegments(segments, width),
-    paint: (pen, boxes) => paintSegments(pen, boxes, pool),
-    describe: describePiece,
+    paint: (pen, boxes) => paintSegments(pen, boxes, selection),
+    describe: (box) => describePiece(box, pool, layout),
+    open: ({ piece }) => piece.block !== undefined && openBlock(state, piece.block),
   });
-  const order = choices("Order", ["Most idle first", "By address"], 0, (index) => {
-    segments = orders[index];
+  const orders = { idle: "Most idle first", address: "By address" };
+  const order = settingChoices("Order", state, "order", Object.keys(orders), (key) => orders[key]);
+  const [title, summary, captions] = [el("h3"), el("div"), el("div.stack")];
+  const heading = el("div.bar", {}, title, el("span.end", {}, order));
+  const element = el("section.card", {}, heading, summary, surface.canvas, captions);
+  state.watch(["at", "moment", "by", "order"], () => {
+    layout = chosenLayout(selection);
+    segments = [...(layout?.segments ?? [])];
+    if (state.text("order") !== "address")
+      segments.sort((a, b) => b.idle - a.idle || b.bytes - a.bytes);
+    element.ariaLabel = `Segments ${selection.when}`;
+    fill(title, element.ariaLabel);
+    fill(
+      summary,
+      layout
+        ? layoutFigures(layout)
+        : note("The page has the segments only of the peak, the failures and the end."),
+    );
+    fill(captions, layout && layoutCaptions(layout, pool));
     surface.repaint();
   });
-  const hasPrivate = segments.some((segment) => segment.isPrivate);
-  return card(
-    `Segments ${when}`,
-    el("span.end", {}, order),
-    figures([
-      [
-        "Reserved",
-        formatBytes(layout.reserved),
-        `in ${formatCount(segments.length + layout.omitted, "segment")}`,
-      ],
-      ["Idle", formatBytes(layout.idle), formatShare(layout.idle, layout.reserved)],
-      ["Largest hole", formatBytes(layout.largestHole)],
-      hasPrivate && ["Idle in private pools", formatBytes(layout.privateIdle)],
-      ["Padding", formatBytes(layout.padding)],
-    ]),
-    surface.canvas,
-    legend([
-      { name: "idle", colour: "other", shape: "hatched" },
-      ...(hasPrivate ? [{ name: "private pool", colour: "text", shape: "line" }] : []),
-    ]),
-    note(
-      "Blocks have the colours of their sites. A request must fit into one hole, or it needs a new segment.",
-      layout.omitted > 0 &&
-        ` The ${formatCount(layout.omitted, "segment")} with the least idle bytes are left out.`,
-      layout.unplaced > 0 &&
-        ` ${formatBytes(layout.unplaced)} of live blocks lie in no segment that the file records.`,
-    ),
-  );
+  return element;
 }

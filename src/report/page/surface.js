@@ -11,9 +11,11 @@ export class Surface {
   #picture = document.createElement("canvas");
   #layOut;
   #paint;
+  #paintChoice;
 
-  /** `layOut(width)` gives the height. */
-  constructor(label, layOut, paint) {
+  /** `layOut(width)` gives the height. `paintChoice` adds what changes more often than the picture. */
+  constructor(label, layOut, paint, paintChoice) {
+    this.#paintChoice = paintChoice;
     this.#layOut = layOut;
     this.#paint = paint;
     this.canvas = el("canvas", {
@@ -55,7 +57,9 @@ export class Surface {
     const pen = this.canvas.getContext("2d");
     pen.reset();
     pen.drawImage(this.#picture, 0, 0);
-    return this.#penFor(this.canvas);
+    this.#penFor(this.canvas);
+    this.#paintChoice?.(pen);
+    return pen;
   }
 
   tell(x, y, lines) {

@@ -57,8 +57,11 @@ export class Table {
     this.#rows = rows;
     const { key } = this.#columns[this.#sortedBy];
     const sign = this.#isAscending ? 1 : -1;
-    const sorted = [...rows].sort((a, b) => sign * ((key(a) > key(b)) - (key(a) < key(b))));
-    const more = pagedInto(fill(this.#body), sorted, 12, (row) => this.#elementsOf(row));
+    const keys = rows.map(key);
+    const sorted = [...rows.keys()].sort(
+      (a, b) => sign * ((keys[a] > keys[b]) - (keys[a] < keys[b])),
+    );
+    const more = pagedInto(fill(this.#body), sorted, 12, (i) => this.#elementsOf(rows[i]));
     this.#footer.hidden = more.hidden;
     fill(this.#footer, more);
   }

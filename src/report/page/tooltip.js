@@ -7,7 +7,7 @@ export const tooltip = el("div.tooltip", { role: "status", hidden: "" });
 /** Each line is text or an element. `x` and `y` are in the window. */
 export function showTooltip(x, y, lines) {
   const paragraph = (line) => (typeof line === "string" ? el("p", {}, line) : line);
-  fill(tooltip, lines.flat().filter(Boolean).map(paragraph));
+  fill(tooltip, lines.flat(2).filter(Boolean).map(paragraph));
   tooltip.hidden = false;
   tooltip.style.left = "0";
   const { width, height } = tooltip.getBoundingClientRect();
@@ -20,9 +20,9 @@ export function hideTooltip() {
   tooltip.hidden = true;
 }
 
-export const reading = ({ colour, shape, name }, value) =>
+export const reading = ({ colour, shape, name }, value, isPointedAt) =>
   el(
-    "p.reading",
+    isPointedAt ? "p.reading.pointed" : "p.reading",
     {},
     el("span", {}, swatch(colour, shape)),
     el("b", {}, value),

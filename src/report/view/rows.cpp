@@ -4,16 +4,6 @@
 namespace memprof::page {
 namespace {
 
-model::stack_id copy_stack(std::span<model::frame const> frames, site_namer const& namer,
-                           view_names& names) {
-  auto stack = model::stack_id::empty;
-  for (auto const& frame : frames) {
-    stack = names.call(stack, namer.name(frame.name), namer.path(frame.file), frame.line,
-                       namer.owner(frame));
-  }
-  return stack;
-}
-
 void add(stack_row& sum, stack_row const& part) {
   sum.summed_stacks += part.summed_stacks;
   sum.bytes += part.bytes;
@@ -36,7 +26,7 @@ std::vector<stack_row> rows_of(replayed_pool const& replayed, engine::live_set c
     }
     row.summed_stacks = 0;
     row.site = names.strings.intern(held.site);
-    row.stack = copy_stack(frames, *replayed.namer, names);
+    row.stack = names.copy_stack(frames, *replayed.namer);
     rows.push_back(row);
   }
 

@@ -3,20 +3,27 @@
 #include "memprof/oom.hpp"
 #include "questions/common.hpp"
 #include "replay/steps/steps.hpp"
+#include "report/advice.hpp"
+#include "report/view/history.hpp"
 
 // A pool, reduced to what one page can show.
 
 namespace memprof::page {
 
 using namespace questions;
-using model::string_id;
 
 /// The most that a view may hold.
 struct detail {
-  std::size_t points = 0;
-  std::size_t stacks = 0;  ///< At each moment, as are the pieces.
+  std::size_t points = 0;         ///< Unless it has every block, and so every event.
+  bool are_points_given = false;  ///< Then that holds even so.
+  std::size_t blocks = 0;
+  std::size_t block_stacks = 0;  ///< Further blocks have only their sites.
+  std::size_t bands = 0;
+  std::size_t stacks = 0;  ///< At each listed moment, as are the pieces.
   std::size_t pieces = 0;
 };
+
+inline constexpr model::stack_id left_out_stack{UINT32_MAX};
 
 /// The names that a view uses. Unlike a trace's, they outlive the trace.
 struct view_names : model::symbols {
@@ -28,21 +35,16 @@ struct view_names : model::symbols {
     owners.resize(frames.size(), owner);
     return stack;
   }
-};
 
-/// What one site held at each point of a chart.
-struct band {
-  string_id site{};
-  row_kind kind = row_kind::site;
-  std::vector<std::int64_t> bytes{};
-};
-
-/// Each point is a real state, which lasts until the next. Its bands sum to the live bytes.
-struct stacked_chart {
-  std::vector<std::int64_t> times_ns;
-  std::vector<band> bands;
-  std::vector<sample> reserved;
-  bool has_every_event = false;
+  /// `path` is of a trace, and outermost first.
+  model::stack_id copy_stack(std::span<model::frame const> path, site_namer const& namer) {
+    auto stack = model::stack_id::empty;
+    for (auto const& frame : path) {
+      stack = call(stack, namer.name(frame.name), namer.path(frame.file), frame.line,
+                   namer.owner(frame));
+    }
+    return stack;
+  }
 };
 
 struct stack_row {
@@ -88,6 +90,7 @@ enum class moment_kind : std::uint8_t { peak, first_failure, last_failure, end }
 struct moment_view {
   moment_kind kind = moment_kind::peak;
   std::optional<std::int64_t> time_ns{};
+  std::size_t point = 0;
   std::vector<stack_row> rows{};  ///< They sum to the live bytes.
   std::optional<segment_view> layout{};
 };
@@ -108,16 +111,30 @@ struct failure_mark {
   oom_verdict verdict = oom_verdict::unknown;
 };
 
+struct annotation {
+  string_id name{};
+  std::int64_t begin_ns = 0;
+  std::int64_t end_ns = 0;
+};
+
 struct pool_view {
   view_names names;
-  stacked_chart chart;
+  history past;
+  std::vector<sample> reserved;
+  std::vector<annotation> annotations;
   step_source steps_from = step_source::none;
   std::vector<step_start> steps;
   std::vector<failure_mark> failures;
   std::vector<moment_view> moments;
   std::vector<chunk> chunks;
   std::int64_t omitted_chunks = 0;
+  std::optional<std::string> allocator_settings;
+  std::optional<pool_advice> advice;
   bool is_sketch = false;  ///< Made from a saved result, which has no stacks.
 };
+
+/// Drops about half of the points and blocks, but no peak and no pause; once those are few, half of
+/// the stacks. False if too little is left for that.
+bool thin(pool_view& view);
 
 }  // namespace memprof::page
