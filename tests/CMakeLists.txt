@@ -48,7 +48,7 @@ add_test(NAME generator_test COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/cli/generator_t
   $<TARGET_FILE:memprof-gpu> $<TARGET_FILE:memprof-generate>)
 add_test(NAME job_test COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/cli/job_test.py
   $<TARGET_FILE:memprof-gpu> $<TARGET_FILE:memprof-generate> $<BOOL:${MEMPROF_SANITIZE}>)
-add_test(NAME walkthrough_test COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/cli/walkthrough_test.sh
+add_test(NAME manual_test COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/cli/manual_test.py
   $<TARGET_FILE:memprof-gpu>)
 add_test(NAME gate_test COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/cli/gate_test.py $<TARGET_FILE:memprof-gpu>)
 add_test(NAME processes_test COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/cli/processes_test.py $<TARGET_FILE:memprof-gpu>)

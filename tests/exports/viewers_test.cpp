@@ -256,6 +256,35 @@ TEST_F(viewers, sampled_counters_fall_before_a_pause_and_mark_failures) {
             (json{{"pool", "cuda:0"}, {"requested_bytes", mib}, {"site", "m.py:1 loss"}}));
 }
 
+TEST_F(viewers, perfetto_has_tracks_for_categories_steps_and_the_largest_blocks) {
+  auto const input = job_of(data_path("stand_in/dumps/rank2.pickle.gz"));
+  auto const document = json::parse(exported(input, {}));
+  std::map<int, std::string> tracks;
+  std::map<int, double> busy_until;
+  std::map<std::string, std::vector<json>> spans;
+  bytes_by_name at_the_end;
+  for (auto const& event : document.at("traceEvents")) {
+    if (event.at("name") == "thread_name") tracks[event.at("tid")] = event.at("args").at("name");
+    if (event.at("name") == "cuda:2 by category:") {
+      for (auto const& [name, bytes] : event.at("args").items()) at_the_end[name] = bytes;
+    }
+    if (event.at("ph") != "X") continue;
+    double const begin = event.at("ts");
+    EXPECT_LE(busy_until[event.at("tid")], begin) << event;
+    busy_until[event.at("tid")] = begin + event.at("dur").get<double>();
+    spans[tracks.at(event.at("tid"))].push_back(event);
+  }
+
+  live_options const end{.at = live_options::moment::end, .rows = {.by = "category", .top = 0}};
+  auto const expected = rows_of(live(input, end).traces.at(0).pools.at(0).sites);
+  EXPECT_EQ(without_zeros(at_the_end), bytes_by_name(expected.begin(), expected.end()));
+  EXPECT_GE(spans["cuda:2 steps"].size(), 16);
+  EXPECT_GT(spans["cuda:2 phases"].size(), 32);
+  ASSERT_EQ(spans["cuda:2 largest blocks"].size(), 50);
+  for (auto const& block : spans["cuda:2 largest blocks"])
+    EXPECT_GE(block.at("args").at("bytes"), 1 << 30);
+}
+
 TEST_F(viewers, a_job_keeps_its_ranks_apart_whatever_the_threads) {
   for (int rank = 0; rank < 3; ++rank) {
     _run.alloc(100, fmt::format("f{}", rank));

@@ -12,7 +12,7 @@ import pytest
 from parts import PAINTED_SHARE, canvas_of, point_at, section, sites, tooltip
 from playwright.sync_api import expect
 
-REAL = ["training/batch_4.pickle.gz", "stand_in/torch-2.16.0-expandable.pickle.gz", "kineto/cycle_2.pt.trace.json.gz", "xplane/mlp_steps.xplane.pb"]
+REAL = ["training/batch_4.pickle.gz", "training/fsdp2.pickle.gz", "kineto/cycle_2.pt.trace.json.gz", "xplane/mlp_steps.xplane.pb"]
 DIED = "stand_in/died_in_second_step.pickle.gz"
 ROWS = """table => {
     for (let more; (more = table.parentNode.querySelector(":scope > div:not([hidden]) > button:not([hidden])")); ) more.click();
@@ -26,7 +26,8 @@ def ask(run):
     def first_pool(*arguments):
         done = run("memprof-gpu", *arguments, "--format", "json")
         assert done.returncode == 0, done.stderr
-        return json.loads(done.stdout)["traces"][0]["pools"][0]
+        answer = json.loads(done.stdout)
+        return (answer if "pools" in answer else answer["traces"][0])["pools"][0]
 
     return first_pool
 
@@ -223,7 +224,7 @@ def test_a_link_shows_the_same(open_report, data):
 
     before = everything()
     page.reload()
-    page.wait_for_function("[...document.querySelectorAll('main canvas:not([hidden])')].filter(each => each.style.height).length === 4")
+    expect(page.locator("main canvas[style*=height]:not([hidden])")).to_have_count(4)
     assert everything() == before
 
 
@@ -285,7 +286,7 @@ def test_source_lines_are_there_only_when_asked_for(open_report, tmp_path):
 
 
 def test_what_to_change_has_the_rows_of_advise_and_their_curves(open_report, run, data):
-    remedies = json.loads(run("memprof-gpu", "advise", data / DIED, "--format", "json").stdout)["remedies"]
+    remedies = json.loads(run("memprof-gpu", "advise", data / DIED, "--format", "json").stdout)["advice"]
     page = open_report(data / DIED)
     buttons = page.get_by_role("table", name="Changes").get_by_role("button")
     expect(buttons).to_have_text([each["text"] for each in remedies])
