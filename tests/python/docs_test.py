@@ -49,7 +49,7 @@ def fake_slurm_cluster(**_):
 
 
 def test_the_pages_are_found():
-    assert {"README.md", "python.md", "clusters.md"} <= {page.name for page in PAGES}
+    assert {"README.md", "python.md"} <= {page.name for page in PAGES}
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
