@@ -140,6 +140,10 @@ job_report report(job const& input, report_options const& options) {
   source_files sources{options.source_folders};
   auto run = surveyor{{}, options, 1}.survey(or_plans(input));
   auto html = fitting_page({&run, 1}, nullptr, options, sources);
+  if (!options.source_folders.empty() && !sources.has_found_any() && input.on_note)
+    input.on_note(
+        "--source matched no frame; give the folder that holds the job's script, as it was when "
+        "the job ran");
   return {{run.ranks.input}, std::move(html), headlines_of(run), sources.limits()};
 }
 

@@ -10,7 +10,8 @@ namespace {
 struct marked_moment {
   moment_kind kind = moment_kind::peak;
   engine::moment when;
-  std::optional<place> at{};  ///< Unknown for the peak, until it is found.
+  std::optional<place> at{};            ///< Unknown for the peak, until it is found.
+  std::optional<std::size_t> notice{};  ///< Of a failure.
 };
 
 /// The last is the end.
@@ -18,7 +19,7 @@ std::vector<marked_moment> moments_of(selected_trace const& selected, model::poo
   std::vector<marked_moment> moments{{moment_kind::peak, engine::moment::peak()}};
   auto const add_failure = [&](moment_kind kind, std::size_t row) {
     auto const at = place_of(pool.notices, row);
-    moments.push_back({kind, moment_before(pool, at), at});
+    moments.push_back({kind, moment_before(pool, at), at, row});
   };
   auto const failed = failed_rows(pool.notices, selected.window);
   if (!failed.empty()) add_failure(moment_kind::first_failure, failed.front());
@@ -40,6 +41,14 @@ moment_view view_moment(replayed_pool const& replayed, listed_moment const& mome
   return view;
 }
 
+stack_row request_of(replayed_pool const& replayed, std::size_t notice, view_names& names) {
+  auto const& notices = replayed.pool->notices;
+  auto const& namer = *replayed.namer;
+  return {.site = names.strings.intern(namer.site(notices.site[notice])),
+          .stack = names.copy_stack(namer.folded_frames(notices.site[notice]), namer),
+          .bytes = std::max<std::int64_t>(notices.requested[notice], 0)};
+}
+
 std::size_t most_points(replayed_pool const& replayed, detail limit) {
   if (limit.are_points_given) return limit.points;
   bool const blocks_fit = std::cmp_less_equal(count_blocks(replayed), limit.blocks);
@@ -52,7 +61,7 @@ pool_view view_pool(selected_trace const& selected, replayed_pool const& replaye
   if (replayed.bytes(window.end_level) <= 0 || window.events() == 0)
     moments = moments.first(moments.size() - 1);
   std::vector<listed_moment> listed;
-  for (auto const& [kind, when, at] : moments) {
+  for (auto const& [kind, when, at, notice] : moments) {
     auto const& live = replayed.live_at(when);
     listed.push_back({kind, &live, at.value_or(place_after(replayed, live.after.at))});
   }
@@ -62,8 +71,11 @@ pool_view view_pool(selected_trace const& selected, replayed_pool const& replaye
   view.past.points = chosen.points;
   add_blocks(replayed, chosen, limit, view);
   if (has_layout(*replayed.pool)) add_ranges(replayed, chosen, limit, view);
-  for (std::size_t i = 0; i < listed.size(); ++i)
+  for (std::size_t i = 0; i < listed.size(); ++i) {
     view.moments.push_back(view_moment(replayed, listed[i], chosen.listed[i], limit, view.names));
+    if (auto const notice = moments[i].notice)
+      view.moments.back().request = request_of(replayed, *notice, view.names);
+  }
   view.reserved = reserved_outline(selected, limit.points);
   view.annotations = annotations_of(selected, replayed, limit.stacks, view.names);
   view.allocator_settings = replayed.pool->stated_settings;

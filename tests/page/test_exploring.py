@@ -204,6 +204,35 @@ def test_the_keyboard_chooses_tensors_and_ranges(open_report, tmp_path):
     expect(page.get_by_role("table", name="Blocks").locator("td:last-child")).to_have_text([re.compile("f3"), re.compile("f2")])
 
 
+def test_a_failure_has_its_request_and_the_step_that_it_ended(open_report, data):
+    page = open_report(data / DIED)
+    page.locator(".place summary").first.click()
+    expect(page.locator(".place")).to_contain_text(re.compile(r"A request for .* failed at .*changes.py:56.*<module>"))
+    page.mouse.move(*point_at(canvas_of(page, "Memory over time"), 0.97, 0.5))
+    expect(tooltip(page)).to_contain_text("step 2")
+
+
+def test_a_window_keeps_the_numbers_of_its_steps(open_report, data):
+    page = open_report(data / "stand_in/dumps/rank0.pickle.gz", "--step", "5-6")
+    page.mouse.move(*point_at(canvas_of(page, "Memory over time"), 0.9, 0.5))
+    expect(tooltip(page)).to_contain_text("step 6")
+
+
+def test_a_double_click_resets_the_zoom_and_nothing_else(open_report, data):
+    page = open_report(data / DIED)
+    go_to(page, "axis=events&at=700&zoom=500_900")
+    page.mouse.dblclick(*point_at(canvas_of(page, "Memory over time"), 0.2, 0.5))
+    expect(page.get_by_role("button", name="Reset").first).to_be_disabled()
+    assert events_shown(page) == [700]
+
+
+def test_the_search_finds_an_address(open_report, tmp_path):
+    page = open_report(snapshot(tmp_path / "run.pickle", [(4096, 512, "first"), (8192, 512, "second")]))
+    page.get_by_role("searchbox").fill("0x2000")
+    page.get_by_role("button", name="at that address").click()
+    expect(section(page, "Block")).to_contain_text("net.py:3 second")
+
+
 def test_a_link_shows_the_same(open_report, data):
     page = open_report(data / DIED)
     for name in ("By category", "Event order", "By address", "Recompute the first"):
@@ -259,9 +288,15 @@ def test_the_flame_graph_inverts(open_report, died_job):
     assert sorted(each.split()[0] for each in second_row.all_inner_texts()) == ["__init__", "attention", "step"]
 
 
-def test_the_flame_graph_names_classes_and_folds_layers(open_report, data, tmp_path):
-    page = open_report(data / "training/batch_2.pt.trace.json.gz")
-    expect(page.locator(".flame button", has_text=re.compile(r"^\w+\.forward ×\d")).first).to_be_visible()
+def test_the_flame_graph_names_classes_and_folds_layers(open_report, tmp_path):
+    events = []
+    for i in range(3):
+        for depth, name in enumerate([f"nn.Module: Block_{i}", "/project/net.py(7): forward"]):
+            events.append({"ph": "X", "cat": "python_function", "name": name, "pid": 1, "tid": 1, "ts": 10 * i + depth, "dur": 8 - 2 * depth})
+        memory = {"Addr": 512 * (i + 1), "Bytes": 512, "Total Allocated": 512 * (i + 1), "Device Type": 0, "Device Id": -1}
+        events.append({"ph": "i", "cat": "cpu_instant_event", "name": "[memory]", "pid": 1, "tid": 1, "ts": 10 * i + 4, "args": memory})
+    (tmp_path / "run.json").write_text(json.dumps({"schemaVersion": 1, "traceEvents": events}))
+    expect(open_report(tmp_path / "run.json").locator(".flame button")).to_have_text(["all 1.50 KiB", re.compile(r"^Block\.forward")])
     events = [{"action": "alloc", "addr": 512 * i, "size": 512, "frames": [{"filename": "", "line": 0, "name": f"layer_{i}/dense"}]} for i in (1, 2, 3)]
     (tmp_path / "run.pickle").write_bytes(pickle.dumps({"device_traces": [events]}))
     page = open_report(tmp_path / "run.pickle")
@@ -313,7 +348,7 @@ def test_names_stay_text_in_every_view(open_report, data, tmp_path):
     chart = canvas_of(page, "Memory over time")
     page.mouse.move(*point_at(chart, 0.67, 0.02))
     expect(tooltip(page)).to_contain_text(f"AdamW.step{markup}")
-    page.mouse.click(*point_at(chart, 0.25, 0.6))
+    page.mouse.click(*point_at(chart, 0.15, 0.8))
     for shown in (tooltip(page), page.locator(".place"), section(page, "Block"), page.get_by_role("table", name="Blocks"), section(page, "Segments")):
         expect(shown).to_contain_text(markup)
     canvas_of(page, "Segments").press("ArrowRight")

@@ -55,7 +55,9 @@ TEST_F(shared_replay, a_report_pairs_a_pool_once) {
         }
         return selected.run_engine(series, how, wanted);
       };
-      auto const survey = page::survey_trace(counting, {by}, {64, 8, 16});
+      auto const survey = page::survey_trace(
+          counting, {by},
+          {.points = 64, .blocks = 16, .block_stacks = 8, .bands = 8, .stacks = 8, .pieces = 16});
       EXPECT_EQ(survey.pools.at(0).peak_bytes, 18 * mib);
       EXPECT_EQ(survey.growth.pools.at(0).verdict, growth_verdict::leak);
       EXPECT_EQ(survey.ooms.at(0).failures.size(), 1);

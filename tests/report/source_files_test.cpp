@@ -34,7 +34,7 @@ TEST(SourceFiles, GivesTheLineAndTheClass) {
   folder.write("net/model.py", std::string{model_source});
   page::source_files files{{folder.path()}};
   EXPECT_EQ(found_in(files, "/elsewhere/net/model.py", 10, "forward"), "Block|return x @ x");
-  EXPECT_EQ(found_in(files, "C:\\net\\model.py", 3, "forward"), "Block|def forward(");
+  EXPECT_EQ(found_in(files, "C:\\net\\model.py", 3, "forward"), "Block|");
   EXPECT_EQ(found_in(files, "net/model.py", 12, "train", false), "|Block()(1)");
   EXPECT_EQ(found_in(files, "net/model.py", 13, "<module>"), "|train()");
 }

@@ -16,6 +16,13 @@ void end_step(step_ends& steps, engine::windowed const& window, engine::position
   if (previous < end && end <= window.end) steps.ends.push_back(end);
 }
 
+/// Also counts the steps before the window, so that a window does not change their numbers.
+void end_optimizer_step(step_ends& steps, engine::windowed const& window, engine::position end,
+                        engine::position& previous) {
+  if (std::exchange(previous, end) < end && end <= window.begin) ++steps.first_number;
+  end_step(steps, window, end);
+}
+
 /// A step lasts until the next begins, so that what happens between two is counted too.
 step_ends by_step_ids(replayed_pool const& replayed) {
   auto steps = no_steps_yet(replayed, step_source::step_ids);
@@ -52,10 +59,11 @@ step_ends by_optimizer_spans(replayed_pool const& replayed) {
   steps.mark = name;
   std::ranges::sort(spans, {}, &model::span::end);
   engine::cut_finder const finder{replayed.answer.order, replayed.table().time, *replayed.store};
+  engine::position previous = 0;
   for (std::size_t i = 0; i < spans.size(); ++i) {
     bool const is_nested = i + 1 < spans.size() && spans[i + 1].begin < spans[i].end;
     if (is_nested) continue;
-    end_step(steps, replayed.answer.window, finder.events_until(spans[i].end));
+    end_optimizer_step(steps, replayed.answer.window, finder.events_until(spans[i].end), previous);
   }
   return steps;
 }
@@ -67,9 +75,10 @@ step_ends by_optimizer_scopes(replayed_pool const& replayed) {
   auto const& table = replayed.table();
   auto const& window = replayed.answer.window;
   auto optimizer = model::string_id::empty;
-  auto inside_until = window.begin;
+  engine::position inside_until = 0;
+  engine::position previous = 0;
   std::uint32_t thread = 0;
-  for (auto at = window.begin; at < window.end; ++at) {
+  for (engine::position at = 0; at < window.end; ++at) {
     auto const row = replayed.row(at);
     auto const scope = names.sites[table.site[row]].scope;
     if (optimizer == model::string_id::empty && is_optimizer_step(names.strings[scope])) {
@@ -80,10 +89,10 @@ step_ends by_optimizer_scopes(replayed_pool const& replayed) {
     if (scope == optimizer) {
       inside_until = at + 1;
     } else if (opens_block(table.kind[row])) {
-      end_step(steps, window, inside_until);
+      end_optimizer_step(steps, window, inside_until, previous);
     }
   }
-  end_step(steps, window, inside_until);
+  end_optimizer_step(steps, window, inside_until, previous);
   steps.mark = names.strings[optimizer];
   return steps;
 }
@@ -119,6 +128,9 @@ std::vector<step_start> starts_of(replayed_pool const& replayed, step_ends const
   auto const& table = replayed.table();
   auto const stride = steps.ends.size() / most_starts + 1;
   std::vector<step_start> starts;
+  auto const time_of = [&](auto event) {
+    return replayed.trace->clock_ns(table.time[replayed.row(event)]);
+  };
   for (std::size_t step = 0; step < steps.ends.size(); step += stride) {
     auto at = step == 0 ? replayed.answer.window.begin : steps.ends[step - 1];
     auto number = steps.first_number + static_cast<std::int64_t>(step);
@@ -126,11 +138,18 @@ std::vector<step_start> starts_of(replayed_pool const& replayed, step_ends const
       while (table.step[replayed.row(at)] == model::no_step) ++at;
       number = table.step[replayed.row(at)];
     }
-    auto const time_of = [&](auto event) {
-      return replayed.trace->clock_ns(table.time[replayed.row(event)]);
-    };
     starts.push_back({number, time_of(at), time_of(steps.ends[step] - 1)});
   }
+  // A job that dies in a step never reaches its end.
+  auto const& window = replayed.answer.window;
+  if (steps.source != step_source::optimizer || steps.ends.empty()) return starts;
+  auto const done = std::ssize(steps.ends);
+  auto const last_end = steps.ends[steps.ends.size() - 1];
+  auto const at_the_end = last_end < window.end && replayed.may_tell_purposes()
+                              ? replayed.purpose().phase_at(window.end - 1)
+                              : phase::unknown;
+  if (at_the_end == phase::forward || at_the_end == phase::backward)
+    starts.push_back({steps.first_number + done, time_of(last_end), time_of(window.end - 1)});
   return starts;
 }
 

@@ -45,7 +45,7 @@ class pool_writer {
     _json.field("peakReserved", pool.peak_reserved_bytes);
     _json.field("counterPeak", pool.counter_peak_bytes);
     _json.field("capacity", pool.capacity_bytes);
-
+    _json.field("planOf", for_page(pool.plan_of));
     if (_view.allocator_settings) _json.field("settings", for_page(*_view.allocator_settings));
   }
 
@@ -74,6 +74,8 @@ class pool_writer {
         _json.tuple(text(row.site), name_of(row.kind), row.bytes, row.blocks, _ids.stack(row.stack),
                     row.summed_stacks);
       });
+      if (auto const& request = moment.request)
+        _json.key("request").tuple(text(request->site), _ids.stack(request->stack), request->bytes);
       if (moment.layout) _json.key("layout").object([&] { add_layout(*moment.layout); });
     });
   }
@@ -107,7 +109,6 @@ class pool_writer {
       _json.object([&] {
         _json.field("text", for_page(each.advised.text));
         _json.field("need", questions::predict::with_range(each.advised));
-
         _json.field("reserved", each.advised.peak_reserved_bytes);
         _json.field("fits", each.advised.fits);
         _json.key("curve").array(each.curve,

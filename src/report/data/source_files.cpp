@@ -92,9 +92,13 @@ std::optional<source_line> source_files::find(std::string_view file, bool is_use
   if (!has_no_def && function != (is_in_function ? defined_by(*definition, "def ") : "<module>"))
     return std::nullopt;
 
+  _has_found_any = true;
   if (limit && std::ranges::count(_limits, *limit) == 0) _limits.push_back(*limit);
   bool const may_be_method = is_in_function && !has_no_def && definition + 1 != around.end();
-  return source_line{trimmed(lines[line - 1]).substr(0, longest_line),
+  // A function's first line allocates nothing: the trace has no closer one, or the file has
+  // changed.
+  auto const text = trimmed(lines[line - 1]);
+  return source_line{defined_by(text, "def ").empty() ? text.substr(0, longest_line) : "",
                      may_be_method ? defined_by(definition[1], "class ") : ""};
 }
 

@@ -26,6 +26,8 @@ class source_files {
   std::optional<source_line> find(std::string_view file, bool is_users, std::uint32_t line,
                                   std::string_view function);
 
+  bool has_found_any() const { return _has_found_any; }
+
   /// On who may read the files that gave a line.
   std::vector<access_limit> const& limits() const { return _limits; }
 
@@ -40,6 +42,7 @@ class source_files {
   std::vector<std::filesystem::path> _folders;
   std::map<std::string, text_file, std::less<>> _files;
   std::vector<access_limit> _limits;
+  bool _has_found_any = false;
 };
 
 }  // namespace memprof::page

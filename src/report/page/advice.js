@@ -28,9 +28,9 @@ function predictionScene({ history, peak, moments, advice }, remedy) {
     capacity: advice.limit,
     capacityName: "limit",
     peaks: [
-      { name: "recorded", time: history.events[moments[0].point], bytes: peak },
       { name: "predicted", time: predicted.times[top], bytes: predicted.bytes[top] },
-    ].filter((each, i) => i === 1 || Math.abs(each.bytes - predicted.bytes[top]) > peak / 12),
+      { name: "recorded", time: history.events[moments[0].point], bytes: peak },
+    ].filter((each, i) => i === 0 || Math.abs(each.bytes - predicted.bytes[top]) > peak / 12),
     failures: [],
     zoomNote: () => [
       "Live bytes, in the order of the recorded events. The prediction is modelled, and is of memory, not time.",

@@ -73,7 +73,10 @@ function blockDetails(selection, moves) {
           begin > 0 && button("Its allocation", () => moves.step(begin)),
           end <= selection.lastPoint && button("Its free", () => moves.step(end)),
         ],
-        button("Close", () => state.set({ block: null })),
+        button("Close", () => {
+          document.getElementById("block").parentNode.querySelector("canvas, input")?.focus();
+          state.set({ block: null });
+        }),
       ),
     ),
     known(block.layer) && note(`In the layer ${block.layer}`),

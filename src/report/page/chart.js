@@ -27,7 +27,8 @@ const clickReach = 4;
 
 /**
  * What is shown is kept under `key` in `state`. Without a `chooser`, a drag zooms. A chooser has
- * `click(x, y)`, `drag(x, x)`, `keys`, `help`, `paint(pen)`, and `focus()`: the place to zoom about.
+ * `click(x, y)`, `undoClicks()`, `drag(x, x)`, `keys`, `help`, `paint(pen)`, and `focus()`: the
+ * place to zoom about.
  */
 export class TimeChart {
   plot;
@@ -75,6 +76,7 @@ export class TimeChart {
 
   setScene(scene) {
     this.#scene = scene;
+    this.#cursor = null;
     const times = [
       ...curvesOf(scene)
         .filter((curve) => !curve.isAside)
@@ -164,7 +166,10 @@ export class TimeChart {
       pointerleave: () => {
         this.#cursor = null;
       },
-      dblclick: () => this.show(null),
+      dblclick: () => {
+        this.#chooser?.undoClicks();
+        this.show(null);
+      },
       // A plain wheel must still scroll the page. A pinch also comes with the control key.
       wheel: (event) => {
         if (!event.ctrlKey && !event.metaKey) return;
@@ -267,14 +272,21 @@ export class TimeChart {
   }
 
   /** Wider than a pixel, so that a spike can be hit. */
-  timesNear(x) {
+  #timesNear(x) {
     return [this.plot.timeAt(x - 2), this.plot.timeAt(x + 2)];
+  }
+
+  /** That of the tensor which is painted there, or else the highest nearby. */
+  pointUnder(x, y) {
+    const { live, areas } = this.#scene;
+    const found = areas.picture?.find(x, y);
+    return found && found.block !== null ? found.point : highestPoint(live, ...this.#timesNear(x));
   }
 
   #readings(x, y) {
     const { live, areas, lines, lanes = [], failures, steps, hasClock } = this.#scene;
-    const [from, until] = this.timesNear(x);
-    const at = live && from <= this.#whole[1] ? highestPoint(live, from, until) : -1;
+    const [from, until] = this.#timesNear(x);
+    const at = live && from <= this.#whole[1] ? this.pointUnder(x, y) : -1;
     const middle = clamp((from + until) / 2, ...this.#whole);
     const time = at >= 0 && live.times[at] >= from ? live.times[at] : middle;
     const step = steps ? pointAt(steps.times, time) : -1;

@@ -63,7 +63,7 @@ function segmentOf(stored, names) {
   return { ...stored, pieces, bytes, idle: bytes - sumOf(pieces, (piece) => piece.used) };
 }
 
-function momentOf({ kind, time, point, rows, layout }, names) {
+function momentOf({ kind, time, point, rows, layout, request }, names) {
   const segments = layout?.segments.map((segment) => segmentOf(segment, names));
   return {
     kind,
@@ -71,6 +71,11 @@ function momentOf({ kind, time, point, rows, layout }, names) {
     point,
     rows: rowsOf(rows, names),
     layout: layout && { ...layout, segments },
+    request: request && {
+      site: names.text(request[0]),
+      frames: names.frames(request[1]),
+      bytes: request[2],
+    },
   };
 }
 

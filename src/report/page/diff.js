@@ -2,11 +2,22 @@
 
 import { ViewState } from "./address.js";
 import { TimeChart } from "./chart.js";
-import { card, el, figures, fill, legend, note, searchBox, siteName } from "./dom.js";
+import {
+  card,
+  el,
+  figures,
+  fill,
+  legend,
+  note,
+  searchBox,
+  settingChoices,
+  siteName,
+} from "./dom.js";
 import { findingsCard } from "./findings.js";
 import { FlameGraph, treeOf } from "./flame.js";
 import { fileName, formatBytes, formatChange, formatShare, highestOf, sumOf } from "./format.js";
 import { resolutionNote } from "./pool_scene.js";
+import { isBursty } from "./selection.js";
 import { isInternal } from "./stacks.js";
 import { meter, Table } from "./table.js";
 
@@ -30,15 +41,10 @@ function changeColumns(rows) {
   ];
 }
 
-function overlayCard(pools, state) {
-  const sides = pools.flatMap((pool, side) =>
-    pool ? [{ pool, name: sideNames[side], colour: `site-${side}` }] : [],
-  );
-  const hasClock = sides[0].pool.trace.hasClock;
-  if (sides.some(({ pool }) => pool.trace.hasClock !== hasClock || pool.allocs + pool.frees === 0))
-    return null;
+function overlayScene(sides, hasClock, axis) {
   const lines = sides.map(({ pool, name, colour }) => {
-    const times = pool.history.times.map((time) => time - pool.history.times[0]);
+    const places = axis === "time" ? pool.history.times : pool.history.events;
+    const times = places.map((place) => place - places[0]);
     return {
       times,
       bytes: pool.history.levels,
@@ -48,15 +54,14 @@ function overlayCard(pools, state) {
       shape: name === "old" ? "dashed" : "line",
     };
   });
-  const peaks = sides.map(({ pool, name }) => ({
+  const peaks = sides.map(({ pool, name }, i) => ({
     name: `${name} peak`,
-    time: pool.moments[0].time - pool.history.times[0],
+    time: lines[i].times[pool.moments[0].point],
     bytes: pool.peak,
   }));
-  const resolution = resolutionNote(pools.map((pool) => pool || sides[0].pool));
-  const chart = new TimeChart(state, "zoom");
-  chart.setScene({
-    hasClock,
+  const resolution = resolutionNote([sides[0].pool, sides.at(-1).pool]);
+  return {
+    hasClock: hasClock && axis === "time",
     lines,
     // Two labels in one place could not be read.
     peaks: peaks
@@ -64,9 +69,38 @@ function overlayCard(pools, state) {
       .filter((peak, i) => i === 0 || peak.bytes < 0.9 * peaks[0].bytes),
     failures: [],
     capacity: sides.at(-1).pool.capacity,
-    zoomNote: () => ["Time counts from each run's first event. ", resolution],
+    zoomNote: () => ["Each run counts from its own first event. ", resolution],
+  };
+}
+
+function overlayCard(pools, state) {
+  const sides = pools.flatMap((pool, side) =>
+    pool ? [{ pool, name: sideNames[side], colour: `site-${side}` }] : [],
+  );
+  const hasClock = sides[0].pool.trace.hasClock;
+  if (sides.some(({ pool }) => pool.trace.hasClock !== hasClock || pool.allocs + pool.frees === 0))
+    return null;
+  let axes = ["time"];
+  if (hasClock && !sides.some(({ pool }) => pool.isSketch))
+    axes = sides.some(({ pool }) => isBursty(pool.history))
+      ? ["events", "time"]
+      : ["time", "events"];
+  const chart = new TimeChart(state, "zoom");
+  let shown = state.choice("axis", axes);
+  state.watch(["axis"], () => {
+    const axis = state.choice("axis", axes);
+    chart.setScene(overlayScene(sides, hasClock, axis));
+    if (axis !== shown) chart.show(null);
+    shown = axis;
   });
-  const controls = [el("span.note.end", {}, "Drag to zoom in"), chart.buttons];
+  const controls = [
+    axes.length > 1 &&
+      settingChoices("Axis", state, "axis", axes, (axis) =>
+        axis === "time" ? "Time" : "Event order",
+      ),
+    el("span.note.end", {}, "Drag to zoom in"),
+    chart.buttons,
+  ];
   return card("Memory over time", controls, chart.picture, chart.captions);
 }
 

@@ -1,6 +1,6 @@
 // What is live at a moment, or what a range did: a flame graph and a table, which one search narrows.
 
-import { blockTable } from "./block.js";
+import { blockTable, openBlock } from "./block.js";
 import { el, figures, fill, legend, note, searchBox, settingBox, settingChoices } from "./dom.js";
 import { FlameGraph, treeOf } from "./flame.js";
 import { formatBytes, formatChange, formatCount, formatShare, sumOf } from "./format.js";
@@ -50,6 +50,14 @@ function rangeContents(selection) {
   };
 }
 
+const shellWord = (text) =>
+  /^[\w:./-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
+
+function selectorsOf({ trace, name, planOf }) {
+  const module = planOf ? ` --module ${shellWord(planOf)}` : "";
+  return `${shellWord(trace.file || trace.path)}${module} --pool ${shellWord(name)}`;
+}
+
 /** A listed moment has stacks of its own, also for blocks that the page sums. */
 function momentContents(selection) {
   const { history, pool, point, listedMoment, when } = selection;
@@ -57,7 +65,7 @@ function momentContents(selection) {
   const blocks = history.liveAt(point);
   const usesListed = listedMoment && !history.isWhole && by === "site" && !selection.showsTensors;
   const summed = usesListed ? [] : history.summedRowsAt(point, by);
-  const command = `live --at event:${history.events[point]} --by ${by}`;
+  const command = `live ${selectorsOf(pool)} --at event:${history.events[point]} --by ${by}`;
   return {
     title: `Live ${when}`,
     blocks,
@@ -133,7 +141,7 @@ class Holders {
         this.#title,
         this.#parts,
         controls,
-        searchBox("Search sites and frames", state, "find"),
+        searchBox("Search sites, frames or an address", state, "find"),
       ),
       this.#about,
       this.#nothing,
@@ -183,16 +191,31 @@ class Holders {
     const selection = this.#selection;
     const { searched, history } = selection;
     const { rows, blocks } = this.#contents;
+    const atAddress = /^0x[\da-f]+$/.test(searched)
+      ? blocks.filter((block) => history.addressOf(block) === Number(searched))
+      : [];
     const matched = new Set(rows.filter((row) => !searched || mentions(searched, row)));
     this.#flame.highlight((item) => !searched || matched.has(item.row));
     if (selection.showsTensors) {
       const found = foundKinds(selection);
-      this.#blocks.show(blocks.filter((block) => found[history.kindIds[block]]));
+      this.#blocks.show(
+        blocks.filter((block) => found[history.kindIds[block]] || atAddress.includes(block)),
+      );
     } else {
       this.#sites.show([...matched], this.#total);
     }
     const bytes = bytesOf([...matched]);
     this.#found.hidden = !searched;
+    if (atAddress.length > 0) {
+      const opener = (block) =>
+        el(
+          "button.link",
+          { onclick: () => openBlock(selection.state, block) },
+          `A block of ${formatBytes(history.sizes[block])} is at that address.`,
+        );
+      fill(this.#found, atAddress.map(opener));
+      return;
+    }
     fill(
       this.#found,
       matched.size > 0

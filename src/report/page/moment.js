@@ -2,17 +2,29 @@
 
 import { el, fill, siteName } from "./dom.js";
 import { formatBytes, formatChange, formatCount, formatTime, sumOf } from "./format.js";
+import { frameList } from "./stacks.js";
 
 function placeOf({ pool, history }, point) {
   const parts = [
     !pool.isSketch && `event ${formatCount(history.events[point])}`,
-    formatTime(history.times[point], pool.trace.hasClock),
+    (pool.isSketch ? "about " : "") + formatTime(history.times[point], pool.trace.hasClock),
   ];
   return parts.filter(Boolean).join(", ");
 }
 
+function failedRequest({ site, frames, bytes }, trace) {
+  const summary = el(
+    "summary",
+    {},
+    `A request${bytes > 0 ? ` for ${formatBytes(bytes)}` : ""} failed at `,
+    siteName(site),
+  );
+  return el("details", {}, summary, frameList(frames, trace));
+}
+
 /** Only a page with every event can tell. */
-function happenings({ history, point, state }) {
+function happenings({ history, point, state, listedMoment, pool }) {
+  if (listedMoment?.request) return failedRequest(listedMoment.request, pool.trace);
   if (!history.isWhole || point === 0) return [];
   const link = (verb, block, preposition) => [
     el(
@@ -52,7 +64,7 @@ export function momentBar(selection, moves) {
       text,
     );
   const zoom = el("button", { onclick: moves.zoomToRange }, "Zoom to the range");
-  const where = el("p.place", { role: "status" });
+  const where = el("div.place", { role: "status" });
   const hint = el("span.note.end", {}, "Click a moment, or drag over a range");
   state.watch(["at", "since", "moment"], () => {
     const { range, point, listedMoment } = selection;

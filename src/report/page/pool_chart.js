@@ -6,9 +6,11 @@ import { card, choices, el, settingBox, settingChoices } from "./dom.js";
 import { clamp } from "./format.js";
 import { momentBar } from "./moment.js";
 import { onOtherAxis, sceneOf } from "./pool_scene.js";
-import { highestPoint, pointAt } from "./sampling.js";
+import { pointAt } from "./sampling.js";
 import { paintBox } from "./surface.js";
 import { bottomsOf } from "./tensor_painter.js";
+
+const doubleClickMilliseconds = 500;
 
 export function stackingControls({ history, state }) {
   const names = Object.keys(history.stackings);
@@ -22,6 +24,8 @@ class PoolChart {
   #selection;
   #scene;
   #chart;
+  #beforeClicks = {};
+  #clickedAt = -Infinity;
 
   constructor(selection) {
     this.#selection = selection;
@@ -29,6 +33,7 @@ class PoolChart {
     this.#chart = new TimeChart(state, "zoom", {
       help: "Left and right step through the events, with Shift over a range. Up and down choose a tensor.",
       click: (x, y) => this.#click(x, y),
+      undoClicks: () => state.set(this.#beforeClicks),
       drag: (left, right) => selection.moveTo(this.#pointAt(right), { since: this.#pointAt(left) }),
       keys: this.#keys(),
       paint: (pen) => this.#paintChoice(pen),
@@ -87,13 +92,14 @@ class PoolChart {
   }
 
   #click(x, y) {
-    const found = this.#scene.areas.picture?.find(x, y);
-    if (found && found.block !== null) {
-      this.#selection.moveTo(found.point, { block: found.block });
-      return;
-    }
-    const point = highestPoint(this.#scene.live, ...this.#chart.timesNear(x));
-    this.#selection.moveTo(point, { block: null });
+    const { state } = this.#selection;
+    if (performance.now() - this.#clickedAt > doubleClickMilliseconds)
+      this.#beforeClicks = Object.fromEntries(
+        ["at", "since", "moment", "block"].map((key) => [key, state.text(key)]),
+      );
+    this.#clickedAt = performance.now();
+    const block = this.#scene.areas.picture?.find(x, y).block ?? null;
+    this.#selection.moveTo(this.#chart.pointUnder(x, y), { block });
   }
 
   #step(point, extendsRange = false) {
@@ -180,7 +186,8 @@ class PoolChart {
     }
     for (const at of range ?? [point]) {
       const y = plot.y(history.levels[at]);
-      paintBox(pen, "accent", x(at) - 1, plot.top, 2, y - plot.top);
+      if (range || !this.#selection.listedMoment?.request)
+        paintBox(pen, "accent", x(at) - 1, plot.top, 2, y - plot.top);
       paintBox(pen, "text", x(at) - 0.5, y, 1, plot.bottom - y);
     }
     pen.restore();

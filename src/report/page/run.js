@@ -48,10 +48,11 @@ export class RunView {
     const linkTo = ([trace, pool]) => {
       const name =
         run.traces.length > 1 ? run.traces[trace].name : run.traces[trace].pools[pool].name;
-      return (
-        !isSingle &&
-        el("a", { href: link({ trace, pool }), onclick: () => this.#reveal() }, `Open ${name}`)
-      );
+      const onclick = (event) => {
+        event.currentTarget.href = link({ trace, pool, ...this.#state?.some(lastingSettings) });
+        this.#reveal();
+      };
+      return !isSingle && el("a", { href: link({ trace, pool }), onclick }, `Open ${name}`);
     };
     this.#heat = heatMap(run, (trace) => {
       this.#go({ trace: trace.index });

@@ -12,7 +12,7 @@ const rangeTests = {
 };
 
 /** Whether nine tenths of the events happen in less than a third of the time. */
-function isBursty({ times, events }) {
+export function isBursty({ times, events }) {
   const slices = new Float64Array(100);
   const length = times.at(-1) - times[0] + 1;
   for (let i = 1; i < times.length; i++)

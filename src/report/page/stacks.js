@@ -76,6 +76,6 @@ export function pathOf(row, trace, showsInternal) {
   if (frames.length > 0)
     return withClassNames(frames.map((frame) => frame.step ?? stepOf(frame))).map(withFileFirst);
   const detail = row.leftOut && `(${row.leftOut})`;
-  const colour = row.kind === "site" ? "native" : "unknown";
+  const colour = row.kind === "site" && row.frames.length > 0 ? "native" : "unknown";
   return [{ key: row.site + detail, name: row.site, detail, colour }];
 }

@@ -93,6 +93,7 @@ struct moment_view {
   std::size_t point = 0;
   std::vector<stack_row> rows{};  ///< They sum to the live bytes.
   std::optional<segment_view> layout{};
+  std::optional<stack_row> request{};  ///< The one that failed; with no bytes if they are unknown.
 };
 
 /// A block of a static plan.
