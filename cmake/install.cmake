@@ -2,6 +2,20 @@
 include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
 
+# The program writes its own completions, so they cannot fall behind it.
+function(memprof_install_completion shell folder name)
+  set(script ${PROJECT_BINARY_DIR}/completion.${shell})
+  install(CODE "execute_process(COMMAND \"$<TARGET_FILE:memprof-gpu>\" completion ${shell}
+    OUTPUT_FILE \"${script}\" COMMAND_ERROR_IS_FATAL ANY)" COMPONENT program)
+  install(FILES ${script} DESTINATION ${shared_folder}/${folder} RENAME ${name} COMPONENT program)
+endfunction()
+set(shared_folder ${CMAKE_INSTALL_DATADIR})
+if(SKBUILD)
+  set(shared_folder ${SKBUILD_DATA_DIR}/share)
+endif()
+memprof_install_completion(bash bash-completion/completions memprof-gpu)
+memprof_install_completion(zsh zsh/site-functions _memprof-gpu)
+
 if(SKBUILD)
   install(TARGETS memprof-gpu DESTINATION ${SKBUILD_SCRIPTS_DIR} COMPONENT program)
   return()

@@ -53,7 +53,7 @@ target_sources(memprof_run PRIVATE recorder_files.cpp)
 target_link_libraries(memprof_run PUBLIC memprof PRIVATE memprof_io fmt::fmt)
 
 memprof_add_library(memprof_cli OBJECT FOLDERS cli)
-target_link_libraries(memprof_cli PUBLIC memprof memprof_run PRIVATE memprof_model CLI11::CLI11)
+target_link_libraries(memprof_cli PUBLIC memprof memprof_run PRIVATE memprof_model memprof_render CLI11::CLI11 fmt::fmt)
 
 add_executable(memprof-gpu)
 memprof_link_program(memprof-gpu memprof_cuda_runtime memprof_cli)

@@ -51,6 +51,8 @@ add_test(NAME job_test COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/cli/job_test.py
 add_test(NAME manual_test COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/cli/manual_test.py
   $<TARGET_FILE:memprof-gpu>)
 add_test(NAME gate_test COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/cli/gate_test.py $<TARGET_FILE:memprof-gpu>)
+add_test(NAME further_limits_test COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/cli/further_limits_test.py $<TARGET_FILE:memprof-gpu>)
+add_test(NAME usage_test COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/cli/usage_test.py $<TARGET_FILE:memprof-gpu>)
 add_test(NAME processes_test COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/cli/processes_test.py $<TARGET_FILE:memprof-gpu>)
 add_test(NAME logs_test COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/cli/logs_test.py $<TARGET_FILE:memprof-gpu>)
 add_test(NAME archives_test COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/cli/archives_test.py $<TARGET_FILE:memprof-gpu>)

@@ -26,7 +26,7 @@ may_include src/job 'model/|io/|pack/|readers/|engine/|kernels/|replay/|render/|
 may_include src/exports 'model/|io/|pack/|readers/hlo/|engine/|replay/|render/|job/|questions/(answers|common|plan/)|exports/'
 may_include src/report 'model/|io/access|engine/|replay/|render/|job/|questions/|report/'
 may_include src/run 'io/|render/|job/options/|run/'
-may_include src/cli 'job/options/|run/|questions/(command|registry)|cli/'
+may_include src/cli 'job/options/|render/(escape|text/)|run/|questions/(command|registry)|cli/'
 may_include python/native 'bindings|job/options/|questions/(command|registry)|render/|replay/grouping'
 
 # A question stands alone, but for those that it is listed here with.

@@ -6,12 +6,19 @@
 
 namespace memprof {
 
-/// At least one of `max_peak_bytes` and `baseline` must be set.
+/// At least one limit, or a baseline, must be set.
 struct check_options {
   breakdown rows{};
   std::optional<std::int64_t> max_peak_bytes{};
   std::optional<job> baseline{};
   margin max_increase{};  ///< Over the baseline's peak.
+  std::optional<std::int64_t> max_reserved_bytes{};
+  std::vector<category_row> max_category_bytes{};  ///< Each at any moment, not only at the peak.
+  std::optional<std::int64_t> max_leak_bytes{};    ///< For each step.
+
+  bool has_further_limits() const {
+    return max_reserved_bytes || max_leak_bytes || !max_category_bytes.empty();
+  }
 };
 
 enum class check_verdict : std::uint8_t {
@@ -35,6 +42,18 @@ struct checked_pool : pool_origin {
   bool passed() const { return verdict == check_verdict::passed; }
 };
 
+enum class limit_kind : std::uint8_t { reserved, category, leak };
+
+/// A limit on something other than the peak, for one device.
+struct checked_limit : pool_origin {
+  limit_kind on = limit_kind::reserved;
+  std::optional<category> purpose;
+  check_verdict verdict = check_verdict::inconclusive;
+  std::optional<std::int64_t> bytes;  ///< What was seen, if the trace tells.
+  std::int64_t limit_bytes = 0;
+  std::string text;  ///< What was seen, as a sentence that the pool's name begins.
+};
+
 struct check_result {
   check_verdict verdict = check_verdict::inconclusive;
   input_report input;
@@ -42,6 +61,7 @@ struct check_result {
   std::vector<std::string> saved_baselines;  ///< The baseline's paths that hold saved results.
   /// Those that failed, then those in doubt; of each, the furthest over its limit first.
   std::vector<checked_pool> pools;
+  std::vector<checked_limit> limits;  ///< In the same order.
   std::vector<caveat> caveats;
 
   std::ptrdiff_t failed_pools() const {
@@ -55,5 +75,8 @@ check_result check(job const& input, check_options const& options);
 
 conclusions conclude(check_result const& answer);
 void write(std::ostream& out, check_result const& answer, output_format format);
+/// For a comment on a pull request.
+void write_markdown(std::ostream& out, check_result const& answer);
+void write_junit(std::ostream& out, check_result const& answer);
 
 }  // namespace memprof

@@ -21,6 +21,9 @@ enum class input_kind : std::uint8_t {
 void refuse_to_overwrite(job const& input, std::string const& output,
                          input_kind kind = input_kind::traces);
 
+/// The form that the ending of `output` stands for, such as `csv`; empty if none.
+std::string_view form_of_name(std::string const& output);
+
 /// `form` is what will be written: `text`, `json`, `csv`, `html`, `svg`, `pickle`, `pprof` or
 /// `pack`.
 /// @throws usage_error if the name of `output` promises another form, as `plot.png` does

@@ -168,16 +168,26 @@ def check(
     max_peak: Size | None = None,
     baseline: Sources | None = None,
     max_increase: Size | None = None,
+    max_leak: Size | None = None,
+    max_reserved: Size | None = None,
+    max_category: dict[Category, Size] | None = None,
     by: Grouping = "site",
     category: Category | None = None,
     top: int = 5,
     **options: Unpack[Options],
 ) -> _results.Check:
-    """Holds each peak to `max_peak`, or to that of `baseline` and `max_increase`, which may be like "2%"."""
+    """Holds each peak to `max_peak`, or to that of `baseline` and `max_increase`, which may be like "2%".
+
+    `max_leak` is for each step. `max_category` is like `{"activations": "20GiB"}`.
+    """
     if max_increase is not None and baseline is None:
         raise UsageError("max_increase needs a baseline")
     call = Call(options)
-    flags = {"max_peak": max_peak, "max_increase": max_increase, "by": by, "category": category, "top": top}
+    flags = {
+        "max_peak": max_peak, "max_increase": max_increase, "max_leak": max_leak, "max_reserved": max_reserved,
+        "max_category": [f"{name}={size}" for name, size in (max_category or {}).items()],
+        "by": by, "category": category, "top": top,
+    }  # fmt: skip
     job, before = call.job(sources), None if baseline is None else call.job(baseline)
     return ask_for(_results.Check, call, "check", job, flags, before)
 

@@ -4,6 +4,7 @@
 #include "questions/registry.hpp"
 #include "render/common_fields.hpp"
 #include "render/data/json.hpp"
+#include "render/text/layout.hpp"
 #include "replay/grouping.hpp"
 
 namespace memprof::python {
@@ -12,8 +13,8 @@ namespace {
 /// A command, and the flags that are bound to it.
 struct flagged_command {
   explicit flagged_command(std::string_view name) {
-    for (auto& each : questions::registry::make_all()) {
-      if (each->describe().name == name) asked = std::move(each);
+    for (auto& each : questions::all_commands()) {
+      if (each.asked->describe().name == name) asked = std::move(each.asked);
     }
     if (!asked) throw usage_error{"there is no such command"};
     asked->add_flags(flags);
@@ -77,7 +78,7 @@ std::string records_source() {
   auto const categories = names_of(category{});
   classes.add_choice("Category", {categories.begin(), categories.end()});
   classes.add<input_report>();
-  for (auto const& each : questions::registry::make_all()) each->add_classes(classes);
+  for (auto const& each : questions::all_commands()) each.asked->add_classes(classes);
   return R"("""The parts of answers. Each field is the JSON key of that name, and what is unknown is None.
 
 The build generates this file from the library's descriptions of its records.
@@ -109,6 +110,8 @@ void bind_commands(nb::module_& module) {
       .def("text", [](answer const& self) { return written(self, output_format::text); })
       .def("columns", columns_of, without_gil{});
   module.def("records_source", records_source);
+  module.def("parse_size", parse_size);
+  module.def("format_bytes", render::format_bytes);
 }
 
 }  // namespace memprof::python

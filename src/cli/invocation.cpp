@@ -1,5 +1,7 @@
 #include "cli/invocation.hpp"
 
+#include <unistd.h>
+
 #include <filesystem>
 
 #include "cli/terminal.hpp"
@@ -15,6 +17,12 @@ namespace {
 
 /// Text and JSON list the rest.
 constexpr std::size_t max_errors_told = 10;
+
+std::vector<std::string_view> formats_of(command::description const& described) {
+  std::vector<std::string_view> names{"text", "json", "csv"};
+  std::ranges::copy(described.more_formats, std::back_inserter(names));
+  return names;
+}
 
 /// A shard counts even if all its files failed: `merge` must see that it ran.
 bool has_read_any(input_report const& input) {
@@ -38,8 +46,7 @@ flag_list invocation::flags_of(command& asked) {
   flag_list flags;
   asked.add_flags(flags);
   if (described.has_formats) {
-    std::vector<std::string_view> names{"text", "json", "csv"};
-    if (!described.picture.empty()) names.push_back(described.picture);
+    auto const names = formats_of(described);
     flags.choice("--format", names, "Default: text, or what -o ends in",
                  [this, names](std::size_t index) { _format = names[index]; });
   }
@@ -64,24 +71,21 @@ void invocation::add_input_flags(flag_list& flags, command::input reads) {
   if (reads != command::input::saved_results) add_job_flags(flags, input);
 }
 
-void invocation::choose_form(std::string_view picture) {
-  auto ending = std::filesystem::path{_call.output}.extension().string();
-  std::ranges::transform(ending, ending.begin(), [](unsigned char c) { return std::tolower(c); });
-  auto const named = ending == ".htm" ? "html" : ending.erase(0, 1);
-  bool const is_offered = named == "json" || named == "csv" || (!named.empty() && named == picture);
+void invocation::choose_form(command const& chosen) {
+  auto const named = form_of_name(_call.output);
   _call.form = _format;
-  if (_call.form.empty() && is_offered) _call.form = named;
+  if (_call.form.empty() && std::ranges::count(formats_of(chosen.describe()), named) > 0)
+    _call.form = named;
   if (_call.form.empty()) _call.form = _call.input.part ? "json" : "text";
 }
 
 void invocation::prepare_output(command const& chosen) {
-  auto const picture = chosen.describe().picture;
-  choose_form(picture);
+  choose_form(chosen);
   auto const form = chosen.form(_call);
   // Among the forms of data, `--format` wins over the name.
-  _call.prepare_output(form,
-                       !_format.empty() && _format != picture &&
-                           (_call.output.ends_with(".json") || _call.output.ends_with(".csv")));
+  bool const asks_for_data = _format == "text" || _format == "json" || _format == "csv";
+  _call.prepare_output(
+      form, asks_for_data && (_call.output.ends_with(".json") || _call.output.ends_with(".csv")));
   if (form == "html") refuse_terminal(_call.output, "a page");
   if (form == "pack") refuse_terminal(_call.output, "a pack");
   if (form == "pickle" || form == "pprof") refuse_terminal(_call.output, "this export");
@@ -105,7 +109,12 @@ exit_code invocation::run(command& chosen) {
                                           told_by_save);
     }
     std::ranges::copy(made.limits, std::back_inserter(_call.limits));
-    save(_call.output, [&](std::ostream& out) { made.write(out, format); }, _call.limits);
+    auto const write = [&](std::ostream& out) {
+      if (_call.form == "text" && !_call.has_output_file())
+        render::set_style(out, style_for(STDOUT_FILENO));
+      made.write(out, format);
+    };
+    save(_call.output, write, _call.limits);
   }
   review(made.verdict);
   return _code;

@@ -19,7 +19,7 @@ class invocation {
 
  private:
   void add_input_flags(jobs::flag_list& flags, questions::command::input reads);
-  void choose_form(std::string_view picture);
+  void choose_form(questions::command const& chosen);
   void prepare_output(questions::command const& chosen);
 
   /// Each tells what the output itself has no place for.

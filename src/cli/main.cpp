@@ -1,7 +1,10 @@
+#include <unistd.h>
+
 #include <csignal>
 #include <cstdlib>
 #include <iostream>
 
+#include "cli/completion.hpp"
 #include "cli/invocation.hpp"
 #include "cli/parse.hpp"
 #include "cli/terminal.hpp"
@@ -16,21 +19,45 @@ using namespace questions;
 
 namespace {
 
+int record(offered_command const& run, run::options& chosen, std::vector<std::string> arguments) {
+  chosen.command = parse_run(run, std::move(arguments));
+  render::set_style(std::cerr, style_for(STDERR_FILENO));
+  return chosen.command.empty() ? answered : run::record_and_diagnose(chosen, std::cerr);
+}
+
 int run_command(std::vector<std::string> arguments) {
-  if (asks_to_run(arguments)) {
-    auto const chosen = parse_run(std::move(arguments));
-    return chosen ? run::record_and_diagnose(*chosen, std::cerr) : answered;
-  }
-  invocation call;
-  auto const commands = registry::make_all();
   std::vector<offered_command> offered;
-  for (auto const& each : commands) {
-    if (auto const described = each->describe(); !described.about.empty()) {
-      offered.push_back({std::string{described.name}, each.get(), call.flags_of(*each)});
-    }
+  run::options recording;
+  offered.push_back({"run", "Record",
+                     "Record any PyTorch or JAX job, say what its memory did, and exit as it does",
+                     "-o dumps -- torchrun --nproc-per-node 8 train.py"});
+  run::add_flags(offered.back().flags, recording);
+  if (asks_to_run(arguments)) return record(offered.back(), recording, std::move(arguments));
+
+  invocation call;
+  auto const commands = all_commands();
+  for (auto const& [task, asked] : commands) {
+    auto const described = asked->describe();
+    if (described.about.empty()) continue;
+    offered.push_back({std::string{described.name}, task, described.about, described.example,
+                       call.flags_of(*asked), asked.get()});
   }
-  auto* const chosen = parse(offered, std::move(arguments));
-  return chosen ? call.run(*chosen) : answered;
+  auto* script_for = bash_completion;
+  offered.push_back({"completion", commands.back().task,
+                     "A script that lets bash or zsh complete commands and options",
+                     "bash > ~/.local/share/bash-completion/completions/memprof-gpu"});
+  offered.back()
+      .flags
+      .choice(
+          "SHELL", {"bash", "zsh"}, "",
+          [&](std::size_t index) { script_for = index == 0 ? bash_completion : zsh_completion; })
+      .required = true;
+
+  auto const* const chosen = parse(offered, std::move(arguments));
+  if (chosen == nullptr) return answered;
+  if (chosen->asked != nullptr) return call.run(*chosen->asked);
+  save("", [&](std::ostream& out) { out << script_for(offered); }, {});
+  return answered;
 }
 
 exit_code fail(std::string_view message, exit_code code) {

@@ -4,19 +4,18 @@
 
 #include <filesystem>
 
-#include "cli/exit_code.hpp"
+#include "cli/help.hpp"
+#include "cli/suggestions.hpp"
 #include "memprof/build_info.hpp"
 #include "memprof/errors.hpp"
-#include "run/run.hpp"
 
 namespace memprof::cli {
 
 using namespace jobs;
-using namespace questions;
 
 namespace {
 
-void add_flag(CLI::App& parser, flag const& each) {
+void add_flag(CLI::App& parser, flag const& each, bool is_shown) {
   auto const take = [&each](std::string const& text) {
     try {
       each.take(text);
@@ -38,23 +37,43 @@ void add_flag(CLI::App& parser, flag const& each) {
   } else {
     option = parser.add_option_function<std::string>(each.name, take, each.help);
   }
-  option->type_name(each.value_type)->required(each.required)->group(each.group);
+  option->type_name(each.value_type)->required(each.required)->group(is_shown ? each.group : "");
   if (!each.excludes.empty()) option->excludes(each.excludes);
+}
+
+CLI::App& add_command(CLI::App& app, offered_command const& command, bool shows_all) {
+  auto& parser = *app.add_subcommand(command.name, std::string{command.about});
+  parser.set_help_flag("-h,--help", "Print this help");
+  parser.footer(command_footer(command, shows_all));
+  for (auto const& each : command.flags.all()) add_flag(parser, each, shows_all || !each.is_rare);
+  return parser;
+}
+
+bool is_a_path(std::string const& word) {
+  std::error_code absent;
+  return std::filesystem::exists(word, absent);
 }
 
 /// Puts the command first: the one that is named, even after some flags, or else `analyze`.
 void lead_with_command(std::span<offered_command const> commands,
                        std::vector<std::string>& arguments) {
   auto const& first = arguments.front();
-  if (first == "-h" || first == "--help" || first == "--version") return;
   auto const named =
       std::ranges::find_first_of(arguments, commands, {}, {}, &offered_command::name);
-  if (named == arguments.begin()) return;
-  if (named != arguments.end() && first.starts_with('-') && !std::filesystem::exists(*named)) {
+  // A folder of traces may be called `run` or `completion` too.
+  auto const is_a_question = [&] {
+    return std::ranges::find(commands, first, &offered_command::name)->asked != nullptr;
+  };
+  if (named == arguments.begin() && (is_a_question() || !is_a_path(first))) return;
+  if (named != arguments.end() && first.starts_with('-') && !is_a_path(*named) && *named != "run") {
     std::rotate(arguments.begin(), named, named + 1);
-  } else {
-    arguments.insert(arguments.begin(), "analyze");
+    return;
   }
+  if (auto const meant = command_meant(commands, first); !meant.empty() && !is_a_path(first)) {
+    throw usage_error{"'" + first + "' is no command, and no file. Did you mean `memprof-gpu " +
+                      meant + "`?"};
+  }
+  arguments.insert(arguments.begin(), "analyze");
 }
 
 std::string version_line() {
@@ -64,17 +83,9 @@ std::string version_line() {
   return line;
 }
 
-CLI::App& add_run(CLI::App& app) {
-  auto& parser =
-      *app.add_subcommand("run", "Record any PyTorch or JAX job, and say what its memory did");
-  parser.footer(
-      "The exit code is the job's.\n\nExample:\n  memprof-gpu run -o dumps -- torchrun "
-      "--nproc-per-node 8 train.py");
-  return parser;
-}
-
-/// False if help or the version was asked for, and has been printed.
-bool parse_with(CLI::App& app, std::vector<std::string> arguments) {
+/// False if help was asked for, and has been printed.
+bool parse_with(CLI::App& app, offered_command const& command, std::vector<std::string> arguments) {
+  app.get_formatter()->column_width(30);
   std::ranges::reverse(arguments);
   try {
     app.parse(arguments);
@@ -83,6 +94,11 @@ bool parse_with(CLI::App& app, std::vector<std::string> arguments) {
     app.exit(done);
     return false;
   } catch (CLI::ParseError const& failure) {
+    for (auto const& word : app.remaining(true)) {
+      if (auto const meant = flag_meant(command, word); !meant.empty())
+        throw usage_error{command.name + " has no option " + word + ". Did you mean " + meant +
+                          "?"};
+    }
     throw usage_error{failure.what()};
   }
 }
@@ -90,62 +106,51 @@ bool parse_with(CLI::App& app, std::vector<std::string> arguments) {
 }  // namespace
 
 bool asks_to_run(std::span<std::string const> arguments) {
-  // A folder of traces may be called `run` too.
   return !arguments.empty() && arguments.front() == "run" &&
-         (!std::filesystem::exists("run") || std::ranges::count(arguments, "--") > 0);
+         (!is_a_path("run") || std::ranges::count(arguments, "--") > 0);
 }
 
-std::optional<run::options> parse_run(std::vector<std::string> arguments) {
-  run::options chosen;
-  flag_list flags;
-  run::add_flags(flags, chosen);
+std::vector<std::string> parse_run(offered_command const& run, std::vector<std::string> arguments) {
   auto const dashes = std::ranges::find(arguments, "--");
   std::vector<std::string> const after(dashes, arguments.end());
   arguments.erase(dashes, arguments.end());
 
   CLI::App app{"", "memprof-gpu"};
-  app.get_formatter()->column_width(34);
-  auto& parser = *add_run(app).prefix_command();
-  for (auto const& option : flags.all()) add_flag(parser, option);
-  if (!parse_with(app, std::move(arguments))) return std::nullopt;
+  auto const& parser = *add_command(app, run, true).prefix_command();
+  if (!parse_with(app, run, std::move(arguments))) return {};
   // Without `--`, the command starts at the first word that is no option.
-  chosen.command = parser.remaining();
-  if (!chosen.command.empty() && chosen.command.front().starts_with('-'))
-    throw usage_error{"run has no option " + chosen.command.front()};
-  chosen.command.insert(chosen.command.end(),
-                        after.begin() + (chosen.command.empty() && !after.empty() ? 1 : 0),
-                        after.end());
-  if (chosen.command.empty())
+  auto command = parser.remaining();
+  if (!command.empty() && command.front().starts_with('-'))
+    throw usage_error{"run has no option " + command.front()};
+  command.insert(command.end(), after.begin() + (command.empty() && !after.empty() ? 1 : 0),
+                 after.end());
+  if (command.empty())
     throw usage_error{"run needs a command, as in: memprof-gpu run -- python train.py"};
-  return chosen;
+  return command;
 }
 
-command* parse(std::span<offered_command const> commands, std::vector<std::string> arguments) {
+offered_command const* parse(std::span<offered_command const> commands,
+                             std::vector<std::string> arguments) {
   if (arguments.empty()) throw usage_error{"no path or command was given"};
-  CLI::App app{"Where accelerator memory went: the peak, what held it, and when.", "memprof-gpu"};
-  app.set_version_flag("--version", version_line());
-  std::string footer =
-      "`memprof-gpu PATH...` means analyze; `memprof-gpu COMMAND --help` explains a command.\n\n"
-      "Exit codes:";
-  for (int code = 0; auto const meaning : exit_meanings) {
-    footer.append("\n  ").append(std::to_string(code++)).append("  ").append(meaning);
+  if (arguments.front() == "help" && !is_a_path("help")) {
+    arguments.erase(arguments.begin());
+    arguments.emplace_back("--help");
   }
-  app.footer(footer);
-  app.require_subcommand(1);
-  app.get_formatter()->column_width(34);
-
-  add_run(app);  // Only to be listed: `parse_run` takes its arguments.
-  command* chosen = nullptr;
-  for (auto const& each : commands) {
-    auto const described = each.asked->describe();
-    auto& parser = *app.add_subcommand(each.name, std::string{described.about});
-    parser.footer("Example:\n  memprof-gpu " + each.name + " " + std::string{described.example});
-    parser.callback([&] { chosen = each.asked; });
-    for (auto const& option : each.flags.all()) add_flag(parser, option);
+  auto const end_of_flags = std::ranges::find(arguments, "--");
+  auto const all = std::find(arguments.begin(), end_of_flags, "--help-all");
+  bool const shows_all = all != end_of_flags;
+  if (shows_all) *all = "--help";
+  if (auto const& first = arguments.front();
+      first == "--version" || first == "--help" || first == "-h") {
+    std::cout << (first == "--version" ? version_line() + '\n' : overview(commands));
+    return nullptr;
   }
 
   lead_with_command(commands, arguments);
-  return parse_with(app, std::move(arguments)) ? chosen : nullptr;
+  auto const& chosen = *std::ranges::find(commands, arguments.front(), &offered_command::name);
+  CLI::App app{"", "memprof-gpu"};
+  add_command(app, chosen, shows_all);
+  return parse_with(app, chosen, std::move(arguments)) ? &chosen : nullptr;
 }
 
 }  // namespace memprof::cli

@@ -1,8 +1,10 @@
 #include "cli/terminal.hpp"
 
 #include <fcntl.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
+#include <charconv>
 #include <chrono>
 #include <cstdlib>
 #include <filesystem>
@@ -33,6 +35,13 @@ void clear_bar() {
   if (std::exchange(bar().is_shown, false)) std::cerr << clear_line;
 }
 
+std::string_view variable(char const* name) {
+  char const* const value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): nothing sets any
+  return value == nullptr ? "" : value;
+}
+
+bool takes_escapes(int descriptor) { return isatty(descriptor) == 1 && variable("TERM") != "dumb"; }
+
 bool is_terminal(std::string const& output) {
   if (output.empty() || output == "-") return isatty(STDOUT_FILENO) == 1;
   std::error_code absent;
@@ -57,12 +66,18 @@ void tell(std::string_view message) {
   std::cerr << "memprof-gpu: " << printable(message) << '\n';
 }
 
+render::text_style style_for(int descriptor) {
+  winsize size{};
+  if (ioctl(descriptor, TIOCGWINSZ, &size) != 0) return {};
+  render::text_style style{size.ws_col, takes_escapes(descriptor) && variable("NO_COLOR").empty()};
+  auto const columns = variable("COLUMNS");
+  std::from_chars(columns.begin(), columns.end(), style.columns);
+  return style;
+}
+
 bool can_show_progress() {
   bar().start = clock::now();
-  char const* const terminal =
-      std::getenv("TERM");  // NOLINT(concurrency-mt-unsafe): nothing sets it
-  return isatty(STDERR_FILENO) == 1 &&
-         (terminal == nullptr || std::string_view{terminal} != "dumb");
+  return takes_escapes(STDERR_FILENO);
 }
 
 void show_progress(progress const& state) {

@@ -128,7 +128,7 @@ struct export_command final : command_with<export_options> {
     if (auto const* const viewer = std::get_if<viewer_format>(&_to)) {
       _viewer.to = *viewer;
       _viewer.timeline = {options.samples, options.min_bytes};
-      return {.inputs = {export_for_viewer(call.input, call.output, _viewer)},
+      return {.inputs = {export_for_viewer(call.or_largest_plan(), call.output, _viewer)},
               .reports = outcome::report::losses};
     }
     options.to = std::get<export_format>(_to);

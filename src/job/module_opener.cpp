@@ -28,13 +28,29 @@ std::string some_of(auto const& names) {
                      names.size() > shown ? fmt::format(" and {} more", names.size() - shown) : "");
 }
 
+/// Drops all other plans, and returns a remark that says so.
+std::string keep_largest(model::trace& plans, std::size_t modules) {
+  auto const totals_of = [](model::pool const& pool) {
+    return pool.plan.value_or(model::plan_totals{});
+  };
+  auto const largest = totals_of(*std::ranges::max_element(plans.pools, {}, [&](auto const& pool) {
+                         return totals_of(pool).total;
+                       })).module;
+  std::erase_if(plans.pools, [&](auto const& pool) { return totals_of(pool).module != largest; });
+  return fmt::format(
+      "No memory events, so this is the compiler's plan for {}{}.", largest,
+      modules == 1 ? ""
+                   : fmt::format(", the largest of {} modules; `modules` lists them all", modules));
+}
+
 }  // namespace
 
 void module_opener::open(model::trace& trace, model::column_store& store) {
   _has_seen_a_trace = true;
   bool const has_only_plans =
       _patterns.empty() && !trace.is_one_module && trace.pools.empty() && !trace.modules.empty();
-  if (_patterns.empty() && !trace.is_one_module && !(has_only_plans && _plans_stand_in)) {
+  if (_patterns.empty() && !trace.is_one_module &&
+      !(has_only_plans && _without_events != stand_in_plans::none)) {
     if (has_only_plans) {
       trace.remark =
           "No memory events, but there are compiled modules: try `memprof-gpu modules`, or add "
@@ -65,8 +81,12 @@ void module_opener::open(model::trace& trace, model::column_store& store) {
   std::ranges::sort(plans.pools, {}, &model::pool::name);
 
   std::vector<std::string> remarks;
-  if (has_only_plans)
+  if (has_only_plans && _without_events == stand_in_plans::largest && !plans.pools.empty()) {
+    remarks.push_back(keep_largest(plans, wanted.size()));
+    unplanned.clear();
+  } else if (has_only_plans) {
     remarks.emplace_back("No memory events, so these are the plans of its compiled modules.");
+  }
   if (wanted.empty()) {
     remarks.emplace_back(trace.modules.empty() ? "No compiled modules." : "No such module.");
   }

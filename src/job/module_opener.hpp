@@ -15,7 +15,7 @@ namespace memprof::jobs {
 class module_opener {
  public:
   explicit module_opener(job const& settings)
-      : _patterns{settings.modules}, _plans_stand_in{settings.plans_stand_in} {}
+      : _patterns{settings.modules}, _without_events{settings.without_events} {}
 
   /// Leaves `trace` as it is if no module is named, unless it holds nothing but one.
   /// @throws input_error if the only module to open is damaged
@@ -26,7 +26,7 @@ class module_opener {
 
  private:
   name_patterns _patterns;
-  bool _plans_stand_in;
+  stand_in_plans _without_events;
   std::atomic<bool> _has_seen_a_trace = false;
 };
 

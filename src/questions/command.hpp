@@ -38,8 +38,8 @@ class command {
     std::string_view about;    ///< Empty if only Python has the command.
     std::string_view example;  ///< Its arguments.
     input reads = input::traces;
-    bool has_formats = true;     ///< Text, JSON and CSV.
-    std::string_view picture{};  ///< A further format, such as `svg`.
+    bool has_formats = true;                       ///< Text, JSON and CSV.
+    std::vector<std::string_view> more_formats{};  ///< Such as `svg`.
   };
 
   virtual ~command() = default;

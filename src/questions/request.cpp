@@ -20,6 +20,12 @@ void request::protect(job const& read, input_kind kind) {
   std::ranges::copy(access_limits_of(read), std::back_inserter(limits));
 }
 
+job request::or_largest_plan() const {
+  auto other = input;
+  other.without_events = stand_in_plans::largest;
+  return other;
+}
+
 job request::with_paths(std::vector<std::string> paths) const {
   auto other = input;
   other.paths = std::move(paths);

@@ -10,7 +10,8 @@ struct request {
   std::optional<job> baseline;  ///< From Python, where it need not be files.
   std::string output;           ///< Empty or `-` for standard output.
 
-  /// `text`, `json`, `csv`, or the command's picture. Empty if the caller will take several.
+  /// `text`, `json`, `csv`, or another that the command offers. Empty if the caller will take
+  /// several.
   std::string form;
 
   std::vector<access_limit> limits;  ///< On who may read the output.
@@ -39,6 +40,9 @@ struct request {
   /// That does this for `input`; a command that reads more does it again.
   /// @throws usage_error if the output would replace a file of `read`
   void protect(job const& read, input_kind kind = input_kind::traces);
+
+  /// `input`, for a question that would otherwise have nothing to show of a JAX trace from a CPU.
+  job or_largest_plan() const;
 
   /// `input`, but of other files.
   job with_paths(std::vector<std::string> paths) const;

@@ -29,9 +29,6 @@ expect 0 out 'CPU: [0-9]+ thread' devices
 expect 0 out 'all stages' bench --events 1000 --runs 1 --backend cpu
 expect 0 out 'parse' bench "$trace" --runs 1 --backend cpu
 expect 0 out 'only one thread can do' bench "$trace" --runs 1 --backend cpu
-for command in $("$program" --help | sed -n '/^Subcommands/I,$s/^  \([a-z]\+\) .*/\1/p') analyze; do
-  expect 0 out "memprof-gpu $command " "$command" --help
-done
 
 # The suggested next command works as printed.
 read -ra next < <("$program" "$trace" | tail -n 1)

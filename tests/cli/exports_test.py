@@ -143,9 +143,9 @@ class Exports(unittest.TestCase):
         saved = self.work / "logs/saved.json"
         for _ in range(2):
             run(trace.parent, "-o", saved)
-        commands = re.findall(r"^  ([a-z]+) ", run("--help").stdout.decode().split("ubcommands")[1], re.MULTILINE)
+        commands = re.findall(r"^  ([a-z]+)  ", run("--help").stdout.decode(), re.MULTILINE)
         extra: dict[str, list[object]] = {"export": ["--to", "folded"], "diff": [other]}
-        refused = [[command, trace.parent, *extra.get(command, []), "-o", trace] for command in commands if command not in ("devices", "run")]
+        refused = [[command, trace.parent, *extra.get(command, []), "-o", trace] for command in commands if command not in ("devices", "run", "completion")]
         refused += [["diff", other, trace, "-o", trace], ["check", other, "--baseline", trace.parent, "-o", trace],
                     [other, "--run-metadata", trace, "-o", trace], ["merge", trace.parent, "-o", saved], ["-", "-o", trace]]
         for arguments in refused:

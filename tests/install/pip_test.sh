@@ -44,4 +44,8 @@ env/bin/memprof-gpu --version
 [ "$(env/bin/python -I -c 'import memprof_gpu as mp; print(mp.analyze("trace.pb").pools[0].peak_bytes)')" = 67861248 ] ||
   fail "the package's answer"
 env/bin/memprof-gpu-dask --help >/dev/null
+grep -q complete env/share/bash-completion/completions/memprof-gpu || fail "the completion for bash"
+grep -q compdef env/share/zsh/site-functions/_memprof-gpu || fail "the completion for zsh"
+env/bin/pip install --quiet --disable-pip-version-check pytest
+[[ $(env/bin/pytest --markers) == *max_peak* ]] || fail "the marker for pytest"
 echo "The $1 install works."

@@ -38,7 +38,7 @@ def generate():
 
 @pytest.fixture(scope="session")
 def dumps(tmp_path_factory):
-    """The job of docs/walkthrough.md: rank 5 of 8 leaks 256 MiB a step, and runs out of memory."""
+    """A made-up job: rank 5 of 8 leaks 256 MiB a step, and runs out of memory."""
     folder = tmp_path_factory.mktemp("died") / "dumps"
     subprocess.run([sys.executable, ROOT / "tools/generate/died_job.py", folder], check=True, capture_output=True)
     return folder

@@ -27,27 +27,35 @@ void flag_list::top(std::optional<std::size_t>& target) {
 flag& flag_list::choice(std::string name, std::vector<std::string_view> const& names,
                         std::string help, std::function<void(std::size_t)> const& take) {
   auto const all = fmt::to_string(fmt::join(names, "|"));
-  return add(std::move(name), all, std::move(help), [names, all, take](std::string const& text) {
-    auto const found = std::ranges::find(names, text);
-    if (found == names.end()) throw usage_error{"'" + text + "' is not one of " + all};
-    take(static_cast<std::size_t>(found - names.begin()));
-  });
+  auto& added =
+      add(std::move(name), all, std::move(help), [names, all, take](std::string const& text) {
+        auto const found = std::ranges::find(names, text);
+        if (found == names.end()) throw usage_error{"'" + text + "' is not one of " + all};
+        take(static_cast<std::size_t>(found - names.begin()));
+      });
+  added.words = names;
+  return added;
+}
+
+category parse_category(std::string name) {
+  constexpr auto names = names_of(category{});
+  std::ranges::replace_if(name, [](char c) { return c == '-' || c == '_'; }, ' ');
+  auto const* const found = std::ranges::find(names, name);
+  if (found == names.end())
+    throw usage_error{fmt::format("'{}' is not one of {}", name, fmt::join(names, "|"))};
+  return static_cast<category>(found - names.begin());
 }
 
 void flag_list::only(std::optional<category>& target) {
+  constexpr auto names = names_of(category{});
   add("--category", "NAME", "Only the blocks of this category, such as activations",
-      [&target](std::string name) {
-        constexpr auto names = names_of(category{});
-        std::ranges::replace_if(name, [](char c) { return c == '-' || c == '_'; }, ' ');
-        auto const* const found = std::ranges::find(names, name);
-        if (found == names.end())
-          throw usage_error{fmt::format("'{}' is not one of {}", name, fmt::join(names, "|"))};
-        target = static_cast<category>(found - names.begin());
-      });
+      [&target](auto const& name) { target = parse_category(name); })
+      .words = {names.begin(), names.end()};
 }
 
 void flag_list::by(std::string& target, std::optional<category>& filter) {
-  choice("--by", grouping_names(), "What a row is; default: site",
+  choice("--by", grouping_names(),
+         "What a row is; default: site, the line or operator that allocated",
          [&target](std::size_t index) { target = grouping_names()[index]; });
   only(filter);
 }
@@ -66,7 +74,8 @@ void flag_list::moment(live_options::moment& at, time_point& time, std::int64_t&
           events = static_cast<std::int64_t>(parse_count(text.substr(prefix.size()), 0));
         }
         if (at == kind::time) time = parse_time(text);
-      });
+      })
+      .words = {"peak", "oom", "end"};
 }
 
 void flag_list::window(time_window& target) {

@@ -21,8 +21,10 @@ struct flag {
   bool required = false;
   bool repeatable = false;
   std::string group{};
-  std::string excludes{};      ///< An earlier flag that cannot be given with this one.
-  bool is_for_python = false;  ///< The command line lacks it.
+  std::string excludes{};                 ///< An earlier flag that cannot be given with this one.
+  bool is_for_python = false;             ///< The command line lacks it.
+  bool is_rare = false;                   ///< The short help gives only its name.
+  std::vector<std::string_view> words{};  ///< What a shell may offer as its value.
 };
 
 /// A command's options, each bound to the variable that it sets.
@@ -33,11 +35,20 @@ class flag_list {
     auto& added = _flags.emplace_back(
         flag{std::move(name), std::move(value_type), std::move(help), std::move(take)});
     added.group = _group;
+    added.is_rare = _is_rare;
     return added;
   }
 
   /// Help lists the flags that follow under this heading.
-  void start_group(std::string heading) { _group = std::move(heading); }
+  void start_group(std::string heading, bool is_rare = false) {
+    _group = std::move(heading);
+    _is_rare = is_rare;
+  }
+
+  /// For a command whose users need these.
+  void make_common(std::string_view group) {
+    for (auto& each : _flags) each.is_rare = each.is_rare && each.group != group;
+  }
 
   flag& on(std::string name, bool& target, std::string help) {
     return add(std::move(name), "", std::move(help), [&target](auto const&) { target = true; });
@@ -103,7 +114,14 @@ class flag_list {
  private:
   std::vector<flag> _flags;
   std::string _group = "Options";
+  bool _is_rare = false;
 };
+
+inline constexpr char const* graph_flags_heading = "For TensorFlow graphs";
+inline constexpr char const* engine_flags_heading = "Speed and memory (never change an answer)";
+
+/// @throws usage_error
+category parse_category(std::string name);
 
 /// The options of a job, for the command line and for Python alike.
 void add_job_flags(flag_list& flags, job& input);

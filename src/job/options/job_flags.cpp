@@ -1,5 +1,6 @@
 #include <charconv>
 
+#include "job/options/cards.hpp"
 #include "job/options/flags.hpp"
 #include "memprof/errors.hpp"
 
@@ -41,9 +42,6 @@ void add_selectors(flag_list& flags, job& input) {
   flags.on("--gpu-only", input.gpu_pools_only, "Only the pools on a GPU");
   flags.texts("--module", "NAME", input.modules,
               "JAX and XLA: this compiled module's plan, not the allocator; a glob works");
-  flags.add("--shard", "I/N",
-            "Only part I, from 0, of the files; merge joins the results of analyze",
-            [&input](std::string const& text) { input.part = parse_shard(text); });
 }
 
 void add_world_size_flag(flag_list& flags, job& input) {
@@ -51,7 +49,7 @@ void add_world_size_flag(flag_list& flags, job& input) {
 }
 
 void add_graph_flags(flag_list& flags, graph_options& options) {
-  flags.start_group("For TensorFlow graphs");
+  flags.start_group(graph_flags_heading, true);
   flags.text("--run-metadata", "FILE", options.run_metadata,
              "A recorded run of the graph; default: simulate one");
   flags.add("--machine", "LIST",
@@ -65,13 +63,26 @@ void add_graph_flags(flag_list& flags, graph_options& options) {
 
 void add_facts(flag_list& flags, job& input) {
   flags.start_group("What the files do not say");
+  auto& capacity =
+      flags.add("--capacity", "SIZE|CARD", "The memory of each GPU, like 80GiB or H100-80GB",
+                [&input](std::string const& text) {
+                  auto const of_card = capacity_of_card(text);
+                  input.capacity_bytes = of_card ? *of_card : parse_capacity(text);
+                  input.capacity_is_of_a_card = of_card.has_value();
+                });
+  capacity.words = card_names();
+  flags.texts("--framework-path", "GLOB", input.framework_paths,
+              "Never blame code in these files; repeatable");
+}
+
+void add_large_job_flags(flag_list& flags, job& input) {
+  flags.start_group("For large jobs", true);
   flags.text("--rank-pattern", "REGEX", input.rank_pattern,
              "Its first group is the rank in a path, as in 'worker(\\d+)'");
   add_world_size_flag(flags, input);
-  flags.add("--capacity", "SIZE", "The memory of each GPU, like 80GiB",
-            [&input](std::string const& text) { input.capacity_bytes = parse_capacity(text); });
-  flags.texts("--framework-path", "GLOB", input.framework_paths,
-              "Never blame code in these files; repeatable");
+  flags.add("--shard", "I/N",
+            "Only part I, from 0, of the files; merge joins the results of analyze",
+            [&input](std::string const& text) { input.part = parse_shard(text); });
 }
 
 void add_memory_limit_flag(flag_list& flags, job& input) {
@@ -82,7 +93,7 @@ void add_memory_limit_flag(flag_list& flags, job& input) {
 }
 
 void add_engine_flags(flag_list& flags, job& input) {
-  flags.start_group("Engine (never changes an answer)");
+  flags.start_group(engine_flags_heading, true);
   flags.choice("--backend", input.backend, {"auto", "cpu", "cuda"},
                "Default: auto, which adds an idle GPU for long pools");
   flags.add("--devices", "LIST", "The GPUs to use, like 0,2-3; default: all",
@@ -103,6 +114,7 @@ void add_engine_flags(flag_list& flags, job& input) {
 void add_job_flags(flag_list& flags, job& input) {
   add_selectors(flags, input);
   add_facts(flags, input);
+  add_large_job_flags(flags, input);
   add_graph_flags(flags, input.graph);
   add_engine_flags(flags, input);
   flags.start_group("Options");

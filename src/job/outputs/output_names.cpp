@@ -54,17 +54,29 @@ constexpr auto endings = std::to_array<ending>({
     {".tar", "", for_an_archive},
     {".yaml"},
     {".yml"},
-    {".xml"},
+    {".xml", "junit"},
+    {".md", "markdown"},
 });
 
-}  // namespace
-
-void refuse_misleading_name(std::string const& output, std::string_view form) {
+std::string ending_of(std::string const& output) {
   auto spelling = std::filesystem::path{output}.extension().string();
   std::ranges::transform(spelling, spelling.begin(),
                          [](unsigned char c) { return std::tolower(c); });
+  return spelling;
+}
+
+}  // namespace
+
+std::string_view form_of_name(std::string const& output) {
+  auto const* const known = std::ranges::find(endings, ending_of(output), &ending::spelling);
+  return known == endings.end() ? "" : known->form;
+}
+
+void refuse_misleading_name(std::string const& output, std::string_view form) {
+  auto const spelling = ending_of(output);
   auto const* const known = std::ranges::find(endings, spelling, &ending::spelling);
-  if (known != endings.end() && known->form != form) {
+  bool const reads_as_markdown = spelling == ".md" && form == "text";
+  if (known != endings.end() && known->form != form && !reads_as_markdown) {
     throw usage_error{fmt::format("{} would hold {}, which {} does not stand for{}{}", output,
                                   form == "pack" ? "a pack" : form, spelling,
                                   known->advice.empty() ? "" : "; ", known->advice)};

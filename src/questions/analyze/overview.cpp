@@ -73,7 +73,8 @@ class overview {
     auto const ran_out = traces_where([](auto const& trace) {
       return std::ranges::any_of(trace.pools, [](auto const& pool) { return pool.ooms > 0; });
     });
-    if (!ran_out.empty()) _out << "OUT OF MEMORY: " << name_all(ran_out) << '\n';
+    if (!ran_out.empty())
+      _out << painted(_out, tone::bad, "OUT OF MEMORY: " + name_all(ran_out)) << '\n';
   }
 
   /// Each rank's peak, from left to right.

@@ -64,7 +64,7 @@ struct analyze_command final : summary_command {
     call.refuse_in({"csv"}, _rows.by != breakdown{}.by, "--by");
     call.refuse_in({"csv"}, _rows.only.has_value(), "--category");
     _rows.folds_layers = call.form == "text";
-    return present(call, analyze(call.input, {_rows}));
+    return present(call, analyze(call.or_largest_plan(), {_rows}));
   }
 
   void add_classes(python_classes& classes) const override { classes.add<summaries>(); }

@@ -7,9 +7,28 @@
 namespace memprof::questions {
 namespace {
 
-void print_pool_table(std::ostream& out, summary_trace const& trace) {
+using pool_list = std::vector<pool_summary const*>;
+
+/// Those that ran out, then those of accelerators, then those of the host.
+pool_list in_order_of_interest(summary_trace const& trace) {
+  auto pools = pointers_to<pool_summary const>(trace.pools);
+  std::ranges::stable_sort(
+      pools, {}, [](auto const* pool) { return std::pair{pool->ooms == 0, pool->kind.is_host()}; });
+  return pools;
+}
+
+/// A device is never tiny beside the host.
+bool is_tiny(pool_summary const& pool, summary_trace const& trace) {
+  return pool.ooms == 0 && std::ranges::any_of(trace.pools, [&](pool_summary const& other) {
+           return pool.peak_bytes < other.peak_bytes / 100 &&
+                  (pool.kind.is_host() || !other.kind.is_host());
+         });
+}
+
+void print_pool_table(std::ostream& out, summary_trace const& trace, pool_list const& pools) {
   text_table table{{"<pool", "start", "peak", "end", "peak at", "allocs", "frees"}};
-  for (auto const& pool : trace.pools) {
+  for (auto const* each : pools) {
+    auto const& pool = *each;
     table.add({pool_title(pool.name), format_bytes(pool.start_bytes), format_bytes(pool.peak_bytes),
                format_bytes(pool.end_bytes), format_time(trace, pool.peak_time_ns),
                format_count(pool.allocs), format_count(pool.frees)});
@@ -43,7 +62,8 @@ void print_allocator_figures(std::ostream& out, pool_summary const& pool) {
   }
   if (!figures.empty()) out << fmt::format("  {}\n", fmt::join(figures, ", "));
   if (pool.ooms > 0) {
-    out << "  OUT OF MEMORY: " << format_count(pool.ooms, "allocation") << " failed\n";
+    out << "  " << painted(out, tone::bad, "OUT OF MEMORY:") << ' '
+        << format_count(pool.ooms, "allocation") << " failed\n";
   }
   if (pool.counter_peak_bytes && *pool.counter_peak_bytes != pool.peak_bytes) {
     out << fmt::format(
@@ -59,7 +79,9 @@ void print_pool(std::ostream& out, summary_trace const& trace, pool_summary cons
   if (pool.peak_step) when += fmt::format(", in step {}", *pool.peak_step);
   if (pool.purpose && pool.purpose->during != phase::unknown)
     when += fmt::format(", {}", in_phase(pool.purpose->during));
-  out << fmt::format("\n{}: peak {}{} {}\n", pool_title(pool.name), format_bytes(pool.peak_bytes),
+  auto const title =
+      fmt::format("{}: peak {}", pool_title(pool.name), format_bytes(pool.peak_bytes));
+  out << fmt::format("\n{}{} {}\n", painted(out, tone::strong, title),
                      pool.sizes_are_requested ? " requested" : " allocated", when);
   out << fmt::format("  start {}, end {}; {}, {}\n", format_bytes(pool.start_bytes),
                      format_bytes(pool.end_bytes), format_count(pool.allocs, "allocation"),
@@ -89,8 +111,14 @@ void print_pool(std::ostream& out, summary_trace const& trace, pool_summary cons
 void write_text(std::ostream& out, result<pool_summary> const& answer) {
   if (!answer.selection.empty()) out << "With " << for_terminal(answer.selection.text()) << ":\n";
   print_traces(out, answer, [&](summary_trace const& trace) {
-    if (trace.pools.size() > 1) print_pool_table(out, trace);
-    for (auto const& pool : trace.pools) print_pool(out, trace, pool, is_by(answer, "category"));
+    auto pools = in_order_of_interest(trace);
+    if (pools.size() > 1) print_pool_table(out, trace, pools);
+    auto const is_left_out = [&](auto const* pool) {
+      return !answer.selection.has("--pool") && is_tiny(*pool, trace);
+    };
+    if (std::erase_if(pools, is_left_out) > 0)
+      out << "  Pools under 1% of the largest get only that line; --pool NAME shows one in full.\n";
+    for (auto const* pool : pools) print_pool(out, trace, *pool, is_by(answer, "category"));
   });
   print_next_commands(out, next_question(answer));
 }

@@ -14,6 +14,8 @@ struct cost_command final : command_with<cost_options, result<graph_cost>> {
     flags.on("--verbose", options.verbose, "Also each node's attributes and shapes");
   }
 
+  void adjust_flags(flag_list& flags) const override { flags.make_common(graph_flags_heading); }
+
   outcome run(request& call) override { return outcome_of(call, cost(call.input, options)); }
 };
 

@@ -47,7 +47,7 @@ struct blocks_command final : command_with<blocks_options> {
 
   outcome run(request& call) override {
     options.top = call.length(top, 20);
-    return outcome_of(call, blocks(call.input, options));
+    return outcome_of(call, blocks(call.or_largest_plan(), options));
   }
 };
 

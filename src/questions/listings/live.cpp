@@ -69,7 +69,7 @@ struct live_command final : command_with<live_options> {
     options.rows.folds_layers = call.form == "text";
     call.refuse_in({"text", "csv"}, options.list_blocks && options.rows.by != breakdown{}.by,
                    "With --blocks, --by");
-    auto answer = live(call.input, options);
+    auto answer = live(call.or_largest_plan(), options);
     if (!call.form.empty() || !options.list_blocks) return outcome_of(call, std::move(answer));
 
     // Python's table has the columns of blocks even if it has no rows.

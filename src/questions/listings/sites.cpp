@@ -126,7 +126,7 @@ struct sites_command final : command_with<sites_options> {
 
   outcome run(request& call) override {
     options.rows.top = call.length(top, 20);
-    return outcome_of(call, sites(call.input, options));
+    return outcome_of(call, sites(call.or_largest_plan(), options));
   }
 };
 

@@ -12,7 +12,7 @@ template <typename Pool, typename PrintPool>
 void print_pools(std::ostream& out, result<Pool> const& answer, PrintPool print_pool) {
   print_traces(out, answer, [&](trace_result<Pool> const& trace) {
     for (auto const& pool : trace.pools) {
-      out << '\n' << pool_title(pool.name) << ": ";
+      out << '\n' << painted(out, tone::strong, pool_title(pool.name)) << ": ";
       print_pool(trace, pool);
     }
   });

@@ -10,7 +10,7 @@ struct timeline_command final : command_with<timeline_options> {
     return {.name = "timeline",
             .about = "Live bytes over time; the peak is always among the samples",
             .example = "run.xplane.pb --samples 500 --format csv -o memory.csv",
-            .picture = "svg"};
+            .more_formats = {"svg"}};
   }
 
   void add_flags(flag_list& flags) override {
@@ -23,8 +23,8 @@ struct timeline_command final : command_with<timeline_options> {
 
   outcome run(request& call) override {
     options.samples = call.length(_samples, 30, options.samples);
-    if (call.form != "svg") return outcome_of(call, timeline(call.input, options));
-    return {.inputs = {export_for_viewer(call.input, call.output,
+    if (call.form != "svg") return outcome_of(call, timeline(call.or_largest_plan(), options));
+    return {.inputs = {export_for_viewer(call.or_largest_plan(), call.output,
                                          {.to = viewer_format::svg, .timeline = options})},
             .reports = outcome::report::losses};
   }

@@ -16,7 +16,14 @@ struct whatif_command final : command_with<whatif_options, result<pool_whatif>> 
   }
 
   outcome run(request& call) override {
-    return outcome_of(call, memprof::whatif(call.input, options));
+    // Here the capacity is what the allocator may reserve, which is less than a card has.
+    constexpr std::int64_t for_the_context = 1 << 30;
+    bool const is_of_a_card = call.input.capacity_is_of_a_card;
+    if (is_of_a_card)
+      call.input.capacity_bytes = call.input.capacity_bytes.value_or(0) - for_the_context;
+    auto made = outcome_of(call, memprof::whatif(call.input, options));
+    if (is_of_a_card) made.notes.emplace_back("1 GiB of the card is left for the CUDA context");
+    return made;
   }
 };
 

@@ -3,6 +3,9 @@
 #include <fmt/format.h>
 
 #include <cmath>
+#include <map>
+#include <numeric>
+#include <set>
 
 #include "render/escape.hpp"
 #include "render/located.hpp"
@@ -17,9 +20,15 @@ int scaled(std::int64_t part, std::int64_t whole, int steps) {
   return std::clamp(static_cast<int>(std::lround(exact)), 1, steps);
 }
 
-std::size_t width_of(std::string_view text) {
-  return static_cast<std::size_t>(
-      std::ranges::count_if(text, [](char c) { return (c & 0xC0) != 0x80; }));
+/// Cells that differ never come to look alike.
+void shorten_column(std::vector<std::vector<std::string>>& rows, std::size_t column,
+                    std::size_t width) {
+  std::map<std::string, std::set<std::string>> meanings;
+  for (auto const& row : rows) meanings[with_shorter_path(row[column], width)].insert(row[column]);
+  for (auto& row : rows) {
+    auto shorter = with_shorter_path(row[column], width);
+    if (meanings[shorter].size() == 1) row[column] = std::move(shorter);
+  }
 }
 
 }  // namespace
@@ -102,12 +111,13 @@ void draw_chart(std::ostream& out, std::span<std::int64_t const> levels,
   for (int row = rows - 1; row >= 0; --row) {
     std::string label = row == 0 ? "0" : "";
     if (row == rows - 1) label = format_bytes(top);
-    auto line = fmt::format("  {:>10} │", label);
+    std::string line;
     for (auto const level : levels) {
       line += eighths[static_cast<std::size_t>(
           std::clamp(scaled(level, top, 8 * rows) - 8 * row, 0, 8))];
     }
-    out << line.erase(line.find_last_not_of(' ') + 1) << '\n';
+    line.erase(line.find_last_not_of(' ') + 1);
+    out << fmt::format("  {:>10} │{}\n", label, painted(out, tone::accent, line));
   }
   out << fmt::format("{:14}{}{:>{}}\n", "", first_time, last_time,
                      levels.size() - std::min(levels.size(), first_time.size()));
@@ -122,6 +132,7 @@ text_table::text_table(std::vector<std::string> headings) : _widths(headings.siz
 }
 
 void text_table::add(std::vector<std::string> cells) {
+  cells.resize(_widths.size());
   for (std::size_t column = 0; column < cells.size(); ++column) {
     cells[column] = for_terminal(cells[column]);
     _widths[column] = std::max(_widths[column], width_of(cells[column]));
@@ -144,7 +155,20 @@ void text_table::drop_blank_columns() {
   }
 }
 
-void text_table::print(std::ostream& out) const {
+void text_table::fit(std::size_t columns) {
+  // From the right, where sites and files stand.
+  for (auto column = _widths.size(); column-- > 0;) {
+    auto const needed = std::reduce(_widths.begin(), _widths.end(), 2 * _widths.size());
+    if (needed <= columns || !_left[column]) continue;
+    shorten_column(_rows, column, _widths[column] - std::min(_widths[column], needed - columns));
+    _widths[column] = 0;
+    for (auto const& row : _rows)
+      _widths[column] = std::max(_widths[column], width_of(row[column]));
+  }
+}
+
+void text_table::print(std::ostream& out) {
+  if (auto const columns = style_of(out).columns) fit(columns);
   for (auto const& cells : _rows) {
     std::string line;
     for (std::size_t column = 0; column < cells.size(); ++column) {
@@ -152,7 +176,8 @@ void text_table::print(std::ostream& out) const {
       line.append(2 + (_left[column] ? 0 : padding), ' ').append(cells[column]);
       line.append(_left[column] ? padding : 0, ' ');
     }
-    out << line.erase(line.find_last_not_of(' ') + 1) << '\n';
+    line.erase(line.find_last_not_of(' ') + 1);
+    out << (&cells == _rows.data() ? painted(out, tone::faint, line) : line) << '\n';
   }
 }
 

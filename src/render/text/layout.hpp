@@ -9,6 +9,8 @@
 #include <string_view>
 #include <vector>
 
+#include "render/text/style.hpp"
+
 // The pieces that text output is made of.
 
 namespace memprof::render {
@@ -49,12 +51,15 @@ class text_table {
   void add(std::vector<std::string> cells);
   /// Removes the columns whose cells are all empty or `-`.
   void drop_blank_columns();
-  void print(std::ostream& out) const;
+  /// On a terminal, it first shortens paths to fit.
+  void print(std::ostream& out);
 
   /// Drops those columns, and prints the rest under a line.
   void print_filled(std::ostream& out, std::string_view heading = "");
 
  private:
+  void fit(std::size_t columns);
+
   std::vector<bool> _left;
   std::vector<std::size_t> _widths;
   std::vector<std::vector<std::string>> _rows;

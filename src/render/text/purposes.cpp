@@ -27,8 +27,8 @@ std::string_view meaning_of(purpose_note note) {
                     "it before the model is built, or use `memprof-gpu run`.",
                     "Much of what is unknown has the sizes of the parameters, as an average or a "
                     "saved copy of the model would.",
-                    "Nothing tells what the unknown bytes are for. Record with stacks, and add "
-                    "--category unknown to see where they come from.",
+                    "Nothing tells what the unknown bytes are for. If the trace has stacks, "
+                    "--category unknown shows where they come from.",
                     "This recording cannot tell what memory is for. That takes a PyTorch trace or "
                     "a snapshot with stacks that shows a model, or --module for JAX.",
                     "These are the categories that PyTorch's profiler gave.");

@@ -68,7 +68,8 @@ void trace_list::print_gaps(std::ostream& out) const {
 }
 
 void print_paragraph(std::ostream& out, std::string_view text, std::string_view indent) {
-  constexpr std::size_t columns = 100;
+  auto const of_terminal = style_of(out).columns;
+  auto const columns = of_terminal == 0 ? 100 : std::clamp<std::size_t>(of_terminal, 40, 100);
   for (auto room = columns; text.size() > room; room = columns - indent.size()) {
     auto space = text.rfind(' ', room);
     if (space == std::string_view::npos || space <= indent.size()) space = text.find(' ', room);

@@ -38,7 +38,8 @@ class trace_list {
   std::vector<trace_info const*> _traces;
 };
 
-/// Wraps at 100 columns. Lines after the first start with `indent`.
+/// Wraps at 100 columns, or at the edge of a narrower terminal. Lines after the first start with
+/// `indent`.
 void print_paragraph(std::ostream& out, std::string_view text, std::string_view indent = "");
 
 }  // namespace memprof::render

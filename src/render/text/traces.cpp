@@ -26,9 +26,12 @@ void print_heading(std::ostream& out, trace_info const& trace) {
   if (trace.rank) facts += fmt::format(", rank {}", *trace.rank);
   if (!trace.host.empty()) facts += ", from " + trace.host;
   if (trace.status == trace_status::partial) facts += "; PARTIAL: memory events were lost";
-  out << for_terminal(fmt::format("{} ({})", trace.path, facts)) << '\n';
+  auto line = for_terminal(fmt::format("{} ({})", trace.path, facts));
+  if (auto const columns = style_of(out).columns) line = with_shorter_path(line, columns);
+  out << line << '\n';
   if (!trace.remark.empty()) out << "  " << for_terminal(trace.remark) << '\n';
-  if (auto const text = doubt_text(trace); !text.empty()) out << "  " << for_terminal(text) << '\n';
+  if (auto const text = doubt_text(trace); !text.empty())
+    out << "  " << painted(out, tone::doubtful, for_terminal(text)) << '\n';
 }
 
 void print_problems(std::ostream& out, trace_info const& trace) {
@@ -57,7 +60,8 @@ std::string command_line(finding const& advice) {
 
 void print_next_commands(std::ostream& out, std::span<finding const> advice) {
   for (auto const& each : advice) {
-    if (!each.command.empty()) out << '\n' << each.text << ":\n  " << command_line(each) << '\n';
+    if (each.command.empty()) continue;
+    out << '\n' << each.text << ":\n  " << painted(out, tone::accent, command_line(each)) << '\n';
   }
 }
 

@@ -126,7 +126,7 @@ check_result gate(summaries run, std::optional<summaries> baseline,
                   std::string_view increase = "0") {
   check_options options{.max_increase = parse_margin(increase)};
   if (!baseline) options.max_peak_bytes = 1000;
-  return questions::check_peaks(std::move(run), std::move(baseline), options, false);
+  return questions::check_peaks(std::move(run), std::move(baseline), options, {}, false);
 }
 
 TEST(check, the_limit_is_exact) {

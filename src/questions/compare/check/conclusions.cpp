@@ -28,16 +28,36 @@ std::string against_limit(checked_pool const& pool) {
                      look_alike ? exact(limit) : format_bytes(limit));
 }
 
+/// Null if it is a peak, or a gap, that the verdict is about.
+checked_limit const* deciding_limit(check_result const& answer) {
+  if (answer.limits.empty() || answer.limits.front().verdict != answer.verdict) return nullptr;
+  auto const& peak = answer.pools.front();
+  bool const peak_decides =
+      peak.verdict == answer.verdict && (!peak.passed() || peak.limit_bytes != INT64_MAX);
+  return peak_decides ? nullptr : &answer.limits.front();
+}
+
 class check_sentence {
  public:
   explicit check_sentence(check_result const& answer) : _answer{answer} {}
 
   std::string text() const {
+    if (auto const* const limit = deciding_limit(_answer)) return of_limit(*limit);
     if (_answer.verdict == check_verdict::passed) return passed();
     return _answer.verdict == check_verdict::failed ? failed() : inconclusive();
   }
 
  private:
+  std::string of_limit(checked_limit const& limit) const {
+    auto const said = fmt::format("{} {}", _name(limit), limit.text);
+    if (limit.verdict == check_verdict::failed) return "FAILED: " + said;
+    if (limit.verdict == check_verdict::passed)
+      return "PASSED: every limit is kept. At the closest, " + said;
+    if (_answer.caveats.empty()) return "INCONCLUSIVE: " + said;
+    return fmt::format("INCONCLUSIVE: {} {}.", said,
+                       describe_caveat(_answer.caveats.front(), "baseline", ""));
+  }
+
   std::string figures() const {
     auto const& top = _answer.pools.front();
     return against_limit(top) + baseline_of(top, _answer);
@@ -104,6 +124,10 @@ conclusions conclude(check_result const& answer) {
                    {"peak_bytes", top.peak_bytes},
                    {"limit_bytes", top.limit_bytes},
                    {"baseline_bytes", top.baseline_bytes}};
+  if (auto const* const limit = deciding_limit(answer)) {
+    found.pool = *limit;
+    found.figures = {{"bytes", limit->bytes}, {"limit_bytes", limit->limit_bytes}};
+  }
   if (top.ended_by_oom) {
     drawn.advice.push_back({.kind = "see_oom",
                             .text = "Next, see why it ran out",

@@ -10,9 +10,23 @@ constexpr auto names_of(check_verdict /*unused*/) {
   return render::name_list("passed", "failed", "inconclusive");
 }
 
+constexpr auto names_of(limit_kind /*unused*/) {
+  return render::name_list("reserved", "category", "leak");
+}
+
 }  // namespace memprof
 
 namespace memprof::render {
+
+void for_each_field(checked_limit const& limit, auto& field) {
+  field.record("CheckedLimit");
+  for_each_field(part_of<pool_origin>(limit), field);
+  field("on", limit.on);
+  field("category", limit.purpose);
+  field("verdict", limit.verdict);
+  field("bytes", limit.bytes);
+  field("limit_bytes", limit.limit_bytes);
+}
 
 /// A table has a `judgement` in place of the pool's own verdict and its lists.
 struct listed_check {
@@ -44,6 +58,7 @@ void for_each_field(check_result const& answer, auto& field) {
   field("old", answer.baseline ? std::optional{compared_input{&*answer.baseline}} : std::nullopt);
   field("pools",
         std::views::transform(answer.pools, [](auto const& pool) { return listed_check{&pool}; }));
+  field("limits", answer.limits);
   field("caveats", answer.caveats);
   for_each_field(conclude(answer), field);
 }

@@ -14,7 +14,11 @@ class check_text {
 
   void print() {
     auto const drawn = conclude(_answer);
-    _out << for_terminal(drawn.findings.front().text) << '\n';
+    auto const said = for_terminal(drawn.findings.front().text);
+    constexpr std::array tones{tone::good, tone::bad, tone::doubtful};
+    _out << painted(_out, tones[static_cast<std::size_t>(_answer.verdict)],
+                    said.substr(0, said.find(':')))
+         << said.substr(said.find(':')) << '\n';
     // The conclusion has already given the first gap.
     std::span caveats{_answer.caveats};
     std::string_view remedy;
@@ -24,12 +28,27 @@ class check_text {
       caveats = caveats.subspan(1);
     }
     print_selections(_out, _answer.baseline.value_or(_answer.input), _answer.input);
-    if (_answer.verdict == check_verdict::failed) print_failures();
+    if (_answer.failed_pools() > 0) print_failures();
+    print_limits(said);
     print_caveats(_out, caveats, "baseline", "", remedy);
     print_next_commands(_out, drawn.advice);
   }
 
  private:
+  /// Those that were not kept, unless the conclusion has told them.
+  void print_limits(std::string_view said) {
+    std::size_t count = 0;
+    for (auto const& limit : _answer.limits) {
+      auto const line = for_terminal(fmt::format("{} {}", _name(limit), limit.text));
+      if (limit.verdict == check_verdict::passed || said.find(line) != std::string_view::npos)
+        continue;
+      if (count == 0) _out << '\n';
+      if (++count <= shown_pools)
+        print_paragraph(_out, fmt::format("Also {}: {}", name_of(limit.verdict), line), "  ");
+    }
+    print_rest(_out, count, shown_pools, "--format json lists all");
+  }
+
   void print_failures() {
     auto const over = static_cast<std::size_t>(_answer.failed_pools());
     text_table table{{"<pool", "peak", "limit", "over by", "baseline", "<", "<baseline file"}};

@@ -21,6 +21,29 @@ void drop_host_pools(summaries& run) {
   }
 }
 
+/// A saved result may hold a plan that only stood in for missing events.
+void drop_unasked_plans(summaries& run) {
+  for (auto& trace : run.traces) {
+    if (run.selection.has("--module") || trace.traits.is_one_module) continue;
+    std::erase_if(trace.pools, [](auto const& pool) { return !pool.plan_of.empty(); });
+  }
+}
+
+/// Follows the name of a pool.
+std::string describe(further_limit const& limit, reading const& found) {
+  std::string what = limit.on == limit_kind::leak ? "leak" : "reserved bytes";
+  if (limit.purpose) what = name_of(*limit.purpose);
+  if (!found.least) return fmt::format("cannot be checked for its {}: {}.", what, found.remark);
+  if (limit.on == limit_kind::leak && found.least == 0) return "has no leak.";
+  auto const bytes = format_bytes(*found.least);
+  auto seen = limit.on == limit_kind::leak ? fmt::format("leaks {} a step", bytes)
+                                           : "reserves up to " + bytes;
+  if (limit.purpose) seen = fmt::format("holds up to {} of {}", bytes, what);
+  return fmt::format("{}, {} the limit of {}.{}", seen,
+                     found.least > limit.bytes ? "over" : "within", format_bytes(limit.bytes),
+                     found.remark);
+}
+
 /// Failed before inconclusive before passed.
 int severity(check_verdict verdict) {
   if (verdict == failed) return 2;
@@ -58,6 +81,29 @@ class judge {
     if (baseline) compare(checked, run, *baseline);
     mention(run, false);
     if (baseline) mention(*baseline, true);
+    return checked;
+  }
+
+  checked_limit operator()(device run, further_limit const& limit) {
+    checked_limit checked;
+    static_cast<pool_origin&>(checked) = origin_of(*run.trace, *run.pool);
+    auto const known = limit.readings.find(key_of(checked));
+    auto const found =
+        known == limit.readings.end() ? reading{.remark = "it has too few events"} : known->second;
+    checked.on = limit.on;
+    checked.purpose = limit.purpose;
+    checked.bytes = found.least;
+    checked.limit_bytes = limit.bytes;
+    checked.text = describe(limit, found);
+    // A leak is a difference between steps, which a doubt about the peak leaves as it is.
+    bool const is_a_level = limit.on != limit_kind::leak;
+    if (found.least > limit.bytes) {
+      if (!is_a_level || !blocks(reasons_to_be_lower(*run.pool), run, false))
+        checked.verdict = failed;
+    } else if (found.most && found.most <= limit.bytes) {
+      if (!is_a_level || !blocks(reasons_to_be_higher(*run.pool), run, false))
+        checked.verdict = passed;
+    }
     return checked;
   }
 
@@ -125,21 +171,35 @@ class judge {
   caveat_list& _caveats;
 };
 
+void put_worst_first(check_result& answer) {
+  std::ranges::stable_sort(answer.pools, {}, [](checked_pool const& pool) {
+    return std::tuple{-severity(pool.verdict), !pool.ended_by_oom,
+                      pool.limit_bytes - pool.peak_bytes, pool.rank};
+  });
+  std::ranges::stable_sort(answer.limits, {}, [](checked_limit const& limit) {
+    return std::tuple{-severity(limit.verdict), limit.limit_bytes - limit.bytes.value_or(0),
+                      limit.rank};
+  });
+}
+
 check_verdict verdict_of(check_result const& answer) {
   if (answer.pools.empty()) return inconclusive;
   bool const has_gap = std::ranges::any_of(answer.caveats, &caveat::is_gap);
-  return worse(answer.pools.front().verdict, has_gap ? inconclusive : passed);
+  auto const of_limits = answer.limits.empty() ? passed : answer.limits.front().verdict;
+  return worse(worse(answer.pools.front().verdict, of_limits), has_gap ? inconclusive : passed);
 }
 
 }  // namespace
 
 check_result check_peaks(summaries run, std::optional<summaries> baseline,
-                         check_options const& options, bool every_pool) {
+                         check_options const& options, std::span<further_limit const> further,
+                         bool every_pool) {
   check_result answer;
   caveat_list caveats;
   pool_sources sources;
   auto const prepare = [&](summaries& input, bool is_baseline) {
     auto report = report_of(input);
+    drop_unasked_plans(input);
     if (!every_pool) drop_host_pools(input);
     caveats.review(input, is_baseline);
     sources.merge(fold_dumps(input));
@@ -167,14 +227,14 @@ check_result check_peaks(summaries run, std::optional<summaries> baseline,
   for (auto const& trace : run.traces) {
     for (auto const& pool : trace.pools) {
       auto const before = baseline_of[&pool];
-      if (!before && !options.max_peak_bytes && pool.ended_by_oom != true) continue;
-      answer.pools.push_back(verdict_on({sources.at(&pool), &pool}, before));
+      if (!before && !options.max_peak_bytes && further.empty() && pool.ended_by_oom != true)
+        continue;
+      device const one{sources.at(&pool), &pool};
+      answer.pools.push_back(verdict_on(one, before));
+      for (auto const& limit : further) answer.limits.push_back(verdict_on(one, limit));
     }
   }
-  std::ranges::stable_sort(answer.pools, {}, [](checked_pool const& pool) {
-    return std::tuple{-severity(pool.verdict), !pool.ended_by_oom,
-                      pool.limit_bytes - pool.peak_bytes, pool.rank};
-  });
+  put_worst_first(answer);
   answer.caveats = std::move(caveats).sorted();
   answer.verdict = verdict_of(answer);
   return answer;

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "memprof/check.hpp"
-#include "questions/analyze/parts.hpp"
+#include "questions/compare/check/readings.hpp"
 
 namespace memprof::questions {
 
@@ -14,6 +13,7 @@ pool_sources fold_dumps(summaries& run);
 
 /// Unless `every_pool` is set, host pools are passed over in a trace that has one on a device.
 check_result check_peaks(summaries run, std::optional<summaries> baseline,
-                         check_options const& options, bool every_pool);
+                         check_options const& options, std::span<further_limit const> further,
+                         bool every_pool);
 
 }  // namespace memprof::questions

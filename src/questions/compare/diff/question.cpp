@@ -9,7 +9,7 @@ struct diff_command final : command_with<diff_options, diff_result> {
     return {.name = "diff",
             .about = "What changed at the peak from one file or job to another, by site",
             .example = "OLD NEW",
-            .picture = "html"};
+            .more_formats = {"html"}};
   }
 
   void add_flags(flag_list& flags) override {
