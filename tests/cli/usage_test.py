@@ -109,6 +109,11 @@ class Cards(Case):
 
 
 class Text(Case):
+    def test_advice_on_a_folder_is_for_the_rank_that_died(self):
+        for command in "advise", "predict":
+            [pool] = self.answer(command, DATA / "stand_in/dumps")["pools"]
+            self.assertEqual(pool["rank"], 2)
+
     def test_the_accelerator_leads_and_a_tiny_pool_gets_one_line(self):
         def both(on_host):
             return self.write("run.json", kineto(memory_event(0, 1, on_host, on_host, on_gpu=False), memory_event(10, 1, 200, 200)))

@@ -48,4 +48,20 @@ grep -q complete env/share/bash-completion/completions/memprof-gpu || fail "the 
 grep -q compdef env/share/zsh/site-functions/_memprof-gpu || fail "the completion for zsh"
 env/bin/pip install --quiet --disable-pip-version-check pytest
 [[ $(env/bin/pytest --markers) == *max_peak* ]] || fail "the marker for pytest"
+
+# The README's first steps, on a real job that dies. A stand-in takes the place of the GPUs.
+"$root/tools/build" build stand_in
+pythons=$("$root/tools/torch-envs")
+cp "$root"/tests/frameworks/jobs/{train,model}.py .
+PATH=$work/env/bin:$(dirname "${pythons##*:}"):$PATH
+stand_in=$root/build/stand-in
+mapfile -t steps < <(sed '/^## /q' "$root/README.md" | grep -E '^memprof-gpu (run|oom|advise|report) ')
+[ "${#steps[@]}" = 4 ] || fail "the README's steps are not those expected: ${steps[*]}"
+! LD_PRELOAD=$stand_in/libcuda.so.1 LD_LIBRARY_PATH=$stand_in STAND_IN_CAPACITY=$((24 << 30)) \
+  bash -c "${steps[0]}" 2>said || fail "the job did not die"
+grep -q 'Out of memory: .* cuda:2 of rank 2' said || fail "run said: $(cat said)"
+[[ $(bash -c "${steps[1]}") == *"The device was full"*log_samples* ]] || fail "the answer of oom"
+[[ $(bash -c "${steps[2]}") == *"cuda:2 needs"*"does not fit"* ]] || fail "the answer of advise"
+bash -c "${steps[3]}"
+[ -s report.html ] || fail "the report"
 echo "The $1 install works."

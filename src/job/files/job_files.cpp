@@ -160,7 +160,9 @@ bool holds_saved_results(std::string const& path, job const& input) {
 }
 
 bool can_read_again(std::string const& path, job const& input) {
-  return input.in_memory.contains(path) || !is_pipe({path});
+  std::error_code absent;
+  return input.in_memory.contains(path) || std::filesystem::is_directory(path, absent) ||
+         !is_pipe({path});
 }
 
 }  // namespace memprof::jobs

@@ -1,6 +1,5 @@
 #include "questions/compare/check/readings.hpp"
 
-#include <filesystem>
 #include <queue>
 
 #include "memprof/growth.hpp"
@@ -116,10 +115,7 @@ device_key key_of(pool_origin const& pool) {
 void expect_traces_for(check_options const& options, job const& input) {
   if (!options.max_leak_bytes && options.max_category_bytes.empty()) return;
   for (auto const& path : input.paths) {
-    std::error_code absent;
-    bool const is_a_pipe =
-        !can_read_again(path, input) && !std::filesystem::is_directory(path, absent);
-    if (!is_a_pipe && !holds_saved_results(path, input)) continue;
+    if (can_read_again(path, input) && !holds_saved_results(path, input)) continue;
     throw usage_error{
         path +
         ": --max-leak and --max-category need the traces as files, not a pipe or a saved result"};
