@@ -57,14 +57,14 @@ complete -o default -F _memprof_gpu memprof-gpu
 constexpr std::string_view zsh_script = R"(#compdef memprof-gpu
 _memprof_gpu() {{
   local command=analyze
-  local -a commands=(
+  local -a ours=(
 {commands}  )
   if [[ ( CURRENT -eq 2 && $PREFIX != -* ) || ( CURRENT -eq 3 && $words[2] == help ) ]]; then
-    _describe command commands
+    _describe command ours
     (( CURRENT == 3 )) || _files
     return
   fi
-  if [[ -n ${{(M)commands:#$words[2]:*}} ]]; then
+  if [[ -n ${{(M)ours:#$words[2]:*}} ]]; then
     command=$words[2]
     shift words
     (( CURRENT-- ))
@@ -96,7 +96,9 @@ std::string zsh_arguments(offered_command const& command) {
     if (is_positional(each))
       add(each.words.empty() ? "*:path:_files" : fmt::format("1:value:({})", words_of(each)));
     for (auto const& name : spellings_of(each))
-      add((each.repeatable ? "*" : "") + name + zsh_meaning(each));
+      add(fmt::format("{}{}{}{}", each.repeatable ? "*" : "", name,
+                      name.starts_with("--") && !each.value_type.empty() ? "=" : "",
+                      zsh_meaning(each)));
   }
   return command.name == "run" ? text + " '*::command:_normal'" : text;
 }

@@ -1,5 +1,6 @@
 #include "cli/parse.hpp"
 
+#include <fmt/format.h>
 #include <CLI/CLI.hpp>
 
 #include <filesystem>
@@ -96,8 +97,8 @@ bool parse_with(CLI::App& app, offered_command const& command, std::vector<std::
   } catch (CLI::ParseError const& failure) {
     for (auto const& word : app.remaining(true)) {
       if (auto const meant = flag_meant(command, word); !meant.empty())
-        throw usage_error{command.name + " has no option " + word + ". Did you mean " + meant +
-                          "?"};
+        throw usage_error{
+            fmt::format("{} has no option {}. Did you mean {}?", command.name, word, meant)};
     }
     throw usage_error{failure.what()};
   }

@@ -37,7 +37,9 @@ std::string nearest(std::string_view word, auto const& candidates) {
   std::string best;
   std::size_t fewest = word.size() < 6 ? 2 : 3;
   for (auto const& each : candidates) {
-    if (auto const edits = edits_between(word, each.name); edits < fewest) {
+    auto edits = edits_between(word, each.name);
+    if (edits == 2 && std::ranges::is_permutation(word, each.name)) edits = 1;  // A swap.
+    if (edits < fewest) {
       best = each.name;
       fewest = edits;
     }

@@ -50,7 +50,7 @@ void module_opener::open(model::trace& trace, model::column_store& store) {
   bool const has_only_plans =
       _patterns.empty() && !trace.is_one_module && trace.pools.empty() && !trace.modules.empty();
   if (_patterns.empty() && !trace.is_one_module &&
-      !(has_only_plans && _without_events != stand_in_plans::none)) {
+      (!has_only_plans || _without_events == stand_in_plans::none)) {
     if (has_only_plans) {
       trace.remark =
           "No memory events, but there are compiled modules: try `memprof-gpu modules`, or add "

@@ -61,8 +61,8 @@ void add_advice(run_survey& run, job const& input) {
 /// Reads the traces of one run, of `runs` that share a page.
 class surveyor {
  public:
-  surveyor(breakdown by, report_options const& options, std::size_t runs)
-      : _by{std::move(by)}, _options{options}, _runs{runs} {}
+  surveyor(breakdown by, report_options options, std::size_t runs)
+      : _by{std::move(by)}, _options{std::move(options)}, _runs{runs} {}
 
   run_survey survey(job const& input) {
     auto all = summaries_of(input, _by, [this](job const& traces) {

@@ -1,7 +1,10 @@
 #!/usr/bin/env python3
 """`check` on leaks, reserved bytes and categories, and its forms for CI. Usage: further_limits_test.py PROGRAM"""
 
+import csv
+import gzip
 import os
+import pickle
 import re
 import subprocess
 from xml.etree import ElementTree
@@ -31,6 +34,17 @@ class Limits(Case):
         before_it_died = "check", DUMPS, "--step", "1-10", "--max-leak"
         self.expect(1, r"^FAILED: rank 2 leaks 1.00 GiB a step.*log_samples", *before_it_died, "100MiB")
         self.expect(0, "^PASSED", *before_it_died, "1GiB")
+
+    def test_the_rank_that_leaks_is_the_worst_and_its_row_does_not_pass(self):
+        arguments = "check", DUMPS, "--step", "1-10", "--max-leak", "0", "--format", "csv"
+        for more, passed in ((), {"0": "true", "1": "true", "2": "false", "3": "true"}), (("--rank", "worst"), {"2": "false"}):
+            rows = csv.DictReader(self.expect(1, "", *arguments, *more).decode().splitlines())
+            self.assertEqual({row["rank"]: row["passed"] for row in rows}, passed)
+
+    def test_no_leak_is_claimed_past_the_evidence(self):
+        dump = pickle.loads(gzip.decompress((DUMPS / "rank1.pickle.gz").read_bytes()))
+        dump["device_traces"] = [events[: len(events) // 2] for events in dump["device_traces"]]
+        self.expect(3, "^INCONCLUSIVE", "check", self.write("stopped", pickle.dumps(dump)), "--max-leak", "0")
 
     def test_too_few_steps_show_no_leak_either_way(self):
         self.expect(3, "^INCONCLUSIVE.*cannot be checked for its leak", "check", self.write("run", snapshot(Device(2))), "--max-leak", "0")

@@ -54,7 +54,7 @@ class Help(Case):
 
     def test_a_slip_gets_the_word_that_was_meant(self):
         trace = self.write("run.pickle", snapshot(Device(2)))
-        for word, meant in ("analyse", "analyze"), ("leaks", "growth"), ("reprot", "report"), ("record", "run"):
+        for word, meant in ("analyse", "analyze"), ("leaks", "growth"), ("chekc", "check"), ("record", "run"):
             self.expect(2, f"Did you mean `memprof-gpu {meant}`", word, trace)
         self.expect(2, "Did you mean --capacity", "oom", trace, "--capcity", "1GiB")
         self.expect(3, "dumps: cannot be opened", "dumps")
@@ -82,7 +82,7 @@ class Completion(Case):
         self.write(".zshrc", b"""fpath+=($HOME/functions); autoload compinit; compinit -u
             tell() { print -r -- $BUFFER > line; exit }; zle -N tell; bindkey '^T' tell""")
         self.write("traces/first.pickle", b"")
-        for typed, whole in [("gro", "growth"), ("check --max-r", "check --max-reserved"), ("oom traces/f", "oom traces/first.pickle"),
+        for typed, whole in [("gro", "growth"), ("check --max-r", "check --max-reserved="), ("run -- whoam", "run -- whoami"), ("oom traces/f", "oom traces/first.pickle"),
                              ("export --to perf", "export --to perfetto"), ("completion z", "completion zsh")]:
             script = 'zmodload zsh/zpty; zpty shell zsh -d -i; zpty -r shell prompt "*ready*"; zpty -w -n shell "$1"; zpty -r shell || true'
             in_a_terminal(["zsh", "-fc", script, "-", f"memprof-gpu {typed}\t\x14"], self.work, PS1="ready")
@@ -150,6 +150,7 @@ class Text(Case):
         self.succeed(trace, "-o", "saved.json")
         for source in trace, "saved.json":
             self.expect(3, "INCONCLUSIVE", "check", source, "--max-peak", "1GiB")
+        self.assertEqual(self.answer("ranks", "saved.json")["pools"], [])
 
 
 if __name__ == "__main__":

@@ -24,10 +24,11 @@ from playwright.sync_api import expect
     ],
 )
 def test_each_pool_shows_the_peak_that_the_text_gives(open_report, run, data, name):
-    peaks = re.findall(r"^\S.*: peak (\S+ \S+) (?:allocated|requested)", run("memprof-gpu", data / name).stdout, re.MULTILINE)
+    peaks = dict(re.findall(r"^(\S.*): peak (\S+ \S+) (?:allocated|requested)", run("memprof-gpu", data / name, "--pool", "*").stdout, re.MULTILINE))
     assert peaks
     page = open_report(data / name)
-    for pool, peak in enumerate(peaks):
+    # The text has its own order.
+    for pool, (_, peak) in enumerate(sorted(peaks.items())):
         page.evaluate(f"location.hash = 'trace=0&pool={pool}'")
         expect(section(page, "Figures").locator("dd").first).to_contain_text(peak)
 

@@ -41,7 +41,8 @@ constexpr auto cards = std::to_array<card>({
 /// So that `h100 80gb` is `H100-80GB`.
 std::string spelt_plainly(std::string_view name) {
   std::string plain;
-  for (unsigned char const c : name) {
+  for (char const each : name) {
+    auto const c = static_cast<unsigned char>(each);
     if (std::isalnum(c) != 0) plain += static_cast<char>(std::toupper(c));
   }
   return plain;

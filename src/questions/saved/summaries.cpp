@@ -13,6 +13,14 @@
 namespace memprof::questions {
 namespace {
 
+/// `analyze` shows one plan in place of missing events. It must not be compared as a measurement.
+void drop_unasked_plans(summaries& saved) {
+  for (auto& trace : saved.traces) {
+    if (saved.selection.has("--module") || trace.traits.is_one_module) continue;
+    std::erase_if(trace.pools, [](auto const& pool) { return !pool.plan_of.empty(); });
+  }
+}
+
 void select_pools(summaries& saved, job const& input) {
   pool_filter filter{input};
   for (auto& trace : saved.traces) {
@@ -89,6 +97,7 @@ summaries load_saved(job const& input, breakdown const& rows, timelines wanted) 
         path, saved.selection.empty() ? "no options" : "'" + saved.selection.text() + "'",
         fixed.text())};
   }
+  drop_unasked_plans(saved);
   select_pools(saved, input);
   select_ranks(saved, input.ranks);
   auto& all = saved.selection.options;

@@ -1,3 +1,4 @@
+#include "render/common_fields.hpp"
 #include "report/data/page.hpp"
 
 namespace memprof::page {

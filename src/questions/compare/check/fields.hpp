@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "memprof/check.hpp"
 #include "questions/compare/fields.hpp"
 #include "render/data/rows.hpp"
@@ -32,6 +34,7 @@ void for_each_field(checked_limit const& limit, auto& field) {
 struct listed_check {
   checked_pool const* pool = &blank<checked_pool>;
   judgement found{};
+  bool keeps_other_limits = true;
 };
 
 void for_each_field(listed_check const& row, auto& field) {
@@ -41,7 +44,7 @@ void for_each_field(listed_check const& row, auto& field) {
   field("peak_bytes", pool.peak_bytes);
   field("limit_bytes", pool.limit_bytes);
   field("baseline_bytes", pool.baseline_bytes);
-  field("passed", pool.passed());
+  field("passed", pool.passed() && row.keeps_other_limits);
   is_table<decltype(field)> ? for_each_field(row.found, field) : field("verdict", pool.verdict);
   field("baseline_path", if_known(pool.baseline_path));
   field("ended_by_oom", pool.ended_by_oom);
@@ -65,6 +68,10 @@ void for_each_field(check_result const& answer, auto& field) {
 
 inline void add_rows(table_writer& out, check_result const& answer) {
   rows_of<listed_check> rows{out};
+  std::set<std::pair<std::string, std::string>> beyond_a_limit;
+  for (auto const& limit : answer.limits) {
+    if (limit.verdict != check_verdict::passed) beyond_a_limit.emplace(limit.path, limit.name);
+  }
   for (auto const& pool : answer.pools) {
     judgement found{name_of(answer.verdict)};
     if (!pool.changes.empty()) {
@@ -72,7 +79,7 @@ inline void add_rows(table_writer& out, check_result const& answer) {
     } else if (!pool.at_peak.empty()) {
       found = {found.verdict, pool.at_peak.front().site, pool.at_peak.front().bytes};
     }
-    rows.add(listed_check{&pool, found});
+    rows.add(listed_check{&pool, found, !beyond_a_limit.contains({pool.path, pool.name})});
   }
 }
 

@@ -18,6 +18,15 @@ category_row parse_category_limit(std::string const& text) {
   return {parse_category(text.substr(0, equals)), parse_size(text.substr(equals + 1))};
 }
 
+void keep_worst_device(check_result& answer) {
+  bool const is_by_peak = answer.limits.empty() || answer.pools.front().verdict == answer.verdict;
+  auto const worst = is_by_peak ? key_of(answer.pools.front()) : key_of(answer.limits.front());
+  auto const is_another = [&](pool_origin const& each) { return key_of(each) != worst; };
+  std::erase_if(answer.pools, is_another);
+  std::erase_if(answer.limits, is_another);
+  answer.pools.resize(1);
+}
+
 check_result check_all(job const& input, check_options const& options) {
   bool const every_pool = !input.pools.empty();
   if (!options.baseline) {
@@ -112,7 +121,7 @@ check_result check(job const& input, check_options const& options) {
   memory_watch const watch{input};
   // A rank that is unreadable, in doubt or higher in an earlier dump may be the worst.
   auto answer = check_all(with_every_rank(input), options);
-  if (input.ranks.worst && answer.pools.size() > 1) answer.pools.resize(1);
+  if (input.ranks.worst && answer.pools.size() > 1) keep_worst_device(answer);
   return answer;
 }
 

@@ -83,9 +83,19 @@ readings read_category(job const& input, category purpose) {
   return all;
 }
 
+bool grows_at_the_end(pool_growth const& pool, std::int64_t limit) {
+  if (pool.levels.size() < 4 || pool.verdict != growth_verdict::steady) return false;
+  auto const last = std::span{pool.levels}.last(3);
+  auto const least = std::max(limit, last[2].peak_bytes / 20);
+  return last[1].end_bytes - last[0].end_bytes > least &&
+         last[2].end_bytes - last[1].end_bytes > least;
+}
+
 reading leak_of(pool_growth const& pool, std::int64_t limit) {
   if (pool.verdict == growth_verdict::unknown) return {.remark = pool.why_unknown};
   auto const bytes = pool.leaked_bytes_per_step;
+  if (bytes == 0 && grows_at_the_end(pool, limit))
+    return {.remark = "its last steps each leave more behind, but too few to call it a leak"};
   if (bytes == 0) return {0, 0, ""};
   if (pool.source == step_source::repetition && !pool.mark_is_code)
     return {std::nullopt, std::nullopt,
@@ -101,7 +111,8 @@ readings read_leaks(job const& input, std::int64_t limit) {
   auto const answer = growth(input);
   readings all;
   for (auto const each : all_pools(answer)) {
-    if (each.trace->is_latest) add_reading(all, each.origin(), leak_of(*each.pool, limit));
+    if (each.trace->is_latest || each.pool->verdict != growth_verdict::unknown)
+      add_reading(all, each.origin(), leak_of(*each.pool, limit));
   }
   return all;
 }

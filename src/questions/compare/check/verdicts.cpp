@@ -21,26 +21,23 @@ void drop_host_pools(summaries& run) {
   }
 }
 
-/// A saved result may hold a plan that only stood in for missing events.
-void drop_unasked_plans(summaries& run) {
-  for (auto& trace : run.traces) {
-    if (run.selection.has("--module") || trace.traits.is_one_module) continue;
-    std::erase_if(trace.pools, [](auto const& pool) { return !pool.plan_of.empty(); });
-  }
-}
-
 /// Follows the name of a pool.
 std::string describe(further_limit const& limit, reading const& found) {
   std::string what = limit.on == limit_kind::leak ? "leak" : "reserved bytes";
   if (limit.purpose) what = name_of(*limit.purpose);
   if (!found.least) return fmt::format("cannot be checked for its {}: {}.", what, found.remark);
   if (limit.on == limit_kind::leak && found.least == 0) return "has no leak.";
-  auto const bytes = format_bytes(*found.least);
+  bool const look_alike =
+      found.least != limit.bytes && format_bytes(*found.least) == format_bytes(limit.bytes);
+  auto const size = [=](std::int64_t count) {
+    return look_alike ? format_count(count) + " B" : format_bytes(count);
+  };
+  auto const bytes = size(*found.least);
   auto seen = limit.on == limit_kind::leak ? fmt::format("leaks {} a step", bytes)
                                            : "reserves up to " + bytes;
   if (limit.purpose) seen = fmt::format("holds up to {} of {}", bytes, what);
   return fmt::format("{}, {} the limit of {}.{}", seen,
-                     found.least > limit.bytes ? "over" : "within", format_bytes(limit.bytes),
+                     found.least > limit.bytes ? "over" : "within", size(limit.bytes),
                      found.remark);
 }
 
@@ -95,14 +92,14 @@ class judge {
     checked.bytes = found.least;
     checked.limit_bytes = limit.bytes;
     checked.text = describe(limit, found);
-    // A leak is a difference between steps, which a doubt about the peak leaves as it is.
-    bool const is_a_level = limit.on != limit_kind::leak;
+    auto may_be_higher = reasons_to_be_higher(*run.pool);
+    // Memory that is older than the recording changes no difference between its steps.
+    if (limit.on == limit_kind::leak)
+      std::erase(may_be_higher, model::info_of(model::problem::uncounted_start).name);
     if (found.least > limit.bytes) {
-      if (!is_a_level || !blocks(reasons_to_be_lower(*run.pool), run, false))
-        checked.verdict = failed;
+      if (!blocks(reasons_to_be_lower(*run.pool), run, false)) checked.verdict = failed;
     } else if (found.most && found.most <= limit.bytes) {
-      if (!is_a_level || !blocks(reasons_to_be_higher(*run.pool), run, false))
-        checked.verdict = passed;
+      if (!blocks(may_be_higher, run, false)) checked.verdict = passed;
     }
     return checked;
   }
@@ -199,7 +196,6 @@ check_result check_peaks(summaries run, std::optional<summaries> baseline,
   pool_sources sources;
   auto const prepare = [&](summaries& input, bool is_baseline) {
     auto report = report_of(input);
-    drop_unasked_plans(input);
     if (!every_pool) drop_host_pools(input);
     caveats.review(input, is_baseline);
     sources.merge(fold_dumps(input));
