@@ -69,6 +69,13 @@ _memprof_gpu() {{
     shift words
     (( CURRENT-- ))
   fi
+  local dashes=$words[(i)--]
+  if [[ $command == run ]] && (( dashes < CURRENT )); then
+    shift $dashes words
+    (( CURRENT -= dashes ))
+    _normal
+    return
+  fi
   case $command in
 {flags}  esac
 }}
@@ -100,7 +107,7 @@ std::string zsh_arguments(offered_command const& command) {
                       name.starts_with("--") && !each.value_type.empty() ? "=" : "",
                       zsh_meaning(each)));
   }
-  return command.name == "run" ? text + " '*::command:_normal'" : text;
+  return text;
 }
 
 }  // namespace
