@@ -26,7 +26,7 @@ def pytest_configure(config: pytest.Config) -> None:
 def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
     for item in items:
         if marker := item.get_closest_marker("max_peak"):
-            item.runtest = functools.partial(_run_within_limit, item, item.runtest, marker)  # type: ignore[method-assign]
+            item.runtest = functools.partial(_run_within_limit, item, item.runtest, marker)
 
 
 def _limit_of(marker: pytest.Mark) -> int:

@@ -141,7 +141,7 @@ class Holders {
         this.#title,
         this.#parts,
         controls,
-        searchBox("Search sites, frames or an address", state, "find"),
+        searchBox("Search names or addresses", state, "find"),
       ),
       this.#about,
       this.#nothing,
