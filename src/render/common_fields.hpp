@@ -119,7 +119,7 @@ void for_each_field(is<trace_info> auto& trace, auto& field) {
   field("remark", render::if_known(trace.remark));
   field("ended_at_byte", end ? std::optional{end->byte} : std::nullopt);
   field("ended_because", render::if_known(end ? std::string_view{end->cause} : ""));
-  field("peak_doubt", trace.peak_doubt);
+  field("peak_doubt", trace.peak_doubt, render::added_later);
   field("problems", render::keyed{trace.problems, &problem_count::name, &problem_count::count});
   field("process", render::if_known(std::string_view{trace.process}));
 }
