@@ -90,8 +90,8 @@ model::problem_counts read_problems(field_reader& json, trace_info& trace) {
 
   std::optional<std::int64_t> end;
   std::string cause;
-  json("ended_at_byte", end);
-  json("ended_because", if_known(cause));
+  json("ended_at_byte", end, added_later);
+  json("ended_because", if_known(cause), added_later);
   if (end) trace.ended_early = {*end, std::move(cause)};
   return present;
 }
