@@ -74,7 +74,7 @@ struct remote_file {
 
 /// Which plans of compiled modules answer for a trace without memory events, as JAX writes on a
 /// CPU.
-enum class stand_in_plans : std::uint8_t { none, largest, all };
+enum class fallback_plans : std::uint8_t { none, largest, all };
 
 /// What to read, and how to compute. Only the members before `backend` change an answer.
 struct job {
@@ -109,7 +109,7 @@ struct job {
   /// Those of `paths` that are read from these bytes, not from disk. The bytes outlive the query.
   std::map<std::string, std::string_view> in_memory{};
   std::stop_token stop{};  ///< On a request, the query soon throws `stopped`, also inside a file.
-  stand_in_plans without_events = stand_in_plans::none;
+  fallback_plans without_events = fallback_plans::none;
   bool capacity_is_of_a_card = false;  ///< Then the CUDA context has not been taken off.
   /// One of `paths` that names such a file, or a folder of them, is not looked for on disk.
   std::map<std::string, remote_file> remote{};

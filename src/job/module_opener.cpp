@@ -50,7 +50,7 @@ void module_opener::open(model::trace& trace, model::column_store& store) {
   bool const has_only_plans =
       _patterns.empty() && !trace.is_one_module && trace.pools.empty() && !trace.modules.empty();
   if (_patterns.empty() && !trace.is_one_module &&
-      (!has_only_plans || _without_events == stand_in_plans::none)) {
+      (!has_only_plans || _without_events == fallback_plans::none)) {
     if (has_only_plans) {
       trace.remark =
           "No memory events, but there are compiled modules: try `memprof-gpu modules`, or add "
@@ -81,9 +81,8 @@ void module_opener::open(model::trace& trace, model::column_store& store) {
   std::ranges::sort(plans.pools, {}, &model::pool::name);
 
   std::vector<std::string> remarks;
-  if (has_only_plans && _without_events == stand_in_plans::largest && !plans.pools.empty()) {
-    remarks.push_back(keep_largest(plans, wanted.size()));
-    unplanned.clear();
+  if (has_only_plans && _without_events == fallback_plans::largest && !plans.pools.empty()) {
+    remarks.push_back(keep_largest(plans, wanted.size() - unplanned.size() - damage.size()));
   } else if (has_only_plans) {
     remarks.emplace_back("No memory events, so these are the plans of its compiled modules.");
   }

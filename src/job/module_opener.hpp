@@ -26,7 +26,7 @@ class module_opener {
 
  private:
   name_patterns _patterns;
-  stand_in_plans _without_events;
+  fallback_plans _without_events;
   std::atomic<bool> _has_seen_a_trace = false;
 };
 

@@ -22,7 +22,7 @@ void request::protect(job const& read, input_kind kind) {
 
 job request::or_largest_plan() const {
   auto other = input;
-  other.without_events = stand_in_plans::largest;
+  other.without_events = fallback_plans::largest;
   return other;
 }
 

@@ -118,7 +118,6 @@ class flag_list {
 };
 
 inline constexpr char const* graph_flags_heading = "For TensorFlow graphs";
-inline constexpr char const* engine_flags_heading = "Speed and memory (never change an answer)";
 
 /// @throws usage_error
 category parse_category(std::string name);

@@ -93,7 +93,7 @@ void add_memory_limit_flag(flag_list& flags, job& input) {
 }
 
 void add_engine_flags(flag_list& flags, job& input) {
-  flags.start_group(engine_flags_heading, true);
+  flags.start_group("Speed and memory (never change an answer)", true);
   flags.choice("--backend", input.backend, {"auto", "cpu", "cuda"},
                "Default: auto, which adds an idle GPU for long pools");
   flags.add("--devices", "LIST", "The GPUs to use, like 0,2-3; default: all",

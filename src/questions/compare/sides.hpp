@@ -15,7 +15,7 @@ job as_one_side(job run);
 
 /// For a question that would otherwise have nothing to show of a JAX trace from a CPU.
 inline job or_plans(job run) {
-  run.without_events = stand_in_plans::all;
+  run.without_events = fallback_plans::all;
   return run;
 }
 
