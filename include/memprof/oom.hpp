@@ -91,6 +91,7 @@ struct pool_ooms {
   std::optional<memory_state> at_peak;              ///< Set if nothing failed.
   /// Of the pool whose failure leads, if it trains: what `advise` finds.
   std::optional<std::vector<remedy>> remedies{};
+  bool capacity_is_given = false;  ///< By the caller, and not by the file.
 };
 
 struct oom_options {

@@ -304,7 +304,16 @@ conclusions conclude_from(result<pool_ooms> const& answer,
   auto const foreign = held_by_other_ranks(answer, leading);
   auto found = main_finding(trace_list{answer}, failures, leading);
   if (foreign) found.text += ' ' + describe_foreign(*foreign);
-  return {{std::move(found)}, advise(leading, foreign)};
+  auto advice = advise(leading, foreign);
+  // The bytes outside the allocator are only what remains of the capacity.
+  if (leading.pool->capacity_is_given &&
+      std::ranges::count(advice, "find_other_users", &finding::kind) > 0) {
+    found.text += fmt::format(
+        " This assumes that it ran on a device of {}. To try another card, give --capacity to "
+        "`whatif` or `advise`.",
+        optional_bytes(leading.pool->capacity_bytes));
+  }
+  return {{std::move(found)}, std::move(advice)};
 }
 
 }  // namespace

@@ -47,6 +47,7 @@ result<pool_ooms> find_failures(job const& input, oom_options const& options) {
           options.rows);
       pools.push_back(
           explain_failures(selected, replayed, options.rows.top, trace.traits.records_failures));
+      pools.back().capacity_is_given = input.capacity_bytes.has_value();
     }
     return pools;
   });
