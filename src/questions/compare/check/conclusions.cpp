@@ -1,5 +1,6 @@
 #include "questions/compare/caveats.hpp"
 #include "questions/compare/check/fields.hpp"
+#include "questions/compare/check/verdicts.hpp"
 
 namespace memprof {
 
@@ -15,26 +16,14 @@ std::string baseline_of(checked_pool const& pool, check_result const& answer) {
                      pool.baseline_path, saved.empty() ? "" : ", from " + name_some(saved));
 }
 
-/// Sizes that would round to the same text are given exactly.
 std::string against_limit(checked_pool const& pool) {
-  auto const exact = [](std::int64_t bytes) { return format_count(bytes) + " B"; };
   auto const [peak, limit] = std::pair{pool.peak_bytes, pool.limit_bytes};
   if (limit == INT64_MAX) return "peaks at " + format_bytes(peak);
   if (peak == limit) return "peaks at its limit of " + format_bytes(peak);
-  bool const look_alike = format_bytes(peak) == format_bytes(limit);
-  return fmt::format("peaks at {}, {} {} the limit of {}",
-                     look_alike ? exact(peak) : format_bytes(peak),
+  auto const [measured, allowed] = format_against(peak, limit);
+  return fmt::format("peaks at {}, {} {} the limit of {}", measured,
                      format_bytes(std::abs(limit - peak)), peak < limit ? "under" : "over",
-                     look_alike ? exact(limit) : format_bytes(limit));
-}
-
-/// Null if it is a peak, or a gap, that the verdict is about.
-checked_limit const* deciding_limit(check_result const& answer) {
-  if (answer.limits.empty() || answer.limits.front().verdict != answer.verdict) return nullptr;
-  auto const& peak = answer.pools.front();
-  bool const peak_decides =
-      peak.verdict == answer.verdict && (!peak.passed() || peak.limit_bytes != INT64_MAX);
-  return peak_decides ? nullptr : &answer.limits.front();
+                     allowed);
 }
 
 class check_sentence {

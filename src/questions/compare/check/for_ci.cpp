@@ -1,6 +1,7 @@
 #include <sstream>
 
 #include "questions/compare/check/fields.hpp"
+#include "questions/compare/check/verdicts.hpp"
 
 // The verdict in the forms that a CI system shows.
 
@@ -39,9 +40,8 @@ std::vector<test_case> cases_of(check_result const& answer) {
                      limit.verdict, limit.bytes ? format_bytes(*limit.bytes) + rate : "unknown",
                      format_bytes(limit.limit_bytes) + rate, "-"});
   }
-  std::ranges::stable_sort(cases, {}, [](test_case const& each) {
-    return std::pair{each.verdict == check_verdict::passed, each.verdict};
-  });
+  std::ranges::stable_sort(cases, std::greater{},
+                           [](test_case const& each) { return severity(each.verdict); });
   return cases;
 }
 

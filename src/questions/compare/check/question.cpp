@@ -19,8 +19,8 @@ category_row parse_category_limit(std::string const& text) {
 }
 
 void keep_worst_device(check_result& answer) {
-  bool const is_by_peak = answer.limits.empty() || answer.pools.front().verdict == answer.verdict;
-  auto const worst = is_by_peak ? key_of(answer.pools.front()) : key_of(answer.limits.front());
+  auto const* const limit = deciding_limit(answer);
+  auto const worst = limit ? key_of(*limit) : key_of(answer.pools.front());
   auto const is_another = [&](pool_origin const& each) { return key_of(each) != worst; };
   std::erase_if(answer.pools, is_another);
   std::erase_if(answer.limits, is_another);

@@ -56,7 +56,7 @@ std::int64_t highest_of(replayed_pool const& replayed, category one, category ot
 struct pool_reading {
   std::string name;
   pool_kind kind;
-  reading found;
+  std::vector<reading> found;  ///< One for each category that has a limit.
 };
 
 reading reading_of(replayed_pool const& replayed, category purpose) {
@@ -71,16 +71,25 @@ reading reading_of(replayed_pool const& replayed, category purpose) {
                                       format_bytes(most))};
 }
 
-readings read_category(job const& input, category purpose) {
+std::vector<further_limit> read_categories(job const& input, std::span<category_row const> wanted) {
+  if (wanted.empty()) return {};
   auto const answer = ask_each(input, {}, [&](selected_trace const& selected) {
     std::vector<pool_reading> pools;
-    for (auto const& replayed : replay_pools(selected, purpose_query(selected), {}))
-      pools.push_back({replayed.pool->name, replayed.pool->kind, reading_of(replayed, purpose)});
+    for (auto const& replayed : replay_pools(selected, purpose_query(selected), {})) {
+      pools.push_back({replayed.pool->name, replayed.pool->kind, {}});
+      for (auto const& [purpose, bytes] : wanted)
+        pools.back().found.push_back(reading_of(replayed, purpose));
+    }
     return pools;
   });
-  readings all;
-  for (auto const each : all_pools(answer)) add_reading(all, each.origin(), each.pool->found);
-  return all;
+  std::vector<further_limit> limits;
+  for (auto const& [purpose, bytes] : wanted) {
+    readings all;
+    for (auto const each : all_pools(answer))
+      add_reading(all, each.origin(), each.pool->found[limits.size()]);
+    limits.push_back({limit_kind::category, purpose, bytes, std::move(all)});
+  }
+  return limits;
 }
 
 bool grows_at_the_end(pool_growth const& pool, std::int64_t limit) {
@@ -139,8 +148,7 @@ std::vector<further_limit> read_further_limits(check_options const& options, job
   std::vector<further_limit> limits;
   if (auto const bytes = options.max_leak_bytes)
     limits.push_back({limit_kind::leak, std::nullopt, *bytes, read_leaks(input, *bytes)});
-  for (auto const& [purpose, bytes] : options.max_category_bytes)
-    limits.push_back({limit_kind::category, purpose, bytes, read_category(input, purpose)});
+  std::ranges::move(read_categories(input, options.max_category_bytes), std::back_inserter(limits));
   if (auto const bytes = options.max_reserved_bytes)
     limits.push_back({limit_kind::reserved, std::nullopt, *bytes, read_reserved(run)});
   return limits;

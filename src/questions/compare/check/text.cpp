@@ -1,6 +1,7 @@
 #include "questions/answers.hpp"
 #include "questions/compare/caveats.hpp"
 #include "questions/compare/check/fields.hpp"
+#include "questions/compare/check/verdicts.hpp"
 
 namespace memprof {
 
@@ -29,19 +30,19 @@ class check_text {
     }
     print_selections(_out, _answer.baseline.value_or(_answer.input), _answer.input);
     if (_answer.failed_pools() > 0) print_failures();
-    print_limits(said);
+    print_limits();
     print_caveats(_out, caveats, "baseline", "", remedy);
     print_next_commands(_out, drawn.advice);
   }
 
  private:
   /// Those that were not kept, unless the conclusion has told them.
-  void print_limits(std::string_view said) {
+  void print_limits() {
+    auto const* const told = deciding_limit(_answer);
     std::size_t count = 0;
     for (auto const& limit : _answer.limits) {
+      if (limit.verdict == check_verdict::passed || &limit == told) continue;
       auto const line = for_terminal(fmt::format("{} {}", _name(limit), limit.text));
-      if (limit.verdict == check_verdict::passed || said.find(line) != std::string_view::npos)
-        continue;
       if (count == 0) _out << '\n';
       if (++count <= shown_pools)
         print_paragraph(_out, fmt::format("Also {}: {}", name_of(limit.verdict), line), "  ");

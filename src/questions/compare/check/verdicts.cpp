@@ -27,24 +27,12 @@ std::string describe(further_limit const& limit, reading const& found) {
   if (limit.purpose) what = name_of(*limit.purpose);
   if (!found.least) return fmt::format("cannot be checked for its {}: {}.", what, found.remark);
   if (limit.on == limit_kind::leak && found.least == 0) return "has no leak.";
-  bool const look_alike =
-      found.least != limit.bytes && format_bytes(*found.least) == format_bytes(limit.bytes);
-  auto const size = [=](std::int64_t count) {
-    return look_alike ? format_count(count) + " B" : format_bytes(count);
-  };
-  auto const bytes = size(*found.least);
+  auto const [bytes, allowed] = format_against(*found.least, limit.bytes);
   auto seen = limit.on == limit_kind::leak ? fmt::format("leaks {} a step", bytes)
                                            : "reserves up to " + bytes;
   if (limit.purpose) seen = fmt::format("holds up to {} of {}", bytes, what);
   return fmt::format("{}, {} the limit of {}.{}", seen,
-                     found.least > limit.bytes ? "over" : "within", size(limit.bytes),
-                     found.remark);
-}
-
-/// Failed before inconclusive before passed.
-int severity(check_verdict verdict) {
-  if (verdict == failed) return 2;
-  return verdict == inconclusive ? 1 : 0;
+                     found.least > limit.bytes ? "over" : "within", allowed, found.remark);
 }
 
 check_verdict worse(check_verdict a, check_verdict b) {
@@ -187,6 +175,25 @@ check_verdict verdict_of(check_result const& answer) {
 }
 
 }  // namespace
+
+int severity(check_verdict verdict) {
+  if (verdict == failed) return 2;
+  return verdict == inconclusive ? 1 : 0;
+}
+
+std::pair<std::string, std::string> format_against(std::int64_t bytes, std::int64_t limit) {
+  if (bytes == limit || format_bytes(bytes) != format_bytes(limit))
+    return {format_bytes(bytes), format_bytes(limit)};
+  return {format_count(bytes) + " B", format_count(limit) + " B"};
+}
+
+checked_limit const* deciding_limit(check_result const& answer) {
+  if (answer.limits.empty() || answer.limits.front().verdict != answer.verdict) return nullptr;
+  auto const& peak = answer.pools.front();
+  bool const peak_decides =
+      peak.verdict == answer.verdict && (!peak.passed() || peak.limit_bytes != INT64_MAX);
+  return peak_decides ? nullptr : &answer.limits.front();
+}
 
 check_result check_peaks(summaries run, std::optional<summaries> baseline,
                          check_options const& options, std::span<further_limit const> further,
