@@ -20,6 +20,7 @@ from recordings import (
     main,
     memory_event,
     snapshot,
+    span,
 )
 
 DUMPS = DATA / "stand_in/dumps"
@@ -48,6 +49,36 @@ class Limits(Case):
 
     def test_too_few_steps_show_no_leak_either_way(self):
         self.expect(3, "^INCONCLUSIVE.*cannot be checked for its leak", "check", self.write("run", snapshot(Device(2))), "--max-leak", "0")
+
+    def test_a_rise_in_the_last_two_steps_is_neither_a_leak_nor_none(self):
+        def run(leaking):
+            events = []
+            for step in range(10):
+                events.append(span(100 * step + 1, f"ProfilerStep#{step}", "user_annotation") | {"dur": 99})
+                kept = max(0, step - 10 + leaking)
+                events += [span(100 * step + 10, "work"), memory_event(100 * step + 10, 1, 8, kept + 8), memory_event(100 * step + 20, 1, -8, kept)]
+                if step >= 10 - leaking:
+                    events += [span(100 * step + 30, "keep"), memory_event(100 * step + 30, 10 + step, 1, kept + 1)]
+            return self.write(f"{leaking}.json", kineto(*events))
+
+        for leaking, code, said in (0, 0, "^No leak"), (2, 3, "^Cannot tell.*keep kept more"), (4, 1, "leaks 1.00 GiB a step"):
+            self.expect(0, said, "growth", run(leaking))
+            self.expect(code, "", "check", run(leaking), "--max-leak", "0")
+
+    def test_the_rank_closest_to_a_limit_is_the_worst_if_all_pass(self):
+        arguments = "check", DUMPS, "--step", "1-10", "--max-leak", "2GiB", "--rank", "worst"
+        self.assertEqual([each["rank"] for each in self.answer(*arguments)["limits"]], [2])
+
+    def test_several_categories_give_what_each_gives_alone(self):
+        flags = [("--max-category", f"{name}=9GiB") for name in ("gradients", "activations")]
+        alone = [self.answer("check", TRAINING, *flag)["limits"][0] for flag in flags]
+        self.assertCountEqual(self.answer("check", TRAINING, *flags[0], *flags[1])["limits"], alone)
+
+    def test_a_stated_capacity_is_named_where_the_blame_rests_on_it(self):
+        def says_so(capacity):
+            return "This assumes" in self.answer("oom", DUMPS, "--capacity", capacity)["findings"][0]["text"]
+
+        self.assertEqual([says_so("24GiB"), says_so("H100-80GB")], [False, True])
 
     def test_reserved_bytes(self):
         reserved = self.answer(TRAINING)["traces"][0]["pools"][0]["peak_reserved_bytes"]

@@ -68,6 +68,7 @@ std::vector<finding> next_question(summaries const& answer) {
   }
   bool const keeps_much =
       !has_problem(*trace, model::problem::one_moment) &&
+      highest->first_time_ns < highest->last_time_ns &&
       2 * (highest->end_bytes - highest->start_bytes) > highest->peak_bytes - highest->start_bytes;
   std::vector<std::string> command{keeps_much ? "growth" : "live", trace->path};
   if (trace->pools.size() > 1) command.insert(command.end(), {"--pool", highest->name});

@@ -8,7 +8,7 @@ void print_pools(std::ostream& out, text_table& table, std::size_t pools) {
 }
 
 void print_changes(std::ostream& out, std::span<site_change const> changes) {
-  text_table table{{"change", "old", "new", "<site"}};
+  text_table table{{"change", "old", "new", "<held by"}};
   for (auto const& row : changes) {
     table.add({format_change(row.delta_bytes()),
                row.old_bytes > 0 ? format_bytes(row.old_bytes) : "-",

@@ -150,7 +150,9 @@ std::string describe_verdict(trace_list const& traces,
           where, format_rate(pool, pool.peak_bytes_per_step),
           pool.sites.empty() && !has_rising_floor(pool) ? " over a flat floor" : "", outlook(pool));
     case growth_verdict::steady: return say_steady(traces, pools, where);
-    default: return fmt::format("Cannot tell whether {} leaks: {}.", where, pool.why_unknown);
+    default:
+      return fmt::format("Cannot tell whether {} leaks: {}.", where,
+                         for_terminal(pool.why_unknown));
   }
 }
 
@@ -209,7 +211,10 @@ std::vector<finding> advise(located<pool_growth> worst) {
   };
   if (auto remedy = remedy_for(worst)) advice.push_back(std::move(*remedy));
   if (pool.verdict == growth_verdict::unknown) {
-    add("record_more", "Record three steps or more, or give three dumps or more of one process.");
+    add("record_more",
+        pool.levels.size() > least_steps
+            ? "Record more steps."
+            : "Record three steps or more, or give three dumps or more of one process.");
   } else if (pool.verdict != growth_verdict::steady && !pool.capacity_bytes && !pool.ran_out) {
     add("give_capacity", "With --capacity SIZE, this also says when the device will be full.");
   }

@@ -1,6 +1,8 @@
 #include "questions/growth/parts.hpp"
 #include "questions/growth/trend.hpp"
 
+#include <fmt/format.h>
+
 #include <tuple>
 
 namespace memprof::questions {
@@ -62,6 +64,19 @@ growth_verdict verdict_of(pool_growth const& pool, std::int64_t peak) {
   return pool.peak_bytes_per_step > 0 ? growth_verdict::rising_peak : growth_verdict::steady;
 }
 
+/// A leak that began in the last two steps looks like a cache that is still filling.
+growing_site const* find_still_rising(pool_growth const& pool, holdings_by_site const& held,
+                                      std::int64_t peak) {
+  auto const found = std::ranges::find_if(pool.sites, [&](growing_site const& site) {
+    if (site.cause != growth_cause::levelled_off) return false;
+    auto const& bytes = held.at({site.site, site.kind}).bytes;
+    if (bytes.size() < 4) return false;
+    auto const last = figures{bytes}.last(3);
+    return std::min(last[1] - last[0], last[2] - last[1]) > peak / 20;
+  });
+  return found == pool.sites.end() ? nullptr : &*found;
+}
+
 std::optional<std::int64_t> steps_left_of(pool_growth const& pool, std::int64_t peak) {
   bool const is_reserved = pool.verdict == growth_verdict::rising_reserved;
   auto const rate = is_reserved ? pool.reserved_bytes_per_step
@@ -111,6 +126,14 @@ void judge_growth(pool_growth& pool, holdings_by_site const& held, bool is_gener
   }
   pool.verdict = verdict_of(pool, peak);
   pool.steps_left = steps_left_of(pool, peak);
+  if (pool.verdict != growth_verdict::steady) return;
+  if (auto const* const site = find_still_rising(pool, held, peak)) {
+    pool.verdict = growth_verdict::unknown;
+    pool.why_unknown = fmt::format(
+        "{} kept more in each of the last two {}s, which is too few to tell a leak from a cache",
+        site->site, unit_of(pool));
+    pool.sites.clear();
+  }
 }
 
 }  // namespace memprof::questions

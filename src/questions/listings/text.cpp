@@ -122,7 +122,7 @@ void write(std::ostream& out, result<pool_timeline> const& answer, output_format
     for (auto const& point : pool.samples) peak = std::max(peak, point.bytes);
     out << format_count(std::ssize(pool.samples), "sample") << ", peak " << format_bytes(peak)
         << '\n';
-    text_table table{{"time", "live", "<"}};
+    text_table table{{"time", "bytes", "<"}};
     for (auto const& point : pool.samples) {
       table.add({format_time(trace, point.time_ns), format_bytes(point.bytes),
                  bar(point.bytes, peak, 50)});

@@ -76,7 +76,7 @@ class ranks_text {
 
   void print_sites(outlier const& odd) {
     _out << fmt::format("\nAt the peak of {}:\n", for_terminal(_name(pool_of(odd))));
-    text_table table{{"excess", "it holds", "peers hold", "<site"}};
+    text_table table{{"excess", "it holds", "peers hold", "<held by"}};
     for (auto const& row : odd.sites) {
       bool const is_rest = row.kind == row_kind::other;
       table.add({format_change(row.excess_bytes()), is_rest ? "" : format_bytes(row.bytes),
