@@ -53,7 +53,8 @@ def test_the_cause_is_named_and_the_advice_helps(run_job, ask, tmp_path, cause, 
 
 def test_the_rank_that_leaks_stands_out(run_job, ask, tmp_path):
     run_job("leaks.py", tmp_path, "one_rank_keeps_logits", capacity=CAPACITY)
-    (odd,) = ask("ranks", tmp_path)["outliers"]
+    # A rank may also peak lower than its peers, if DDP's first buckets were freed sooner there.
+    (odd,) = [each for each in ask("ranks", tmp_path)["outliers"] if each["excess_bytes"] > 0]
     assert odd["rank"] == 2
     assert "self.head" in line_at(odd["sites"][0]["site"])
 
